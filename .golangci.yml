@@ -1,0 +1,44 @@
+version: "2"
+linters:
+  default: standard
+  enable: [depguard, errorlint, misspell, nilerr, nolintlint, revive, unconvert]
+  settings:
+    revive:
+      rules:
+        - name: exported
+          arguments: [disableStutteringCheck]
+        - name: package-comments
+        - name: error-strings
+        - name: indent-error-flow
+        - name: context-as-argument
+          arguments: [{allowTypesBefore: "*testing.T,testing.TB"}]
+    depguard:
+      rules:
+        protocol-stands-alone:
+          files: ["**/reference/protocol/**", "!$test"]
+          deny:
+            - {pkg: bothy.example/terminal/reference/device, desc: imports run one way}
+            - {pkg: bothy.example/terminal/reference/internal, desc: imports run one way}
+            - {pkg: net/http, desc: the protocol packages do no I/O}
+            - {pkg: os$, desc: the protocol packages do no I/O}
+        device-is-public:
+          files: ["**/reference/device/**", "!$test"]
+          deny:
+            - {pkg: bothy.example/terminal/reference/internal, desc: imports run one way}
+        server-cannot-read-streams:
+          files: ["**/reference/internal/server/**", "**/reference/cmd/bothy-server/**", "!$test"]
+          deny:
+            - {pkg: bothy.example/terminal/reference/protocol/channel, desc: the server has no means to read a stream}
+            - {pkg: github.com/flynn/noise, desc: the server has no means to read a stream}
+            - {pkg: bothy.example/terminal/reference/device, desc: it would bring in the channel}
+            - {pkg: bothy.example/terminal/reference/internal/host, desc: server and host never import each other}
+        host-is-apart:
+          files: ["**/reference/internal/host/**", "**/reference/cmd/bothy-host/**", "!$test"]
+          deny:
+            - {pkg: bothy.example/terminal/reference/internal/server, desc: server and host never import each other}
+            - {pkg: bothy.example/terminal/reference/internal/host/solo, desc: the production host never runs without account isolation}
+  exclusions:
+    presets: [std-error-handling]
+    paths: [node_modules]
+formatters:
+  enable: [gofmt]

@@ -1,0 +1,90 @@
+// Package testkit holds what the tests of every part share: named skips, the
+// repository's root, freshly built commands, and bounded waits.
+package testkit
+
+import (
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// Patience bounds every wait in a test. It is long because it costs nothing
+// when things work, and a busy machine must not change a verdict.
+const Patience = 30 * time.Second
+
+// Skip skips t and says how to enable it. With STRICT=1 it fails instead.
+func Skip(t testing.TB, why, howToEnable string) {
+	t.Helper()
+	if os.Getenv("STRICT") == "1" {
+		t.Fatalf("STRICT=1 allows no skip: %s; to enable: %s", why, howToEnable)
+	}
+	t.Skipf("SKIPPED: %s; to enable: %s", why, howToEnable)
+}
+
+// Root returns the folder that holds go.mod.
+func Root(t testing.TB) string {
+	t.Helper()
+	dir, err := os.Getwd()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return dir
+		}
+		if filepath.Dir(dir) == dir {
+			t.Fatal("no go.mod above the working directory")
+		}
+		dir = filepath.Dir(dir)
+	}
+}
+
+var built sync.Map // package path -> func() (string, error)
+
+// Binary builds the command at pkg, a path from the root, and returns its file.
+// Test processes share one copy, which the go command relinks only when stale.
+func Binary(t testing.TB, pkg string) string {
+	t.Helper()
+	root := Root(t)
+	once, _ := built.LoadOrStore(pkg, sync.OnceValues(func() (string, error) { return build(root, pkg) }))
+	out, err := once.(func() (string, error))()
+	if err != nil {
+		t.Fatalf("building %s: %v\n%s", pkg, err, out)
+	}
+	return out
+}
+
+// build returns the command's file, or the compiler's output with an error.
+func build(root, pkg string) (string, error) {
+	file := filepath.Join(root, "bin", "test", path.Base(pkg))
+	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+		return "", err
+	}
+	lock := flock.New(file + ".lock")
+	if err := lock.Lock(); err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	cmd := exec.Command("go", "build", "-o", file, "./"+pkg)
+	cmd.Dir = root
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return string(out), err
+	}
+	return file, nil
+}
+
+// Eventually polls cond, for state that offers no event to wait on.
+func Eventually(t testing.TB, what string, cond func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(Patience); !cond(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("timed out waiting for %s", what)
+		}
+	}
+}
