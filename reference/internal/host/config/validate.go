@@ -1,0 +1,76 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+const (
+	maxScrollback = 256 << 20
+	maxNameLength = 64
+)
+
+var profileName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]*$`)
+
+// Validate names every setting whose value cannot be used. The list of session
+// users is left to check HD1, so that the server hears what is wrong with it.
+func (c Config) Validate() error {
+	var p problems
+	p.need(filepath.IsAbs(c.StateDir), "state_dir", "must be an absolute path")
+	p.need(c.CAFile == "" || filepath.IsAbs(c.CAFile), "ca_file", "must be an absolute path")
+	p.need(c.ClaudeBin == "" || filepath.IsAbs(c.ClaudeBin), "claude_bin", "must be an absolute path")
+	p.need(c.ScrollbackBytes >= 0 && c.ScrollbackBytes <= maxScrollback, "scrollback_bytes", fmt.Sprint("must be from 0 to ", maxScrollback))
+	p.duration("credential_check_interval", c.CredentialCheckInterval)
+	p.duration("entry_scan_timeout", c.EntryScanTimeout)
+	p.duration("local_confirm_timeout", c.LocalConfirmTimeout)
+	p.profiles(c.Profiles)
+	for user, dirs := range c.ClaudeWorkdirs {
+		for i, dir := range dirs {
+			key := fmt.Sprintf("claude_workdirs.%s[%d]", user, i)
+			p.label(key+".label", dir.Label)
+			p.need(filepath.IsAbs(dir.Path), key+".path", "must be an absolute path")
+		}
+	}
+	return errors.Join(p...)
+}
+
+type problems []error
+
+func (p *problems) need(ok bool, key, rule string) {
+	if !ok {
+		*p = append(*p, fmt.Errorf("host_service.%s %s", key, rule))
+	}
+}
+
+func (p *problems) duration(key string, d Duration) {
+	p.need(d.Duration > 0, key, `must be a positive duration with a unit, such as "60s"`)
+}
+
+func (p *problems) label(key, text string) {
+	p.need(text != "" && len(text) <= maxNameLength && !strings.ContainsFunc(text, unicode.IsControl),
+		key, fmt.Sprintf("must be 1 to %d bytes of text on one line", maxNameLength))
+}
+
+func (p *problems) profiles(profiles []Profile) {
+	seen := map[string]bool{}
+	for i, profile := range profiles {
+		key := fmt.Sprintf("profiles[%d]", i)
+		p.need(profileName.MatchString(profile.Name) && len(profile.Name) <= maxNameLength,
+			key+".name", fmt.Sprintf("must match %s, in at most %d characters", profileName, maxNameLength))
+		p.need(!seen[profile.Name], key+".name", "is the name of an earlier profile")
+		seen[profile.Name] = true
+		p.label(key+".display_name", profile.DisplayName)
+		switch profile.Kind {
+		case KindCommand:
+			p.need(len(profile.Command) > 0 && filepath.IsAbs(profile.Command[0]), key+".command", "must begin with an absolute path")
+		case KindShell, KindClaude:
+			p.need(len(profile.Command) == 0, key+".command", `is only for the kind "command"`)
+		default:
+			p.need(false, key+".kind", `must be "shell", "command" or "claude"`)
+		}
+	}
+}

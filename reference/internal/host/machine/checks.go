@@ -1,0 +1,90 @@
+// Package machine states what the host service needs from the machine it runs
+// on: its checks, its way of reaching helpers, and what each profile starts.
+// Production supplies ones that keep accounts apart; the demo's serve one user.
+package machine
+
+import (
+	"context"
+
+	"bothy.example/terminal/reference/internal/host/config"
+)
+
+// The declarations of a host's LLM login.
+const (
+	LLMNone         = "none"
+	LLMPersonal     = "personal"
+	LLMOrganization = "organization"
+)
+
+// Checks judges the machine. The service makes one call at a time, and each
+// returns the whole present verdict. A check that cannot run is a failed
+// check, so there is no error to return.
+type Checks interface {
+	// Full runs all eleven checks: at start, when the declaration changes,
+	// and on the operator's command. Work that outlasts the call, such as the
+	// entry scan, may go on until ctx ends, which is when the service stops.
+	Full(ctx context.Context, s Situation) Verdict
+	// Quick runs the checks that precede every PTY and recur at the interval.
+	// The others keep the results of the last full run.
+	Quick(ctx context.Context, s Situation) Verdict
+}
+
+// A Situation is what the service knows and the checks cannot find out.
+type Situation struct {
+	ServerURL      string
+	LLMCredentials string   // as last declared; LLMNone before the first login
+	EverBound      []string // every session user that was ever tied to a person
+	// Recheck asks for a Quick run soon, as when an entry scan has finished. It does not block.
+	Recheck func()
+}
+
+// A Verdict is the report to the server and its consequences on the host.
+type Verdict struct {
+	Findings     []Finding
+	Profiles     []config.Profile // those offered
+	SessionUsers []SessionUser
+	IsServerHost bool
+
+	ClaudeBin  string   // resolved; empty when it counts as empty
+	SearchPath []string // the fixed search list
+
+	// NoStart makes a starting service report and exit. Fatal does the same to a running one.
+	NoStart, Fatal bool
+	// Halt, if not empty, is the close detail with which every session ends and none opens.
+	Halt string
+	// Blocked does the same for single session users.
+	Blocked map[string]string
+
+	// Local is for the operator alone, and may name accounts and paths. The
+	// service hands it to the doctor command unread.
+	Local []byte
+}
+
+// Bar returns the close detail that keeps user from having sessions, or "".
+func (v Verdict) Bar(user string) string {
+	if v.Halt != "" {
+		return v.Halt
+	}
+	return v.Blocked[user]
+}
+
+// A Finding is one entry of the report. A warning is OK and has a Code.
+type Finding struct {
+	Check       string
+	OK          bool
+	Code        string
+	SessionUser string
+}
+
+// A SessionUser is an account as reported, with the working directories that
+// remain. A token's wdi indexes Workdirs.
+type SessionUser struct {
+	Name     string
+	Workdirs []config.Workdir
+}
+
+// CheckNames are the wire names of the eleven checks, in order.
+var CheckNames = [...]string{
+	"hd1_user", "hd2_groups", "hd3_sudo", "hd4_state_dir", "hd5_server_host", "hd6_llm_login",
+	"hd7_profiles", "hd8_separation", "hd9_foreign_homes", "hd10_helper_integrity", "hd11_shared_locations",
+}

@@ -1,0 +1,36 @@
+package machine
+
+import (
+	"context"
+
+	"bothy.example/terminal/reference/internal/host/config"
+)
+
+// A Launcher says what a profile starts. It is asked after the checks that
+// precede a PTY have passed.
+type Launcher interface {
+	// Command fails with a [Refusal], or with an error that counts as pty_failed.
+	Command(ctx context.Context, o Opening) (Command, error)
+}
+
+// An Opening is an admitted request for a PTY.
+type Opening struct {
+	SessionUser    string
+	Profile        config.Profile
+	Workdir        string // for the kind claude
+	LLMCredentials string
+	Verdict        Verdict
+}
+
+// A Command is what a helper starts on a PTY.
+type Command struct {
+	Path string   `json:"path,omitzero"` // empty: the account's shell, as a login shell
+	Args []string `json:"args,omitzero"` // without the program's name
+	Dir  string   `json:"dir,omitzero"`  // empty: the home
+	Env  []string `json:"env,omitzero"`  // NAME=value, over the helper's allow-listed environment
+}
+
+// A Refusal is the close detail with which an opening fails.
+type Refusal string
+
+func (r Refusal) Error() string { return "refused: " + string(r) }
