@@ -1,0 +1,40 @@
+// Command vectorgen writes the published vectors and the worked handshake. Run it
+// from the repository's root, with "make vectors".
+//
+// It imports nothing of the reference. Bytes come from package nk and standard
+// primitives, and each verdict is stated beside its input, from the specification.
+package main
+
+import (
+	"log"
+	"os"
+)
+
+func main() {
+	for name, content := range files() {
+		if err := os.WriteFile(name, content, 0o644); err != nil {
+			log.Fatal(err)
+		}
+	}
+}
+
+// files maps each generated file's path from the root to its content.
+func files() map[string][]byte {
+	all := map[string][]byte{}
+	for name, build := range map[string]func(*file){
+		"prologue":         prologues,
+		"cek":              ceks,
+		"fingerprint":      fingerprints,
+		"initiator":        func(f *file) { channels(f, initiator) },
+		"responder":        func(f *file) { channels(f, responder) },
+		"message2_payload": message2Payloads,
+		"frame_encode":     frameEncodings,
+		"frame_decode":     frameDecodings,
+		"frame_order":      frameOrders,
+	} {
+		f := &file{kind: name}
+		build(f)
+		all["vectors/v1/"+name+".json"] = f.encode()
+	}
+	return all
+}
