@@ -1,0 +1,35 @@
+package channel
+
+import (
+	"errors"
+
+	"bothy.example/terminal/reference/protocol"
+)
+
+// HostInfo is the payload of message 2.
+type HostInfo struct {
+	HostVersion string `json:"host_version"`
+	Profile     string `json:"profile"`
+}
+
+type versionedHostInfo struct {
+	V int `json:"v"`
+	HostInfo
+}
+
+// Encode writes the payload (CHN-4).
+func (h HostInfo) Encode() ([]byte, error) {
+	return protocol.EncodeJSON(versionedHostInfo{protocol.Version, h})
+}
+
+// ParseHostInfo reads the payload (CHN-5). On an error the handshake has failed.
+func ParseHostInfo(payload []byte) (HostInfo, error) {
+	var info versionedHostInfo
+	if err := protocol.DecodeJSON(payload, &info); err != nil {
+		return HostInfo{}, err
+	}
+	if info.V != protocol.Version {
+		return HostInfo{}, errors.New("message 2 is of another version")
+	}
+	return info.HostInfo, nil
+}

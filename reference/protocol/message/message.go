@@ -1,0 +1,82 @@
+// Package message encodes and decodes the text messages of the three WebSocket channels.
+package message
+
+import (
+	"encoding/json"
+	"errors"
+
+	"bothy.example/terminal/reference/protocol"
+)
+
+// MaxSize bounds a text message.
+const MaxSize = protocol.MaxJSON
+
+// A Channel is one of the three kinds of WebSocket.
+type Channel string
+
+// The channels.
+const (
+	Control Channel = "control" // host to server, one per host
+	Data    Channel = "data"    // host to server, one per attachment
+	Stream  Channel = "stream"  // device to server, one per attachment
+)
+
+// A Message is one of this package's message types.
+type Message interface{ Op() string }
+
+// ErrOp marks an op that this sender may not use on this channel.
+var ErrOp = errors.New("unknown op")
+
+type envelope[D any] struct {
+	Op string `json:"op"`
+	D  D      `json:"d"`
+}
+
+// Encode writes m, a value or a pointer, as a text message.
+func Encode(m Message) ([]byte, error) {
+	text, err := protocol.EncodeJSON(envelope[Message]{m.Op(), m})
+	if err == nil && len(text) > MaxSize {
+		return nil, errors.New("the message is longer than 1 MiB")
+	}
+	return text, err
+}
+
+// Decode reads a message that from has sent on channel, and returns a pointer
+// to its type. It checks the shape alone. On an error the receiver closes with 4002.
+func Decode(channel Channel, from protocol.Role, text []byte) (Message, error) {
+	var e envelope[json.RawMessage]
+	if err := protocol.DecodeJSON(text, &e); err != nil {
+		return nil, err
+	}
+	for _, m := range repertoire(channel, from) {
+		if m.Op() == e.Op {
+			if err := protocol.DecodeJSON(e.D, m); err != nil {
+				return nil, err
+			}
+			return m, nil
+		}
+	}
+	return nil, ErrOp
+}
+
+func repertoire(channel Channel, from protocol.Role) []Message {
+	type sender struct {
+		Channel
+		protocol.Role
+	}
+	switch (sender{channel, from}) {
+	case sender{Control, protocol.Server}:
+		return []Message{&Hello{}, &Ready{}, &HeartbeatAck{}, &SessionOpen{}, &SessionClose{}, &Error{}}
+	case sender{Control, protocol.Host}:
+		return []Message{&ControlIdentify{}, &Report{}, &Heartbeat{}, &SessionStarted{}, &SessionEnded{}}
+	case sender{Data, protocol.Server}:
+		return []Message{&Hello{}}
+	case sender{Data, protocol.Host}:
+		return []Message{&DataIdentify{}}
+	case sender{Stream, protocol.Server}:
+		return []Message{&StreamHello{}}
+	case sender{Stream, protocol.Device}:
+		return []Message{&StreamIdentify{}}
+	}
+	return nil
+}
