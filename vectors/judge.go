@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"strings"
 )
 
 // Mismatch is the first place where a result differs from the expected one.
@@ -53,15 +54,22 @@ func compare(path string, expected, actual any) error {
 	if got, gotList := actual.([]any); wantList && gotList {
 		return compareLists(path, want, got)
 	}
-	hashed := actual
-	_, wantHash := expected.(map[string]any)
-	if text, ok := actual.(string); ok && wantHash {
-		hashed = map[string]any{"$sha256": fmt.Sprintf("%x", sha256.Sum256([]byte(text)))}
-	}
-	if !reflect.DeepEqual(expected, hashed) {
+	if !matches(expected, actual) {
 		return &Mismatch{path, expected, actual}
 	}
 	return nil
+}
+
+func matches(expected, actual any) bool {
+	form, _ := expected.(map[string]any)
+	text, isText := actual.(string)
+	if sum, ok := form["$sha256"]; ok {
+		return isText && sum == fmt.Sprintf("%x", sha256.Sum256([]byte(text)))
+	}
+	if prefix, ok := form["$prefix"].(string); ok {
+		return isText && strings.HasPrefix(text, prefix)
+	}
+	return reflect.DeepEqual(expected, actual)
 }
 
 func compareLists(path string, want, got []any) error {

@@ -20,7 +20,7 @@ func main() {
 
 // files maps each generated file's path from the root to its content.
 func files() map[string][]byte {
-	all := map[string][]byte{}
+	all := map[string][]byte{"spec/04-worked-handshake.md": workedHandshake()}
 	for name, build := range map[string]func(*file){
 		"prologue":         prologues,
 		"cek":              ceks,
@@ -31,6 +31,15 @@ func files() map[string][]byte {
 		"frame_encode":     frameEncodings,
 		"frame_decode":     frameDecodings,
 		"frame_order":      frameOrders,
+		"tokens":           tokens,
+		"admission":        admissions,
+		"jws":              jwsVectors,
+		"thumbprint":       thumbprints,
+		"host_proof":       hostProofs,
+		"pairing_code":     pairingCodes,
+		"noise_key":        noiseKeys,
+		"message":          messages,
+		"data_path":        dataPaths,
 	} {
 		f := &file{kind: name}
 		build(f)

@@ -22,7 +22,7 @@ func prologues(f *file) {
 }
 
 func ceks(f *file) {
-	f.roles, f.rules = "device", "ADM-5"
+	f.roles, f.rules = "device", "DEV-7"
 	add := func(id, about string, private []byte) {
 		f.add(id, "none: "+about, obj{"ephemeral_private", hexOf(private)},
 			obj{"ephemeral_public", hexOf(nk.Public(private)), "cek", cek(private)})
