@@ -1,0 +1,74 @@
+package helper
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"bothy.example/terminal/reference/internal/host/machine"
+)
+
+const defaultPath = "/usr/local/bin:/usr/bin:/bin"
+
+// An Account is the one that a helper runs in.
+type Account struct{ Name, Home, Shell string }
+
+// CurrentAccount looks up this process's user. It asks getent, because os/user
+// knows no shells and, without cgo, no directory services.
+func CurrentAccount() (Account, error) {
+	cmd := exec.Command("/usr/bin/getent", "passwd", strconv.Itoa(os.Getuid()))
+	cmd.Env = []string{}
+	out, err := cmd.Output()
+	if err != nil {
+		return Account{}, fmt.Errorf("looking up user %d with getent: %w", os.Getuid(), err)
+	}
+	fields := strings.Split(strings.TrimSuffix(string(out), "\n"), ":")
+	if len(fields) != 7 {
+		return Account{}, fmt.Errorf("the passwd entry of user %d has %d fields, not 7", os.Getuid(), len(fields))
+	}
+	return Account{Name: fields[0], Home: fields[5], Shell: cmp.Or(fields[6], "/bin/sh")}, nil
+}
+
+// Environ returns the allow-listed environment of a program in the account,
+// with extra, a list of NAME=value, laid over it.
+func (a Account) Environ(extra ...string) []string {
+	env := []string{
+		"HOME=" + a.Home, "USER=" + a.Name, "LOGNAME=" + a.Name, "SHELL=" + a.Shell,
+		"PATH=" + defaultPath, "TERM=xterm-256color", "LANG=" + locale(os.Getenv("LANG")),
+	}
+	for _, entry := range extra {
+		name, _, _ := strings.Cut(entry, "=")
+		env = slices.DeleteFunc(env, func(old string) bool { return strings.HasPrefix(old, name+"=") })
+		env = append(env, entry)
+	}
+	return env
+}
+
+// locale keeps the machine's language if it uses UTF-8, as every device does.
+func locale(lang string) string {
+	if strings.Contains(strings.ReplaceAll(strings.ToLower(lang), "-", ""), ".utf8") {
+		return lang
+	}
+	return "C.UTF-8"
+}
+
+// A program is a command with nothing left to fill in.
+type program struct {
+	Path, Dir string
+	Argv, Env []string
+}
+
+func (a Account) program(c machine.Command) program {
+	p := program{Path: c.Path, Dir: cmp.Or(c.Dir, a.Home), Env: a.Environ(c.Env...)}
+	name := c.Path
+	if c.Path == "" {
+		p.Path, name = a.Shell, "-"+filepath.Base(a.Shell) // the dash asks for a login shell
+	}
+	p.Argv = append([]string{name}, c.Args...)
+	return p
+}

@@ -1,0 +1,72 @@
+package helper
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
+)
+
+// protect keeps other processes of the account from tracing this one or
+// opening its descriptors.
+func protect() error {
+	// An ignored signal would stay ignored in every program started from here,
+	// and Ctrl-C would do nothing. A caught one returns to its default.
+	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU)
+	return unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)
+}
+
+// spawn starts p on a new PTY, in a cgroup of its own below cgroup if that is
+// not empty, and else under a reaper.
+func spawn(p program, size Size, cgroup string) (master, slave *os.File, t tree, err error) {
+	master, slave, err = pty.Open()
+	if err != nil {
+		return nil, nil, nil, fmt.Errorf("opening a PTY: %w", err)
+	}
+	err = errors.Join(resize(slave, size), useUTF8(slave)) // FRM-7
+	if err == nil && cgroup != "" {
+		t, err = startInCgroup(p, slave, cgroup)
+	} else if err == nil {
+		t, err = startUnderReaper(p, slave)
+	}
+	if err != nil {
+		master.Close()
+		slave.Close()
+		return nil, nil, nil, err
+	}
+	return master, slave, t, nil
+}
+
+// useUTF8 makes the line editor erase whole characters.
+func useUTF8(slave *os.File) error {
+	return control(slave, func(fd int) error {
+		settings, err := unix.IoctlGetTermios(fd, unix.TCGETS)
+		if err != nil {
+			return err
+		}
+		settings.Iflag |= unix.IUTF8
+		return unix.IoctlSetTermios(fd, unix.TCSETS, settings)
+	})
+}
+
+// start runs p as the leader of a new session whose terminal is slave.
+func (p program) start(slave *os.File, sys syscall.SysProcAttr) (*os.Process, error) {
+	sys.Setsid, sys.Setctty = true, true
+	process, err := os.StartProcess(p.Path, p.Argv, &os.ProcAttr{Dir: p.Dir, Env: p.Env, Files: []*os.File{slave, slave, slave}, Sys: &sys})
+	if err != nil {
+		return nil, fmt.Errorf("in %s: %w", p.Dir, err)
+	}
+	return process, nil
+}
+
+// exitCode is what a shell would put in $? (FRM-9).
+func exitCode(status syscall.WaitStatus) int32 {
+	if status.Signaled() {
+		return 128 + int32(status.Signal())
+	}
+	return int32(status.ExitStatus())
+}

@@ -1,0 +1,59 @@
+// Package scrollback keeps a terminal's most recent output for the next attach.
+package scrollback
+
+import "unicode/utf8"
+
+// A Buffer holds the last bytes written to it, and grows only as they come.
+// It is not safe for concurrent use.
+type Buffer struct {
+	limit int
+	ring  []byte
+	start int // of the oldest byte, once the ring is full
+
+	overflowed bool
+	dropped    scanner // the terminal's state after the bytes that fell out
+}
+
+// New returns a buffer that holds at most limit bytes.
+func New(limit int) *Buffer { return &Buffer{limit: limit} }
+
+// Append adds output, and drops the oldest to make room.
+func (b *Buffer) Append(p []byte) {
+	if n := min(len(p), b.limit-len(b.ring)); n > 0 {
+		if need := len(b.ring) + n; need > cap(b.ring) {
+			b.ring = append(make([]byte, 0, min(2*need, b.limit)), b.ring...)
+		}
+		b.ring, p = append(b.ring, p[:n]...), p[n:]
+	}
+	b.overflowed = b.overflowed || len(p) > 0
+	if b.limit == 0 {
+		b.dropped.scan(p)
+		return
+	}
+	for len(p) > 0 {
+		oldest := b.ring[b.start:min(b.start+len(p), b.limit)]
+		b.dropped.scan(oldest)
+		p = p[copy(oldest, p):]
+		b.start = (b.start + len(oldest)) % b.limit
+	}
+}
+
+// Replay returns what a fresh terminal needs to catch up, in parts that are
+// valid until the next Append. If output was dropped, it first restores the
+// modes that this output left on, and then begins outside any escape sequence
+// or character (FRM-10).
+func (b *Buffer) Replay() [3][]byte {
+	older, newer := b.ring[b.start:], b.ring[:b.start]
+	state := b.dropped
+	for continuations := 0; b.overflowed && len(older) > 0; {
+		if state.state != ground {
+			state.step(older[0])
+		} else if continuations++; utf8.RuneStart(older[0]) || continuations == utf8.UTFMax {
+			break
+		}
+		if older = older[1:]; len(older) == 0 {
+			older, newer = newer, nil
+		}
+	}
+	return [3][]byte{state.modes.restore(), older, newer}
+}
