@@ -1,0 +1,90 @@
+package audit
+
+import (
+	"context"
+	"maps"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"bothy.example/terminal/reference/internal/server/store"
+	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/api"
+)
+
+// SummaryInterval is how often Summarize should run.
+const SummaryInterval = 10 * time.Minute
+
+// Deny records a refusal in a transaction of its own, so never call it inside
+// one (AUD-2). The refusal stands even if it cannot be recorded.
+func (l *Log) Deny(ctx context.Context, e Event, code, reason string) {
+	if !l.denials.take(e.Actor.ID) {
+		return
+	}
+	e.Detail = maps.Clone(e.Detail)
+	e.Set("code", code)
+	e.Set("reason", reason)
+	ctx = context.WithoutCancel(ctx) // hanging up must not hide a denial
+	if err := l.db.Write(ctx, func(tx *store.Tx) error { return l.append(ctx, tx, e, api.AuditDenied) }); err != nil {
+		l.denials.miss(1)
+		l.log.Error("could not record a denial", "action", e.Action, "error", err)
+	}
+}
+
+// Summarize records how many denials got no row of their own (AUD-6).
+func (l *Log) Summarize(ctx context.Context) error {
+	missed := l.denials.takeMissed()
+	if missed == 0 {
+		return nil
+	}
+	e := Event{Action: "audit.overflow", Actor: System, Detail: map[string]any{"denials": missed}}
+	err := l.db.Write(ctx, func(tx *store.Tx) error { return l.append(ctx, tx, e, api.AuditDenied) })
+	if err != nil {
+		l.denials.miss(missed)
+	}
+	return err
+}
+
+// A budget bounds the denials that get a row. One actor can use a tenth of it,
+// and all who were not identified count as one, so nobody hides another's.
+type budget struct {
+	mu      sync.Mutex
+	total   *rate.Limiter
+	byActor map[protocol.ID]*rate.Limiter // bounded by the people, tokens and hosts that exist
+	missed  int64
+}
+
+func newBudget(perDay int) *budget {
+	return &budget{total: daily(perDay), byActor: map[protocol.ID]*rate.Limiter{}}
+}
+
+func daily(n int) *rate.Limiter {
+	return rate.NewLimiter(rate.Every(24*time.Hour/time.Duration(n)), n)
+}
+
+func (b *budget) take(actor protocol.ID) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.byActor[actor] == nil {
+		b.byActor[actor] = daily(max(b.total.Burst()/10, 1))
+	}
+	ok := b.byActor[actor].Allow() && b.total.Allow()
+	if !ok {
+		b.missed++
+	}
+	return ok
+}
+
+func (b *budget) miss(n int64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.missed += n
+}
+
+func (b *budget) takeMissed() (n int64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	n, b.missed = b.missed, 0
+	return n
+}

@@ -1,0 +1,79 @@
+package audit
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"bothy.example/terminal/reference/internal/server/store"
+	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/api"
+)
+
+// A Filter selects the rows that match all of its fields that are set (AUD-7).
+type Filter struct {
+	Action  string
+	Outcome string
+	Actor   protocol.ID
+	Target  protocol.ID
+	Host    protocol.ID
+	Session protocol.ID
+	Since   time.Time // inclusive
+	Until   time.Time // exclusive
+
+	NewestFirst bool
+	Cursor      int64 // the Seq of the last row already read
+}
+
+// List returns up to limit matching rows.
+func (l *Log) List(ctx context.Context, f Filter, limit int) ([]api.AuditEntry, error) {
+	terms, args := []string{"TRUE"}, []any{limit}
+	where := func(isSet bool, term string, arg any) {
+		if isSet {
+			args = append(args, arg)
+			terms = append(terms, fmt.Sprintf("%s $%d", term, len(args)))
+		}
+	}
+	where(f.Action != "", "action =", f.Action)
+	where(!f.Actor.IsZero(), "actor_id =", f.Actor)
+	where(!f.Target.IsZero(), "target_id =", f.Target)
+	where(!f.Host.IsZero(), "host_id =", f.Host)
+	where(!f.Session.IsZero(), "session_id =", f.Session)
+	where(!f.Since.IsZero(), "at >=", f.Since)
+	where(!f.Until.IsZero(), "at <", f.Until)
+	where(f.Cursor != 0 && f.NewestFirst, "seq <", f.Cursor)
+	where(f.Cursor != 0 && !f.NewestFirst, "seq >", f.Cursor)
+	where(f.Outcome != "" && f.Outcome != api.AuditDenied, "outcome =", f.Outcome)
+	if f.Outcome == api.AuditDenied {
+		terms = append(terms, "outcome = 'denied'") // a partial index serves only a literal
+	}
+	order := " ORDER BY seq"
+	if f.NewestFirst {
+		order += " DESC"
+	}
+	return store.All(ctx, l.db, scanEntry, `SELECT `+columns+` FROM audit WHERE `+strings.Join(terms, " AND ")+order+` LIMIT $1`, args...)
+}
+
+// Export calls write for every matching row.
+func (l *Log) Export(ctx context.Context, f Filter, write func(api.AuditEntry) error) error {
+	for {
+		entries, err := l.List(ctx, f, batch)
+		if err != nil || len(entries) == 0 {
+			return err
+		}
+		for _, e := range entries {
+			if err := write(e); err != nil {
+				return err
+			}
+			f.Cursor = e.Seq
+		}
+	}
+}
+
+func scanEntry(s store.Row) (api.AuditEntry, error) {
+	r, err := scanRow(s)
+	r.Detail = json.RawMessage(r.detail)
+	return r.AuditEntry, err
+}

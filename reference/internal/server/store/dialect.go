@@ -1,0 +1,114 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+	"modernc.org/sqlite"
+	sqlitelib "modernc.org/sqlite/lib"
+)
+
+// A dialect is all that differs between the two databases.
+type dialect struct {
+	name      goose.Dialect
+	lock      string // takes the write lock, unless BEGIN does
+	notify    string // reaches the other nodes, if there can be any
+	oneWriter bool
+}
+
+func connectSQLite(o Options) (*DB, error) {
+	file, err := filepath.Abs(o.File)
+	if err != nil {
+		return nil, err
+	}
+	// SQLite would create it readable by all. Its journal takes this file's mode.
+	f, err := os.OpenFile(file, os.O_CREATE|os.O_EXCL, 0o600)
+	if err == nil {
+		err = f.Close()
+	}
+	if err != nil && !errors.Is(err, os.ErrExist) {
+		return nil, err
+	}
+	dsn := "file:" + (&url.URL{Path: filepath.ToSlash(file)}).EscapedPath() +
+		"?_pragma=busy_timeout(" + strconv.FormatInt(timeout.Milliseconds(), 10) + ")&_pragma=journal_mode(WAL)&_pragma=foreign_keys(1)"
+	pool, err := sqlite.NewConnector(dsn + "&_pragma=synchronous(NORMAL)")
+	if err != nil {
+		return nil, err
+	}
+	writer, err := sqlite.NewConnector(dsn + "&_pragma=synchronous(FULL)&_txlock=immediate")
+	if err != nil {
+		return nil, err
+	}
+	return &DB{pool: sql.OpenDB(pool), writer: sql.OpenDB(writer), dialect: dialect{name: goose.DialectSQLite3, oneWriter: true}}, nil
+}
+
+func connectPostgres(o Options) (*DB, error) {
+	writer, err := postgresConfig(o.URL)
+	if err != nil {
+		return nil, err
+	}
+	pool := writer.Copy()
+	pool.RuntimeParams["synchronous_commit"] = "off"
+	// A node that dies inside Write must not keep the lock.
+	writer.RuntimeParams["idle_in_transaction_session_timeout"] = strconv.FormatInt(timeout.Milliseconds(), 10)
+	// Each statement must see what the lock's last holder committed.
+	writer.RuntimeParams["default_transaction_isolation"] = "read committed"
+	return &DB{pool: stdlib.OpenDB(*pool), writer: stdlib.OpenDB(*writer), node: rand.Text(), dialect: dialect{
+		name:   goose.DialectPostgres,
+		lock:   `SELECT pg_advisory_xact_lock(7093013773953754161)`,
+		notify: `SELECT pg_notify('` + channel + `', $1)`,
+	}}, nil
+}
+
+func postgresConfig(url string) (*pgx.ConnConfig, error) {
+	config, err := pgx.ParseConfig(url)
+	if err != nil {
+		return nil, errors.New("database.url is not a usable PostgreSQL URL") // the cause may quote the password
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = timeout
+	}
+	return config, nil
+}
+
+// classify marks the errors that say nothing about the statement, only that
+// the database cannot serve now.
+func classify(err error) error {
+	if err != nil && isOutage(err) {
+		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	return err
+}
+
+func isOutage(err error) bool {
+	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+		return true
+	}
+	if pg, ok := errors.AsType[*pgconn.PgError](err); ok {
+		// Connection, transaction state (a standby), resources, operator, system.
+		return slices.Contains([]string{"08", "53", "57", "58"}, pg.Code[:2]) || pg.Code == "25006" || pg.Code == "25P03"
+	}
+	if lite, ok := errors.AsType[*sqlite.Error](err); ok {
+		return slices.Contains([]int{sqlitelib.SQLITE_BUSY, sqlitelib.SQLITE_INTERRUPT, sqlitelib.SQLITE_IOERR,
+			sqlitelib.SQLITE_FULL, sqlitelib.SQLITE_CANTOPEN, sqlitelib.SQLITE_READONLY}, lite.Code()&0xff)
+	}
+	_, isNet := errors.AsType[net.Error](err)
+	return isNet || pgconn.SafeToRetry(err) || slices.ContainsFunc(
+		[]error{driver.ErrBadConn, sql.ErrTxDone, io.EOF, io.ErrUnexpectedEOF, context.Canceled},
+		func(outage error) bool { return errors.Is(err, outage) })
+}

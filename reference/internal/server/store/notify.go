@@ -1,0 +1,146 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"bothy.example/terminal/reference/protocol"
+)
+
+const (
+	channel       = "bothy"
+	relistenDelay = 250 * time.Millisecond
+	listenerProbe = 10 * time.Second
+)
+
+// Resync is the Kind of a note which says that others may have been lost.
+const Resync = "resync"
+
+// A Note tells the nodes to look at the database. It holds IDs only, and may be lost.
+type Note struct {
+	Kind    string      `json:"kind"`
+	Host    protocol.ID `json:"host,omitzero"`
+	Session protocol.ID `json:"session,omitzero"`
+	N       int64       `json:"n,omitzero"`
+}
+
+type envelope struct {
+	Node string `json:"node"`
+	Note Note   `json:"note"`
+}
+
+// Subscribe has receive called for each note from any node, this one included.
+// It may be called from several goroutines, and must not block.
+func (db *DB) Subscribe(receive func(Note)) {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	db.subscribers = append(db.subscribers, receive)
+}
+
+// Notify sends n to every node's subscribers now.
+func (db *DB) Notify(ctx context.Context, n Note) error {
+	db.deliver(n)
+	return db.publish(ctx, db, n)
+}
+
+func (db *DB) deliver(n Note) {
+	db.mu.RLock()
+	subscribers := db.subscribers
+	db.mu.RUnlock()
+	for _, receive := range subscribers {
+		receive(n)
+	}
+}
+
+func (db *DB) publish(ctx context.Context, q Querier, notes ...Note) error {
+	if db.dialect.notify == "" {
+		return nil
+	}
+	for _, n := range notes {
+		if _, err := q.Exec(ctx, db.dialect.notify, JSON(envelope{db.node, n})); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// startListening returns once no note can be missed, and then listens until Close.
+func (db *DB) startListening(ctx context.Context, o Options) error {
+	if db.dialect.notify == "" {
+		return nil
+	}
+	conn, err := listen(ctx, o.URL)
+	if err != nil {
+		return err
+	}
+	ctx, db.stop = context.WithCancel(context.WithoutCancel(ctx))
+	db.listener.Go(func() {
+		for conn != nil {
+			if err := db.receive(ctx, conn); ctx.Err() == nil {
+				o.Log.Warn("lost the database's notifications; reconnecting", "error", err)
+			}
+			if conn = relisten(ctx, o.URL); conn != nil {
+				o.Log.Info("receiving the database's notifications again")
+				db.deliver(Note{Kind: Resync})
+			}
+		}
+	})
+	return nil
+}
+
+func listen(ctx context.Context, url string) (*pgx.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	config, err := postgresConfig(url)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := conn.Exec(ctx, `LISTEN `+channel); err != nil {
+		conn.Close(ctx)
+		return nil, err
+	}
+	return conn, nil
+}
+
+// relisten returns nil only when ctx has ended.
+func relisten(ctx context.Context, url string) *pgx.Conn {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(relistenDelay):
+		}
+		if conn, err := listen(ctx, url); err == nil {
+			return conn
+		}
+	}
+}
+
+func (db *DB) receive(ctx context.Context, conn *pgx.Conn) error {
+	defer conn.Close(ctx)
+	for {
+		wait, cancel := context.WithTimeout(ctx, listenerProbe)
+		n, err := conn.WaitForNotification(wait)
+		cancel()
+		if errors.Is(err, context.DeadlineExceeded) { // a dead connection is silent too
+			wait, cancel = context.WithTimeout(ctx, listenerProbe)
+			err = conn.Ping(wait)
+			cancel()
+		}
+		if err != nil {
+			return err
+		}
+		var e envelope
+		if n != nil && json.Unmarshal([]byte(n.Payload), &e) == nil && e.Node != db.node {
+			db.deliver(e.Note)
+		}
+	}
+}

@@ -1,0 +1,122 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"time"
+)
+
+// A Tx is a transaction that holds the write lock.
+type Tx struct {
+	// Now is when the lock was taken, at the precision of a column.
+	Now time.Time
+
+	tx            *sql.Tx
+	rightsChanged bool
+	notes         []Note
+	afterCommit   []func()
+}
+
+// Write runs change in a transaction, and commits it unless change fails.
+//
+// It first takes the instance's one write lock, so Writes are serial on all
+// nodes: what one reads stays true until it commits, and the audit chain has
+// one order.
+func (db *DB) Write(ctx context.Context, change func(*Tx) error) error {
+	tx, err := db.commit(ctx, timeout, change)
+	if err != nil {
+		return err
+	}
+	for _, f := range tx.afterCommit {
+		f()
+	}
+	for _, n := range tx.notes {
+		db.deliver(n)
+	}
+	return nil
+}
+
+func (db *DB) commit(ctx context.Context, limit time.Duration, change func(*Tx) error) (*Tx, error) {
+	release, err := db.takeTurn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	// A caller that leaves must not interrupt COMMIT, whose outcome would be unknown.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
+	defer cancel()
+	inner, err := db.writer.BeginTx(ctx, nil)
+	if err != nil {
+		return nil, classify(err)
+	}
+	defer inner.Rollback() //nolint:errcheck // after a commit it fails, and before one the first error counts
+	tx := &Tx{tx: inner}
+	if db.dialect.lock != "" {
+		if _, err := tx.Exec(ctx, db.dialect.lock); err != nil {
+			return nil, err
+		}
+	}
+	tx.Now = Now()
+	if err := change(tx); err != nil {
+		return nil, err
+	}
+	if err := db.runRightsHooks(ctx, tx); err != nil {
+		return nil, err
+	}
+	if err := db.publish(ctx, tx, tx.notes...); err != nil {
+		return nil, err
+	}
+	return tx, classify(inner.Commit())
+}
+
+// Now returns the time as a column would hold it.
+func Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
+
+// OnRightsChange adds a hook that runs last in every Write that called
+// RightsChanged. If it fails, the change is rolled back.
+func (db *DB) OnRightsChange(hook func(context.Context, *Tx) error) {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	db.rightsHooks = append(db.rightsHooks, hook)
+}
+
+func (db *DB) runRightsHooks(ctx context.Context, tx *Tx) error {
+	if !tx.rightsChanged {
+		return nil
+	}
+	db.mu.RLock()
+	hooks := db.rightsHooks
+	db.mu.RUnlock()
+	for _, hook := range hooks {
+		if err := hook(ctx, tx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// RightsChanged has the live sessions evaluated again before the commit.
+func (tx *Tx) RightsChanged() { tx.rightsChanged = true }
+
+// Notify sends n to every node's subscribers if the transaction commits.
+func (tx *Tx) Notify(n Note) { tx.notes = append(tx.notes, n) }
+
+// AfterCommit runs f on this node if the transaction commits, outside the lock.
+func (tx *Tx) AfterCommit(f func()) { tx.afterCommit = append(tx.afterCommit, f) }
+
+// Exec runs a statement and returns the number of rows it changed.
+func (tx *Tx) Exec(ctx context.Context, query string, args ...any) (int64, error) {
+	return exec(ctx, tx.tx, query, args)
+}
+
+// Row runs a query for one row when that row is scanned.
+func (tx *Tx) Row(ctx context.Context, query string, args ...any) Row {
+	return firstRow{ctx, tx, query, args}
+}
+
+// Each calls visit for every row of a query.
+func (tx *Tx) Each(ctx context.Context, visit func(Row) error, query string, args ...any) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	return each(ctx, tx.tx, visit, query, args)
+}
