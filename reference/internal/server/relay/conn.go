@@ -1,0 +1,154 @@
+// Package relay carries WebSocket messages: Conn is one socket of any channel,
+// and Pipe joins a device's stream to a host's data connection. It knows
+// nothing of sessions, and cannot read what it forwards.
+package relay
+
+import (
+	"crypto/tls"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gorilla/websocket"
+
+	"bothy.example/terminal/reference/protocol"
+)
+
+// Close is a close code with its reason. The zero value is a connection that
+// was lost without one.
+type Close struct {
+	Code   protocol.CloseCode
+	Reason string
+}
+
+// Brief is how long a peer has to take its close frame when nothing that is
+// still in flight matters.
+const Brief = 500 * time.Millisecond
+
+// Conn is the server's end of a WebSocket. The goroutine that serves it reads
+// it; one at a time writes messages; any may call the other methods.
+type Conn struct {
+	ws       *websocket.Conn
+	closing  atomic.Bool
+	pinging  atomic.Bool
+	ponging  atomic.Bool
+	heard    atomic.Uint64          // counts messages, pings and pongs
+	lastPing atomic.Pointer[string] // the peer's, until it is answered
+
+	mu     sync.Mutex
+	ponged chan struct{} // closed by the next pong; nil while nobody waits
+	gone   chan struct{}
+}
+
+func newConn(ws *websocket.Conn) *Conn {
+	c := &Conn{ws: ws, gone: make(chan struct{})}
+	ws.SetPingHandler(c.onPing)
+	ws.SetPongHandler(c.onPong)
+	return c
+}
+
+// Close sends how after whatever is being written, and drops the socket when
+// the peer has answered or linger has passed. It does not wait, and only the
+// first call counts.
+func (c *Conn) Close(how Close, linger time.Duration) {
+	if c.closing.Swap(true) {
+		return
+	}
+	go func() {
+		drop := time.AfterFunc(linger, c.Drop)
+		defer drop.Stop()
+		c.control(websocket.CloseMessage, websocket.FormatCloseMessage(int(how.Code), how.Reason))
+		<-c.gone
+	}()
+}
+
+// Drop closes the socket without a word.
+func (c *Conn) Drop() { _ = c.transport().Close() }
+
+// transport is the socket beneath TLS, whose own Close may wait to say goodbye.
+func (c *Conn) transport() net.Conn {
+	if t, ok := c.ws.NetConn().(*tls.Conn); ok {
+		return t.NetConn()
+	}
+	return c.ws.NetConn()
+}
+
+// Closing reports whether Close was called.
+func (c *Conn) Closing() bool { return c.closing.Load() }
+
+// release frees the socket. After Close it first reads up to the peer's close
+// frame: unread input would turn into a reset that can overtake ours.
+func (c *Conn) release() {
+	for c.Closing() {
+		if _, _, err := c.ws.NextReader(); err != nil {
+			break
+		}
+	}
+	close(c.gone)
+	c.Drop()
+}
+
+// Probe pings the peer and reports whether it answered in time.
+func (c *Conn) Probe(timeout time.Duration) bool {
+	c.mu.Lock()
+	if c.ponged == nil {
+		c.ponged = make(chan struct{})
+	}
+	ponged := c.ponged
+	c.mu.Unlock()
+	c.ping()
+	select {
+	case <-ponged:
+		return true
+	case <-c.gone:
+	case <-time.After(timeout):
+	}
+	return false
+}
+
+// control has no deadline, because the library would keep a missed one as the
+// socket's error. Dropping the socket ends the wait.
+func (c *Conn) control(kind int, body []byte) {
+	_ = c.ws.WriteControl(kind, body, time.Time{}) // the reader sees a broken socket too
+}
+
+func (c *Conn) ping() {
+	if !c.pinging.Swap(true) {
+		go func() {
+			c.control(websocket.PingMessage, nil)
+			c.pinging.Store(false)
+		}()
+	}
+}
+
+// onPing answers from another goroutine, so that a peer's input keeps moving
+// while output to it is held up. RFC 6455 allows answering only the last ping.
+func (c *Conn) onPing(body string) error {
+	c.heard.Add(1)
+	c.lastPing.Store(&body)
+	if !c.ponging.Swap(true) {
+		go c.pong()
+	}
+	return nil
+}
+
+func (c *Conn) pong() {
+	for again := true; again; again = c.lastPing.Load() != nil && !c.ponging.Swap(true) {
+		if body := c.lastPing.Swap(nil); body != nil {
+			c.control(websocket.PongMessage, []byte(*body))
+		}
+		c.ponging.Store(false)
+	}
+}
+
+func (c *Conn) onPong(string) error {
+	c.heard.Add(1)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.ponged != nil {
+		close(c.ponged)
+		c.ponged = nil
+	}
+	return nil
+}

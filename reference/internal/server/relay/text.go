@@ -1,0 +1,72 @@
+package relay
+
+import (
+	"errors"
+	"io"
+	"os"
+	"time"
+
+	"github.com/gorilla/websocket"
+)
+
+const (
+	maxText = 1 << 20
+	// Every usual text message fits in shortText. Only so many longer ones are
+	// read at a time, which caps the memory that strangers can make us hold.
+	shortText     = 16 << 10
+	longTextSlots = 32
+	writeTimeout  = 10 * time.Second
+)
+
+var longTexts = make(chan struct{}, longTextSlots)
+
+// Errors of Receive, beside those of a broken socket.
+var (
+	ErrMalformed = errors.New("message of the wrong type or size")
+	ErrLate      = errors.New("no message in time")
+)
+
+// Send writes a text message.
+func (c *Conn) Send(text []byte) error {
+	_ = c.ws.SetWriteDeadline(time.Now().Add(writeTimeout)) // only sets a field
+	defer c.ws.SetWriteDeadline(time.Time{})
+	return c.ws.WriteMessage(websocket.TextMessage, text)
+}
+
+// Receive reads a text message that is complete by the deadline.
+func (c *Conn) Receive(deadline time.Time) ([]byte, error) {
+	if err := c.ws.SetReadDeadline(deadline); err != nil {
+		return nil, err
+	}
+	defer c.ws.SetReadDeadline(time.Time{})
+	text, err := c.receive(deadline)
+	if os.IsTimeout(err) {
+		return nil, ErrLate
+	}
+	return text, err
+}
+
+func (c *Conn) receive(deadline time.Time) ([]byte, error) {
+	kind, r, err := c.ws.NextReader()
+	if err != nil {
+		return nil, err
+	}
+	if kind != websocket.TextMessage {
+		return nil, ErrMalformed
+	}
+	text, err := io.ReadAll(io.LimitReader(r, shortText))
+	if err != nil || len(text) < shortText {
+		return text, err
+	}
+	select {
+	case longTexts <- struct{}{}:
+		defer func() { <-longTexts }()
+	case <-time.After(time.Until(deadline)):
+		return nil, os.ErrDeadlineExceeded
+	}
+	rest, err := io.ReadAll(io.LimitReader(r, maxText-shortText+1))
+	if len(text)+len(rest) > maxText {
+		return nil, ErrMalformed
+	}
+	return append(text, rest...), err
+}
