@@ -1,0 +1,51 @@
+# Each part keeps its own targets in a .mk file beside its code, and adds to
+# BUILD_DEPS, TEST_TARGETS and LINT_TARGETS.
+
+.DEFAULT_GOAL := build
+SHELL := bash
+.SHELLFLAGS := -eu -o pipefail -c
+
+# Tools that .ci/tools installs for this checkout.
+export PATH := $(PATH):$(CURDIR)/.tools/conda/bin
+
+# Tests run in their own folders, so paths for them are made absolute.
+ifdef NOISE_VECTORS
+override NOISE_VECTORS := $(abspath $(NOISE_VECTORS))
+export NOISE_VECTORS
+endif
+
+COMMANDS := reference/cmd/bothy reference/cmd/bothy-server reference/cmd/bothy-host conformance/cmd/bothy-conformance
+GOTESTFLAGS ?=
+
+include $(wildcard */*.mk reference/*/*.mk conformance/*/*.mk)
+
+.PHONY: help build demo test test-go lint lint-go cross clean
+
+help: ## list the targets
+	@grep -hE '^[a-z][a-z-]*:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | sort | expand -t 18
+
+build: $(BUILD_DEPS) ## build the commands into bin/
+	go build -o bin/ $(addprefix ./,$(COMMANDS))
+
+demo: build ## open a shell through a throwaway server and host
+	@bin/bothy demo
+
+test: test-go $(TEST_TARGETS) ## run every test; with STRICT=1 a skipped suite fails
+
+test-go: $(BUILD_DEPS)
+	go test -timeout 20m $(GOTESTFLAGS) ./...
+
+lint: lint-go $(LINT_TARGETS) ## run the linters and type checkers
+
+lint-go:
+	go vet ./...
+	golangci-lint run ./...
+	go mod tidy -diff
+	shellcheck .ci/run .ci/tools
+
+cross: ## check that the commands compile for macOS and Windows
+	GOOS=darwin GOARCH=arm64 go build $(addprefix ./,$(COMMANDS))
+	GOOS=windows GOARCH=amd64 go build $(addprefix ./,$(COMMANDS))
+
+clean: ## remove what was built
+	rm -rf bin dist

@@ -1,0 +1,109 @@
+// Package device is a native client of bothy-terminal/1.
+//
+// A [Client] calls the HTTP API with DPoP, and renews its access token and
+// steps up when the server asks. [Client.Open] and [Client.Attach] give an
+// [Attachment], which reads and writes a terminal. The package hands output on
+// unchanged: whoever shows it must treat it as hostile (DEV-25 to DEV-28).
+package device
+
+import (
+	"context"
+	"crypto"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/api"
+)
+
+const requestTimeout = 60 * time.Second
+
+// Config says who a [Client] is. Server and Key are required.
+type Config struct {
+	// Server is the base URL. Plain http is refused unless it is on loopback (DEV-30).
+	Server string
+	// Key signs DPoP proofs. It is Ed25519 or P-256.
+	Key crypto.Signer
+	// Tokens are those of an earlier [Client.Enrol].
+	Tokens api.Tokens
+	// SaveTokens is told of new tokens, and of none when the login has ended.
+	SaveTokens func(api.Tokens) error
+	// StepUp shows that the person is present. Without it, the server's demand is an error.
+	StepUp StepUpFunc
+	// Pins keeps the hosts' keys. The default keeps them in memory only.
+	Pins Pins
+	// ConfirmKey shows the hard warning for a changed host key, and reports
+	// whether the person agrees (DEV-23). Without it, nobody does.
+	ConfirmKey func(context.Context, KeyChange) bool
+	// TLS may name a private certificate authority.
+	TLS *tls.Config
+	// Dial replaces the making of TCP connections.
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+}
+
+// A Client is one login on one server. Its methods may be called concurrently.
+type Client struct {
+	config Config
+	http   *http.Client
+
+	renewing sync.Mutex // held across a refresh, so that concurrent requests share one
+	mu       sync.Mutex
+	tokens   api.Tokens
+	nonce    string
+}
+
+// New returns a client. It makes no connection.
+func New(config Config) (*Client, error) {
+	var err error
+	if config.Server, err = BaseURL(config.Server); err != nil {
+		return nil, err
+	}
+	if config.Key == nil {
+		return nil, errors.New("the device has no DPoP key")
+	}
+	if _, err := protocol.NewJWK(config.Key.Public()); err != nil {
+		return nil, fmt.Errorf("the DPoP key: %w", err)
+	}
+	if config.Pins == nil {
+		config.Pins = &memoryPins{}
+	}
+	return &Client{config: config, tokens: config.Tokens, http: &http.Client{
+		Timeout: requestTimeout,
+		// A redirect would carry the request to a place that the person did not name.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport: &http.Transport{
+			Proxy:           http.ProxyFromEnvironment,
+			DialContext:     config.Dial,
+			TLSClientConfig: config.TLS.Clone(),
+			IdleConnTimeout: 30 * time.Second,
+		},
+	}}, nil
+}
+
+// BaseURL checks a server's URL as a person types it, and returns it without a final slash.
+func BaseURL(typed string) (string, error) {
+	u, err := url.Parse(strings.TrimSpace(typed))
+	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Hostname() == "" ||
+		u.User != nil || u.RawQuery != "" || u.Fragment != "" {
+		return "", errors.New("the server's URL must look like https://bothy.example.org")
+	}
+	address, _ := netip.ParseAddr(u.Hostname())
+	if u.Scheme == "http" && !address.IsLoopback() && !strings.EqualFold(u.Hostname(), "localhost") { // DEV-30
+		return "", errors.New("plain http is only for a server on this machine: use https")
+	}
+	return u.Scheme + "://" + strings.ToLower(u.Host) + strings.TrimRight(u.EscapedPath(), "/"), nil
+}
+
+// Server returns the server's base URL.
+func (c *Client) Server() string { return c.config.Server }
+
+// Close drops the client's idle connections. Attachments are not affected.
+func (c *Client) Close() { c.http.CloseIdleConnections() }

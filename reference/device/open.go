@@ -1,0 +1,138 @@
+package device
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"regexp"
+
+	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/api"
+	"bothy.example/terminal/reference/protocol/channel"
+)
+
+// Options describe the terminal to open or attach to.
+type Options struct {
+	Cols, Rows uint16
+	// Profile and WorkdirIndex are for an open. The index is for profiles of kind claude.
+	Profile      string
+	WorkdirIndex *int
+	// Host, if the caller has fetched it, lets the person hear of a changed
+	// key before a step-up is spent. The grant's key is compared all the same.
+	Host *api.Host
+	// StepUp makes an attach step up without asking first, as 4101 demands. An open always does.
+	StepUp bool
+}
+
+// Open starts a session on a host. The context bounds the opening, not the session.
+func (c *Client) Open(ctx context.Context, host protocol.ID, o Options) (*Attachment, error) {
+	return c.connect(ctx, attempt{Options: o, action: Open, target: host})
+}
+
+// Attach takes up a session again, and displaces any other attachment to it.
+func (c *Client) Attach(ctx context.Context, session protocol.ID, o Options) (*Attachment, error) {
+	return c.connect(ctx, attempt{Options: o, action: Attach, target: session})
+}
+
+// An attempt is one request for a grant.
+type attempt struct {
+	Options
+	action Action
+	target protocol.ID
+	agreed *KeyChange // the new key to which the person has agreed
+}
+
+func (c *Client) connect(ctx context.Context, a attempt) (*Attachment, error) {
+	if a.Cols == 0 || a.Rows == 0 {
+		return nil, errSize
+	}
+	if h := a.Host; h != nil && h.KeyFingerprint != "" {
+		change, err := c.keyChange(h.ID, Pin{h.NoisePublicKey, h.KeyGeneration, h.KeyFingerprint})
+		if change != nil {
+			a.agreed, err = change, c.confirm(ctx, change)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	for {
+		attachment, change, err := c.try(ctx, a)
+		switch {
+		case change == nil:
+			return attachment, c.forgetIfRevoked(err)
+		case a.agreed != nil: // a key that changes twice is not put to the person again
+			return nil, change
+		}
+		if err := c.confirm(ctx, change); err != nil {
+			return nil, err
+		}
+		a.agreed = change
+	}
+}
+
+// try uses one ephemeral key and one grant, unless the grant brings a key that the person has not seen.
+func (c *Client) try(ctx context.Context, a attempt) (*Attachment, *KeyChange, error) {
+	ephemeral := channel.GenerateKey() // DEV-6
+	grant, err := c.grant(ctx, a, ephemeral.Hash())
+	if err != nil {
+		return nil, nil, err
+	}
+	change, err := c.keyChange(grant.Session.HostID, pinOf(grant))
+	if err != nil || change != nil && !a.agrees(change) { // DEV-23
+		if a.action == Open {
+			// Should this fail, the session ends at its opening deadline.
+			_, _ = c.CloseSession(ctx, grant.Session.ID, "the host's key is not the pinned one")
+		}
+		return nil, change, err
+	}
+	attachment, err := c.dial(ctx, grant, ephemeral, a.Cols, a.Rows)
+	return attachment, nil, err
+}
+
+func (a attempt) agrees(change *KeyChange) bool {
+	return a.agreed != nil && a.agreed.Host == change.Host && a.agreed.Offered.NoisePublicKey == change.Offered.NoisePublicKey
+}
+
+func pinOf(g api.SessionGrant) Pin { return Pin{g.NoisePublicKey, g.KeyGeneration, g.KeyFingerprint} }
+
+func (c *Client) grant(ctx context.Context, a attempt, cek protocol.Bytes32) (grant api.SessionGrant, err error) {
+	request := a.request(cek)
+	need := Need{a.action, a.target, cek, request.Method, request.Path}
+	if c.config.StepUp != nil && (a.action == Open || a.StepUp) {
+		if err = c.config.StepUp(ctx, c, need); err != nil {
+			return grant, stepUpError(err)
+		}
+	}
+	if err = c.doWithStepUp(ctx, request, &grant, need); err != nil {
+		return grant, err
+	}
+	return grant, a.check(grant)
+}
+
+func (a attempt) request(cek protocol.Bytes32) Request { // DEV-7
+	pinChanged := a.agreed != nil // DEV-24
+	if a.action == Attach {
+		return Request{Method: http.MethodPost, Path: sessionPath(a.target) + "/attach", Body: api.AttachRequest{
+			Cols: a.Cols, Rows: a.Rows, ClientEphemeralKeyHash: cek, PinChanged: pinChanged,
+		}}
+	}
+	return Request{Method: http.MethodPost, Path: hostPath(a.target) + "/terminal/sessions", Body: api.OpenRequest{
+		Profile: a.Profile, WorkdirIndex: a.WorkdirIndex,
+		Cols: a.Cols, Rows: a.Rows, ClientEphemeralKeyHash: cek, PinChanged: pinChanged,
+	}}
+}
+
+// streamPath has no dot and no escape, so it cannot lead elsewhere.
+var streamPath = regexp.MustCompile(`^/api/v1/terminal/sessions/[A-Za-z0-9/_-]{1,256}$`)
+
+func (a attempt) check(g api.SessionGrant) error {
+	switch {
+	case g.NoiseProtocol != protocol.Noise || g.PrologueVersion != protocol.Name: // DEV-8
+		return errors.New("the server's grant is for another protocol")
+	case a.action == Open && g.Session.HostID != a.target, a.action == Attach && g.Session.ID != a.target: // DEV-9
+		return errors.New("the server's grant is for another host or session")
+	case !streamPath.MatchString(g.StreamPath): // DEV-9
+		return errors.New("the server's grant has an unusable stream_path")
+	}
+	return nil
+}
