@@ -46,9 +46,14 @@ var messages = map[route]string{
 	{"control", "server", "error"}:         "control-error",
 }
 
+const maxMessage = 1 << 20 // WSC-2
+
 // Message checks one text message that from ("device", "host" or "server") sent
 // on channel ("stream", "data" or "control").
 func Message(channel, from string, text []byte) error {
+	if len(text) > maxMessage {
+		return errors.New("the message is longer than 1 MiB")
+	}
 	var envelope struct {
 		Op string `json:"op"`
 	}
