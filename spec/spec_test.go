@@ -59,8 +59,11 @@ func TestEveryHardenedRuleIsExplained(t *testing.T) {
 	hardened, _, _ := strings.Cut(read(t, "19-hardened.md"), "## Decisions at the base level")
 	for _, r := range spec.Requirements() {
 		row := regexp.MustCompile(`(?m)^\| [^|]*\b` + r.ID + `\b`).MatchString(hardened)
-		if row != (r.Level == spec.Hardened) {
-			t.Errorf("%s is at the level %s; has a row among the hardened rules of 19-hardened.md: %v", r.ID, r.Level, row)
+		switch {
+		case r.Level == spec.Hardened && !row:
+			t.Errorf("%s is hardened: add a row to 19-hardened.md that says why", r.ID)
+		case r.Level == spec.Base && row:
+			t.Errorf("19-hardened.md lists %s, which is not marked hardened", r.ID)
 		}
 	}
 }
