@@ -3,6 +3,7 @@ package vectors
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 )
 
@@ -50,7 +51,7 @@ func join(v any, budget *int) (string, error) {
 		}
 		text, isText := part.(string)
 		n, isNumber := times.(float64)
-		if !isText || !isNumber || n < 0 {
+		if !isText || !isNumber || n < 0 || n != math.Trunc(n) {
 			return "", errJoin
 		}
 		if n*float64(max(len(text), 1)) > float64(*budget) {

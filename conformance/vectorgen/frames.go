@@ -58,6 +58,12 @@ func (g goodFrame) withData(write func([]byte) any) obj {
 func frameEncodings(f *file) {
 	for _, g := range goodFrames() {
 		f.roles, f.rules = g.from, "FRM-1"
+		if strings.HasPrefix(g.id, "data/host/") {
+			continue
+		}
+		if rest, ok := strings.CutPrefix(g.id, "data/device/"); ok {
+			f.roles, g.id = "device host", "data/"+rest
+		}
 		f.add(g.id, "none: "+g.about, g.withData(in), obj{"frame", out(g.bytes)})
 	}
 }

@@ -1,5 +1,5 @@
-// Command vectorgen writes the published vectors and the worked handshake. Run it
-// from the repository's root, with "make vectors".
+// Command vectorgen writes the published vectors, their schemas and the worked
+// handshake. Run it from the repository's root, with "make vectors".
 //
 // It imports nothing of the reference. Bytes come from package nk and standard
 // primitives, and each verdict is stated beside its input, from the specification.
@@ -20,7 +20,11 @@ func main() {
 
 // files maps each generated file's path from the root to its content.
 func files() map[string][]byte {
-	all := map[string][]byte{"spec/04-worked-handshake.md": workedHandshake()}
+	all := map[string][]byte{
+		"spec/04-worked-handshake.md":          workedHandshake(),
+		"vectors/schema/vectors.schema.json":   vectorSchema(),
+		"vectors/schema/recording.schema.json": recordingSchema(),
+	}
 	for name, build := range map[string]func(*file){
 		"prologue":         prologues,
 		"cek":              ceks,
