@@ -1,0 +1,139 @@
+// Package tlc runs the model checker on the models in tla/, and keeps its
+// results in a form that tests read without Java.
+package tlc
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// Verdicts other than the name of a violated invariant or action property.
+const (
+	Holds    = "holds"
+	Liveness = "liveness" // TLC does not say which temporal property failed
+)
+
+// Output is what one run of TLC found.
+type Output struct {
+	Verdict string
+	States  int
+	// Counterexample has the variable `step` of each state after the first.
+	Counterexample []json.RawMessage
+	// Printed has the tuples that the model printed with PrintT.
+	Printed [][]any
+}
+
+// Run checks the module with the config. Both paths are taken from dir, and
+// the modules that it extends may also be in library.
+func Run(ctx context.Context, jar, dir, library, module, config string) (*Output, error) {
+	scratch, err := os.MkdirTemp("", "tlc")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch)
+	// One worker, one fingerprint function and one liveness check, at the end,
+	// make counts and counterexamples the same on every run.
+	cmd := exec.CommandContext(ctx, "java", "-XX:+UseSerialGC", "-Xms512m", "-Xmx2g",
+		"-Djava.io.tmpdir="+scratch, "-DTLA-Library="+library, "-cp", jar, "tlc2.TLC",
+		"-tool", "-workers", "1", "-fp", "1", "-lncheck", "final", "-deadlock",
+		"-metadir", scratch, "-config", config, module)
+	cmd.Dir = dir
+	text, runErr := cmd.CombinedOutput()
+	// A counterexample is an exit status too, so the text decides.
+	out, err := parseOutput(string(text))
+	if err != nil {
+		return nil, fmt.Errorf("%w\n%s", errors.Join(err, runErr), text[max(0, len(text)-3000):])
+	}
+	return out, nil
+}
+
+// The codes of TLC's messages, from tlc2.output.EC.
+const (
+	initialViolated   = "2107"
+	invariantViolated = "2110"
+	actionViolated    = "2112"
+	temporalViolated  = "2116"
+	behaviourFollows  = "2121"
+	success           = "2193"
+	statistics        = "2199"
+	traceState        = "2217"
+	lassoFollows      = "2264"
+
+	severityError = "1"
+)
+
+var (
+	toolMessage = regexp.MustCompile(`(?s)@!@!@STARTMSG (\d+):(\d) @!@!@\n(.*?)\n@!@!@ENDMSG \d+ @!@!@\n`)
+	violated    = regexp.MustCompile(`(\w+) is violated`)
+	distinct    = regexp.MustCompile(`(\d+) distinct states found`)
+)
+
+func parseOutput(text string) (*Output, error) {
+	out := &Output{}
+	for _, m := range toolMessage.FindAllStringSubmatch(text, -1) {
+		if err := out.read(m[1], m[2], m[3]); err != nil {
+			return nil, err
+		}
+	}
+	if out.Verdict == "" || out.States == 0 {
+		return nil, errors.New("TLC gave no verdict")
+	}
+	// A tuple's further lines are indented.
+	for _, rest := range strings.Split(text, "\n<<")[1:] {
+		v, err := parseValue("<<" + rest)
+		if err != nil {
+			return nil, err
+		}
+		out.Printed = append(out.Printed, v.([]any))
+	}
+	return out, nil
+}
+
+func (out *Output) read(code, severity, body string) (err error) {
+	switch code {
+	case success:
+		out.Verdict = Holds
+	case temporalViolated:
+		out.Verdict = Liveness
+	case initialViolated, invariantViolated, actionViolated:
+		out.Verdict = group(violated, body)
+	case statistics:
+		out.States, err = strconv.Atoi(group(distinct, body))
+	case traceState:
+		err = out.readState(body)
+	case behaviourFollows, lassoFollows:
+	default:
+		if severity == severityError {
+			err = fmt.Errorf("TLC failed: %s", body)
+		}
+	}
+	return err
+}
+
+func (out *Output) readState(body string) error {
+	_, text, ok := strings.Cut(body, "\n/\\ step = ")
+	if !ok || strings.HasPrefix(body, "1:") {
+		return nil
+	}
+	v, err := parseValue(text)
+	if err != nil {
+		return err
+	}
+	step, err := json.Marshal(v)
+	out.Counterexample = append(out.Counterexample, step)
+	return err
+}
+
+func group(re *regexp.Regexp, text string) string {
+	if m := re.FindStringSubmatch(text); m != nil {
+		return m[1]
+	}
+	return ""
+}

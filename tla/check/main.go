@@ -1,0 +1,132 @@
+// Command check runs TLC on the configs of tla/manifest.toml, compares the
+// outcomes with it, and writes them to tla/results. `make tla` runs it.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"path"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"bothy.example/terminal/internal/tlc"
+)
+
+var (
+	dir    = flag.String("dir", "tla", "the folder of the models")
+	jar    = flag.String("jar", os.Getenv("TLA2TOOLS"), "the jar of TLC 1.7.4")
+	only   = flag.String("config", "*", "check the configs that match this pattern")
+	jobs   = flag.Int("jobs", min(runtime.NumCPU(), 4), "how many configs to check at once")
+	accept = flag.Bool("accept", false, "write new counts of states to the manifest")
+	fresh  = flag.Bool("fresh", false, "run no TLC: only see that the results are those of today's models")
+)
+
+func main() {
+	flag.Parse()
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func run() error {
+	suite, err := tlc.Open(*dir)
+	if err != nil {
+		return err
+	}
+	if *fresh {
+		return suite.Fresh()
+	}
+	var names []string
+	for _, name := range suite.Names() {
+		if ok, _ := path.Match(*only, name); ok {
+			names = append(names, name)
+		}
+	}
+	if len(names) == 0 {
+		return fmt.Errorf("no config in the manifest matches %q", *only)
+	}
+	if *jar, err = filepath.Abs(*jar); err != nil {
+		return err
+	}
+	if info, err := os.Stat(*jar); err != nil || info.IsDir() {
+		return fmt.Errorf("%s is no file: set TLA2TOOLS to the jar of TLC 1.7.4, or unset it and run `make tla`", *jar)
+	}
+	return checkAll(suite, names)
+}
+
+func checkAll(suite *tlc.Suite, names []string) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	var group errgroup.Group
+	group.SetLimit(max(*jobs, 1))
+	var reporting sync.Mutex
+	problems := make([]error, len(names))
+	for i, name := range names {
+		group.Go(func() error {
+			began := time.Now()
+			result, err := suite.Check(ctx, *jar, name)
+			reporting.Lock()
+			defer reporting.Unlock()
+			if err == nil {
+				err = report(suite, name, result, time.Since(began), len(names) == 1)
+			}
+			problems[i] = err
+			return nil
+		})
+	}
+	return errors.Join(group.Wait(), errors.Join(problems...))
+}
+
+// report prints a result, and saves it if it is the expected one.
+func report(suite *tlc.Suite, name string, result *tlc.Result, took time.Duration, alone bool) error {
+	want := suite.Configs[name]
+	problem := suite.Judge(name, result)
+	if *accept && result.Verdict == want.Verdict {
+		problem = suite.AcceptStates(name, result.States)
+	}
+	mark, verdict := "ok", result.Verdict
+	if problem != nil {
+		mark = "FAIL"
+	}
+	if verdict != tlc.Holds {
+		verdict = "violates " + verdict
+	}
+	fmt.Printf("%-4s  %-32s %-32s %7d states %4.0f s\n", mark, name, verdict, result.States, took.Seconds())
+	if alone || result.Verdict != want.Verdict {
+		problem = errors.Join(problem, printSteps(result.Counterexample))
+	}
+	if problem != nil {
+		return problem
+	}
+	return suite.Save(name, result)
+}
+
+func printSteps(steps []json.RawMessage) error {
+	for i, raw := range steps {
+		var step map[string]any
+		if err := json.Unmarshal(raw, &step); err != nil {
+			return err
+		}
+		action := step["do"]
+		delete(step, "do")
+		details := ""
+		if len(step) > 0 {
+			var err error
+			if details, err = tlc.Format(step); err != nil {
+				return err
+			}
+		}
+		fmt.Printf("%6d. %-14s %s\n", i+1, action, details)
+	}
+	return nil
+}
