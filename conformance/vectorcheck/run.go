@@ -26,11 +26,12 @@ var ErrMismatch = errors.New("mismatch")
 
 var errTooLarge = errors.New("the file is larger than 64 MiB")
 
-// A Run checks files one after another. It prints results to Out, and why a file is unusable to Err.
+// A Run checks files one after another. It prints results to Out.
 type Run struct {
-	Out, Err io.Writer
+	Out io.Writer
 
-	passed, failed, others, unusable int
+	passed, failed, others int
+	unusable               []error
 }
 
 // Embedded checks the vectors and recordings that are built in.
@@ -53,16 +54,15 @@ func (r *Run) Path(name string) {
 	r.refuse(name, err)
 }
 
-// Finish prints the totals. It returns nil only if something was checked and all of it passed.
+// Finish prints the totals. It returns nil only if something was checked and all of it
+// passed. Unusable files take precedence over a mismatch, and the error names each.
 func (r *Run) Finish() error {
 	if r.passed+r.failed > 0 {
 		fmt.Fprintf(r.Out, "total: %s\n", counts(r.passed, r.failed, r.others))
 	}
 	switch {
-	case r.unusable == 1:
-		return errors.New("1 file is unusable")
-	case r.unusable > 1:
-		return fmt.Errorf("%d files are unusable", r.unusable)
+	case len(r.unusable) > 0:
+		return errors.Join(r.unusable...)
 	case r.failed > 0:
 		return ErrMismatch
 	case r.passed == 0:
@@ -72,7 +72,7 @@ func (r *Run) Finish() error {
 }
 
 func (r *Run) walk(fsys fs.FS, dir, shownRoot string) {
-	// The function reports its errors itself, so that one bad file hides no other.
+	// The function keeps its errors itself, so that one bad file hides no other.
 	_ = fs.WalkDir(fsys, dir, func(name string, entry fs.DirEntry, err error) error {
 		shown := filepath.Join(shownRoot, filepath.FromSlash(name))
 		hidden := name != dir && strings.HasPrefix(path.Base(name), ".")
@@ -159,8 +159,7 @@ func (r *Run) refuse(name string, err error) {
 	if inPath, ok := errors.AsType[*fs.PathError](err); ok {
 		err = inPath.Err
 	}
-	r.unusable++
-	fmt.Fprintf(r.Err, "%s: %v\n", name, err)
+	r.unusable = append(r.unusable, fmt.Errorf("%s: %w", name, err))
 }
 
 func counts(passed, failed, others int) string {

@@ -25,7 +25,7 @@ const pass, mismatch, unusable = "pass", "mismatch", "unusable"
 func expect(t *testing.T, verdict, text string, paths ...string) {
 	t.Helper()
 	var out bytes.Buffer
-	run := vectorcheck.Run{Out: &out, Err: &out}
+	run := vectorcheck.Run{Out: &out}
 	for _, path := range paths {
 		run.Path(path)
 	}
@@ -227,7 +227,7 @@ func TestDirectories(t *testing.T) {
 	}
 	expect(t, pass, "total: 2 passed\n", dir)
 	write(t, filepath.Join(dir, "0-cut.json"), []byte(`{"vectors":[`))
-	expect(t, unusable, "total: 2 passed\n1 file is unusable", dir)
+	expect(t, unusable, "total: 2 passed\n"+filepath.Join(dir, "0-cut.json")+": not valid JSON", dir)
 }
 
 func FuzzAnyFile(f *testing.F) {
@@ -236,9 +236,9 @@ func FuzzAnyFile(f *testing.F) {
 	f.Add(must(vectors.Files.ReadFile("v1/jws.json")))
 	f.Fuzz(func(t *testing.T, content []byte) {
 		var out bytes.Buffer
-		run := vectorcheck.Run{Out: &out, Err: &out}
+		run := vectorcheck.Run{Out: &out}
 		run.Path(temp(t, content))
-		if err := run.Finish(); out.Len() == 0 || err == nil && !strings.HasPrefix(out.String(), "ok ") || bytes.ContainsRune(out.Bytes(), '\x1b') {
+		if err := run.Finish(); err == nil && !strings.HasPrefix(out.String(), "ok ") || bytes.ContainsRune(out.Bytes(), '\x1b') {
 			t.Errorf("%v after %q", err, &out)
 		}
 	})

@@ -28,7 +28,7 @@ unusable or there is nothing to check.`,
   bothy-conformance vectors my-recording.json
   bothy-conformance vectors cacophony.txt recordings/`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			run := vectorcheck.Run{Out: cmd.OutOrStdout(), Err: cmd.ErrOrStderr()}
+			run := vectorcheck.Run{Out: cmd.OutOrStdout()}
 			if len(paths) == 0 {
 				run.Embedded()
 			}
