@@ -1,0 +1,40 @@
+// Package layout names the account, files and units of an installed host.
+package layout
+
+// ServiceUser is the account of the service, and its group.
+const ServiceUser = "bothy-host"
+
+// The files and folders that belong to root.
+const (
+	Program       = "/usr/local/bin/bothy-host"
+	RunDir        = "/run/bothy-host"
+	HelperDir     = RunDir + "/helpers"
+	ManagerSocket = RunDir + "/manager.sock"
+	UnitDir       = "/etc/systemd/system"
+	SysctlFile    = "/etc/sysctl.d/60-bothy-host.conf"
+)
+
+// The systemd units. An instance of a template is named after its session user.
+const (
+	ServiceUnit       = "bothy-host.service"
+	ManagerUnit       = "bothy-host-manager.service"
+	ManagerSocketUnit = "bothy-host-manager.socket"
+	HelperPrefix      = "bothy-host-helper@"
+)
+
+// ExitRefused is the exit code on which no service manager starts the service again.
+const ExitRefused = 78
+
+// Units returns the names of the unit files.
+func Units() []string {
+	return []string{ServiceUnit, ManagerUnit, ManagerSocketUnit, HelperUnit(""), HelperSocketUnit("")}
+}
+
+// HelperSocket returns the socket of user's helper.
+func HelperSocket(user string) string { return HelperDir + "/" + user + ".sock" }
+
+// HelperUnit returns the unit that runs user's helper.
+func HelperUnit(user string) string { return HelperPrefix + user + ".service" }
+
+// HelperSocketUnit returns the unit that holds user's socket.
+func HelperSocketUnit(user string) string { return HelperPrefix + user + ".socket" }

@@ -1,0 +1,107 @@
+// Package manager is the link between the unprivileged service and the service
+// manager. A request is one line on a socket that only root and the service's
+// user can reach; systemd and supervise answer the same ones.
+package manager
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"strconv"
+	"strings"
+
+	"bothy.example/terminal/reference/internal/host/account"
+	"bothy.example/terminal/reference/internal/host/helper"
+	"bothy.example/terminal/reference/internal/host/layout"
+	"bothy.example/terminal/reference/internal/host/machine"
+)
+
+const (
+	opPID     = "pid"
+	opReset   = "reset"
+	opRestart = "restart"
+	maxLine   = 4096
+)
+
+// Client implements [machine.Manager].
+type Client struct{}
+
+// Dial implements [machine.Manager].
+func (Client) Dial(ctx context.Context, user string) (*net.UnixConn, error) {
+	return dial(ctx, layout.HelperSocket(user))
+}
+
+// Verify implements [machine.Manager] (HST-4).
+func (Client) Verify(ctx context.Context, user string, peer machine.Peer) error {
+	a, err := account.Lookup(user)
+	if err != nil {
+		return err
+	}
+	answer, err := ask(ctx, opPID, user)
+	if err != nil {
+		return err
+	}
+	pid, err := strconv.Atoi(answer)
+	if err != nil {
+		return fmt.Errorf("the service manager's process ID: %w", err)
+	}
+	return judge(peer, machine.Peer{UID: int(a.UID), PID: pid})
+}
+
+// judge compares a peer with the helper, whose PID is 0 if none runs.
+func judge(peer, helper machine.Peer) error {
+	if peer != helper || helper.PID <= 0 {
+		return fmt.Errorf("%w: process %d of user %d spoke, not process %d of user %d",
+			machine.ErrPeerMismatch, peer.PID, peer.UID, helper.PID, helper.UID)
+	}
+	return nil
+}
+
+// Reset implements [machine.Manager].
+func (Client) Reset(ctx context.Context, user string) error {
+	_, err := ask(ctx, opReset, user)
+	return err
+}
+
+// Restart has the service and all helpers started anew from the configuration. It needs root.
+func (Client) Restart(ctx context.Context) error {
+	_, err := ask(ctx, opRestart, "")
+	return err
+}
+
+func dial(ctx context.Context, path string) (*net.UnixConn, error) {
+	return new(net.Dialer).DialUnix(ctx, "unix", nil, &net.UnixAddr{Net: "unix", Name: path})
+}
+
+func ask(ctx context.Context, op, user string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	conn, err := dial(ctx, layout.ManagerSocket)
+	if err != nil {
+		return "", fmt.Errorf("reaching the service manager: %w", err)
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	if uid, err := helper.PeerUID(conn); err != nil || uid != 0 {
+		return "", fmt.Errorf("root is not listening on %s", layout.ManagerSocket)
+	}
+	if _, err := fmt.Fprintln(conn, op, user); err != nil {
+		return "", fmt.Errorf("asking the service manager: %w", err)
+	}
+	status, answer, err := readLine(conn)
+	if err != nil {
+		return "", fmt.Errorf("the service manager did not answer: %w", err)
+	}
+	if status != "ok" {
+		return "", fmt.Errorf("the service manager says: %s", answer)
+	}
+	return answer, nil
+}
+
+func readLine(r io.Reader) (word, rest string, err error) {
+	line, err := bufio.NewReader(io.LimitReader(r, maxLine)).ReadString('\n')
+	word, rest, _ = strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+	return word, rest, err
+}
