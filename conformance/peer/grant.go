@@ -1,0 +1,77 @@
+package peer
+
+import (
+	"net/http"
+	"slices"
+	"time"
+
+	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/api"
+	"bothy.example/terminal/reference/protocol/token"
+)
+
+// A Grant is a session grant that a [DeviceServer] has given.
+type Grant struct {
+	// Request is what the device asked for. An attach has no profile or working directory.
+	Request api.OpenRequest
+	Session protocol.ID
+	Host    Host // as it was then
+	Token   string
+
+	dialled bool
+}
+
+func (d *DeviceServer) open(r *http.Request, body []byte) *Answer {
+	var request api.OpenRequest
+	decodeBody(d.s, "DEV-7", r, body, &request)
+	return d.grant(request, protocol.NewID(), d.hostOf(r), token.Open)
+}
+
+func (d *DeviceServer) attach(r *http.Request, body []byte) *Answer {
+	var a api.AttachRequest
+	decodeBody(d.s, "DEV-7", r, body, &a)
+	request := api.OpenRequest{Cols: a.Cols, Rows: a.Rows, ClientEphemeralKeyHash: a.ClientEphemeralKeyHash, PinChanged: a.PinChanged}
+	return d.grant(request, sessionOf(r), d.hostOf(r), token.Attach)
+}
+
+func (d *DeviceServer) grant(request api.OpenRequest, session protocol.ID, h *Host, att token.Attachment) *Answer {
+	cek := request.ClientEphemeralKeyHash
+	if Read(d.s, func() bool {
+		return slices.ContainsFunc(d.Grants, func(g *Grant) bool { return g.Request.ClientEphemeralKeyHash == cek })
+	}) {
+		d.s.Fail("DEV-6", "a new ephemeral key for every grant", "the hash %s again", cek)
+	}
+	answer := d.StepUpRequired()
+	d.s.Update(func() {
+		if d.NeedsStepUp && !d.steppedUp {
+			return
+		}
+		g := &Grant{Request: request, Session: session, Host: *h}
+		d.steppedUp, d.sessions[session], d.Grants = false, h, append(d.Grants, g)
+		answer = d.issue(g, att)
+	})
+	return answer
+}
+
+func (d *DeviceServer) issue(g *Grant, att token.Attachment) *Answer {
+	status, session := http.StatusOK, d.session(g.Session, &g.Host, api.SessionDetached)
+	if att == token.Open {
+		status, session.State, session.Profile = http.StatusCreated, api.SessionOpening, g.Request.Profile
+	}
+	now := time.Now()
+	expires := now.Add(30 * time.Second)
+	g.Token = must(token.Issue(d.signer, "scripted", token.Claims{
+		Iss: protocol.NewID(), Aud: g.Host.ID, Sub: d.UserID, Dev: d.DeviceID, Sid: g.Session, Jti: protocol.NewID(),
+		Iat: now.Unix(), Exp: expires.Unix(), Cek: g.Request.ClientEphemeralKeyHash,
+		Prf: session.Profile, Osu: "ada", Wdi: g.Request.WorkdirIndex, Att: att,
+	}))
+	body := object(api.SessionGrant{
+		Session: session, SessionToken: g.Token, SessionTokenExpiresAt: expires, StreamPath: api.StreamPath(g.Session),
+		NoisePublicKey: protocol.Bytes32(g.Host.Key.Public), KeyFingerprint: g.Host.Fingerprint, KeyGeneration: g.Host.Generation,
+		NoiseProtocol: protocol.Noise, PrologueVersion: protocol.Name,
+	})
+	if d.EditGrant != nil {
+		d.EditGrant(body)
+	}
+	return &Answer{Status: status, Body: body}
+}
