@@ -1,0 +1,78 @@
+package screen
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+// The private modes that a program may leave behind, by their state in a shell.
+var (
+	normallyOff = []int{1049, 1047, 47, 1, 5, 9, 66, 69, 1000, 1002, 1003, 1004, 1005, 1006, 1015, 1016, 2004, 2026, 2031, 2048}
+	normallyOn  = []int{7, 25}
+)
+
+// modes remembers what the output has changed. Undoing only that keeps a plain
+// session's end free of sequences, and leaves the cursor where it is.
+type modes struct {
+	undo []string // in the order of the changes
+}
+
+func (m *modes) note(changed bool, undo string) {
+	switch at := slices.Index(m.undo, undo); {
+	case changed && at < 0:
+		m.undo = append(m.undo, undo)
+	case !changed && at >= 0:
+		m.undo = slices.Delete(m.undo, at, at+1)
+	}
+}
+
+func (m *modes) csi(cmd ansi.Cmd, params ansi.Params) {
+	first, _, _ := params.Param(0, 0)
+	switch int(cmd) {
+	case ansi.Command('?', 0, 'h'), ansi.Command('?', 0, 'l'):
+		params.ForEach(0, func(_, mode int, _ bool) { m.private(mode, cmd.Final() == 'h') })
+	case 'm':
+		m.note(len(params) > 1 || first != 0, "\x1b[m")
+	case 'r': // setting the margins moves the cursor, so it is saved around that
+		m.note(len(params) > 0, "\x1b7\x1b[r\x1b8")
+	case ansi.Command(0, ' ', 'q'):
+		m.note(first != 0, "\x1b[0 q")
+	case ansi.Command('>', 0, 'm'):
+		m.note(len(params) > 1, "\x1b[>4m")
+	case ansi.Command('>', 0, 'u'), ansi.Command('=', 0, 'u'):
+		m.note(true, "\x1b[=0u")
+	}
+}
+
+func (m *modes) private(mode int, on bool) {
+	if slices.Contains(normallyOff, mode) {
+		m.note(on, fmt.Sprintf("\x1b[?%dl", mode))
+	} else if slices.Contains(normallyOn, mode) {
+		m.note(!on, fmt.Sprintf("\x1b[?%dh", mode))
+	}
+}
+
+func (m *modes) esc(cmd ansi.Cmd) {
+	switch {
+	case cmd == '=' || cmd == '>':
+		m.note(cmd == '=', "\x1b>")
+	case cmd.Intermediate() == '(':
+		m.note(cmd.Final() != 'B', "\x1b(B")
+	case cmd == 'c':
+		m.undo = nil
+	}
+}
+
+// Restore undoes the modes that the output has set, and drops a sequence that it left unfinished.
+func (f *Filter) Restore() error {
+	slices.Reverse(f.modes.undo)
+	undo := strings.Join(f.modes.undo, "")
+	f.parser.Reset()
+	f.modes.undo, f.sequence, f.heldLead, f.continuations, f.replaying, f.suspect = nil, nil, false, 0, false, false
+	_, err := io.WriteString(f.terminal, undo)
+	return err
+}

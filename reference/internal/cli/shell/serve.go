@@ -1,0 +1,130 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"bothy.example/terminal/reference/device"
+	"bothy.example/terminal/reference/internal/cli/screen"
+	"bothy.example/terminal/reference/protocol/frame"
+)
+
+const (
+	clearScreen     = "\x1b[H\x1b[2J"
+	clearScrollback = "\x1b[3J"
+	// stuckOutput is how long leaving waits for a terminal that takes no output.
+	stuckOutput = time.Second
+)
+
+// serve carries one attachment, and returns nil if it ended with the program's exit.
+// The terminal is back in its own modes on every way out.
+func (s *Shell) serve(parent context.Context, a *device.Attachment) error {
+	defer a.Detach()
+	restore, err := s.Terminal.Raw()
+	if err != nil {
+		return err
+	}
+	defer restore()
+
+	ctx, end := context.WithCancelCause(parent)
+	typed, shown := make(chan struct{}), make(chan struct{})
+	go func() { defer close(typed); s.forwardKeys(ctx, a, end) }()
+	go func() { defer close(shown); end(s.show(a)) }()
+	go s.forwardSize(ctx, a, s.Options.Cols, s.Options.Rows)
+
+	<-ctx.Done()
+	a.Detach()
+	<-typed
+	select {
+	case <-shown:
+	case <-time.After(stuckOutput):
+	}
+	restore()
+	switch err := context.Cause(ctx); {
+	case err == io.EOF: //nolint:errorlint // a cut-off stream may wrap the network's EOF
+		return nil
+	case errors.Is(err, errCloseWanted):
+		return s.close(parent)
+	default:
+		return err
+	}
+}
+
+// forwardKeys returns when ctx or the input ends. The session outlives the
+// input, as with ssh -tt: a terminal has no way to signal the end of a file.
+func (s *Shell) forwardKeys(ctx context.Context, a *device.Attachment, end context.CancelCauseFunc) {
+	var escapes escapes
+	if s.Terminal.Interactive() {
+		escapes.char = s.Escape
+	}
+	for {
+		keys, err := s.Terminal.Keys(ctx)
+		if err != nil {
+			return
+		}
+		for len(keys) > 0 {
+			input, command, rest := escapes.scan(keys)
+			_, _ = a.Write(input) // if the stream has ended, reading tells how
+			switch keys = rest; command {
+			case closeSession:
+				end(errCloseWanted)
+				return
+			case detach:
+				end(device.ErrDetached)
+				return
+			case help:
+				s.Terminal.Say(escapeHelp, string(s.Escape))
+			}
+		}
+	}
+}
+
+func (s *Shell) forwardSize(ctx context.Context, a *device.Attachment, cols, rows uint16) {
+	s.Terminal.OnResize(ctx, func() {
+		if c, r := s.Terminal.Size(); c != cols || r != rows {
+			cols, rows = c, r
+			_ = a.Resize(cols, rows)
+		}
+	})
+}
+
+// show writes the output until the attachment ends, and returns how it did.
+func (s *Shell) show(a *device.Attachment) error {
+	var out io.Writer = s.Terminal.Out
+	filter := screen.NewFilter(out, s.Allow)
+	if s.Terminal.Watched() {
+		out = filter
+		defer filter.Restore() //nolint:errcheck // a terminal that has gone needs no restoring
+	}
+	for {
+		f, err := a.Next()
+		if err != nil {
+			return err
+		}
+		switch f.Type {
+		case frame.ReplayBegin:
+			f.Data = []byte(s.clearing())
+			filter.Replaying(true)
+		case frame.ReplayEnd:
+			filter.Replaying(false)
+		}
+		if _, err := out.Write(f.Data); err != nil {
+			return fmt.Errorf("writing the output: %w", err)
+		}
+		s.shown = true
+	}
+}
+
+// clearing makes room for a replay, so that nothing shows twice (DEV-17).
+func (s *Shell) clearing() string {
+	switch {
+	case !s.Terminal.Watched():
+		return ""
+	case s.shown:
+		return clearScreen + clearScrollback
+	}
+	return clearScreen
+}

@@ -1,0 +1,91 @@
+package tty
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+)
+
+// ErrNobody marks a question where there is no terminal to ask it on.
+var ErrNobody = errors.New("there is no terminal to ask on")
+
+// Ask returns a line that the person types, without the white space around it.
+func (t *Terminal) Ask(ctx context.Context, prompt string) (string, error) {
+	line, err := t.ask(ctx, prompt, (*term.Terminal).ReadLine)
+	return strings.TrimSpace(line), err
+}
+
+// AskSecret returns a line that the person types unseen.
+func (t *Terminal) AskSecret(ctx context.Context, prompt string) (string, error) {
+	return t.ask(ctx, prompt, func(editor *term.Terminal) (string, error) { return editor.ReadPassword(prompt) })
+}
+
+// Confirm reports whether the person types yes.
+func (t *Terminal) Confirm(ctx context.Context, question string) bool {
+	answer, err := t.Ask(ctx, question+" (yes/no) ")
+	return err == nil && strings.EqualFold(answer, "yes")
+}
+
+func (t *Terminal) ask(ctx context.Context, prompt string, read func(*term.Terminal) (string, error)) (string, error) {
+	if !t.Interactive() {
+		// Piped input is meant for the session, and never answers a question.
+		in, err := os.OpenFile(controllingTerminal, os.O_RDWR, 0)
+		if err != nil {
+			return "", ErrNobody
+		}
+		defer in.Close()
+		return (&Terminal{In: in, Err: t.Err}).askOnce(ctx, prompt, read)
+	}
+	return t.askOnce(ctx, prompt, read)
+}
+
+func (t *Terminal) askOnce(ctx context.Context, prompt string, read func(*term.Terminal) (string, error)) (string, error) {
+	restore, err := makeRaw(t.In)
+	if err != nil {
+		return "", err
+	}
+	defer restore()
+	line, err := read(term.NewTerminal(struct {
+		io.Reader
+		io.Writer
+	}{byteReader{ctx, t}, t.Err}, prompt))
+	if err != nil { // Ctrl-C and Ctrl-D come as the end of input
+		_, _ = io.WriteString(t.Err, "\r\n")
+		return "", context.Canceled
+	}
+	return line, nil
+}
+
+// A byteReader gives the line editor one byte at a time, so that what is typed
+// after the answer is left for the session.
+type byteReader struct {
+	ctx context.Context
+	t   *Terminal
+}
+
+func (r byteReader) Read(p []byte) (int, error) {
+	if r.t.keys != nil { // the pump has the input
+		keys, err := r.t.Keys(r.ctx)
+		if err != nil {
+			return 0, err
+		}
+		p[0], r.t.unread = keys[0], keys[1:]
+		return 1, nil
+	}
+	var key [1]byte
+	done := make(chan error, 1)
+	go func() {
+		_, err := io.ReadFull(r.t.In, key[:])
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return copy(p, key[:]), err
+	case <-r.ctx.Done():
+		return 0, r.ctx.Err()
+	}
+}
