@@ -1,0 +1,85 @@
+package identity
+
+import (
+	"context"
+	"net/http"
+
+	"bothy.example/terminal/reference/internal/server/audit"
+	"bothy.example/terminal/reference/internal/server/httpx"
+	"bothy.example/terminal/reference/internal/server/store"
+	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/api"
+)
+
+const (
+	tokenPurpose = "api token"
+	liveToken    = `revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $1)`
+)
+
+var tokenKinds = map[string]protocol.CodeKind{api.SubjectAgent: protocol.AgentToken, api.SubjectApp: protocol.AppToken}
+
+func (s *Service) tokenCaller(ctx context.Context, text string) (c Caller, err error) {
+	if protocol.AgentToken.Check(text) != nil && protocol.AppToken.Check(text) != nil {
+		return c, errNoCredential
+	}
+	err = s.db.Row(ctx, `SELECT id, kind FROM api_tokens WHERE `+liveToken+` AND token_mac = $2`,
+		store.Now(), s.keys.MAC(tokenPurpose, text)).Scan(&c.TokenID, &c.Kind)
+	return c, orElse(err, errNoCredential)
+}
+
+func (s *Service) createToken(w http.ResponseWriter, r *http.Request, c Caller) error {
+	t := api.APIToken{ID: protocol.NewID(), CreatedBy: c.UserID}
+	if err := httpx.Decode(r, &t.APITokenRequest); err != nil {
+		return err
+	}
+	e := audit.Event{Action: "token.create"}
+	if err := s.OwnerChange(r.Context(), c, &e, func(tx *store.Tx) error {
+		kind, known := tokenKinds[t.Kind]
+		if !known {
+			return httpx.Explain(httpx.Invalid("/kind", protocol.FieldInvalid), "kind is agent or app")
+		}
+		if !t.ExpiresAt.IsZero() && !t.ExpiresAt.After(tx.Now) {
+			return httpx.Explain(httpx.Invalid("/expires_at", protocol.FieldInvalid), "it must be in the future")
+		}
+		if err := httpx.CheckText("/name", t.Name, maxName); err != nil {
+			return err
+		}
+		t.Token, t.CreatedAt, e.Target = kind.New(), tx.Now, t.ID
+		e.Set("kind", t.Kind)
+		return changeOne(r.Context(), tx, `
+			INSERT INTO api_tokens (id, kind, name, token_mac, created_by, created_at, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+			t.ID, t.Kind, t.Name, s.keys.MAC(tokenPurpose, t.Token), t.CreatedBy, t.CreatedAt, t.ExpiresAt)
+	}); err != nil {
+		return err
+	}
+	return httpx.Reply(w, http.StatusCreated, t)
+}
+
+func (s *Service) listTokens(w http.ResponseWriter, r *http.Request, _ Caller) error {
+	page, err := httpx.Paging(r)
+	if err != nil {
+		return err
+	}
+	tokens, err := store.All(r.Context(), s.db, func(r store.Row) (t api.APIToken, err error) {
+		err = r.Scan(&t.ID, &t.Kind, &t.Name, &t.CreatedBy, &t.CreatedAt, &t.ExpiresAt)
+		return t, err
+	}, `SELECT id, kind, name, created_by, created_at, expires_at FROM api_tokens WHERE `+liveToken+` AND id > $2 ORDER BY id LIMIT $3`,
+		store.Now(), page.Cursor, page.Fetch())
+	if err != nil {
+		return err
+	}
+	return httpx.ReplyPage(w, page, tokens, func(t api.APIToken) string { return t.ID.String() })
+}
+
+func (s *Service) revokeToken(w http.ResponseWriter, r *http.Request, c Caller) error {
+	id, err := httpx.PathID(r, "id")
+	if err != nil {
+		return err
+	}
+	if err := s.OwnerChange(r.Context(), c, &audit.Event{Action: "token.revoke", Target: id}, func(tx *store.Tx) error {
+		return changeOne(r.Context(), tx, `UPDATE api_tokens SET revoked_at = COALESCE(revoked_at, $1) WHERE id = $2`, tx.Now, id)
+	}); err != nil {
+		return err
+	}
+	return httpx.NoContent(w)
+}

@@ -1,0 +1,124 @@
+package identity
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+
+	"bothy.example/terminal/reference/internal/server/httpx"
+	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/api"
+	"bothy.example/terminal/reference/protocol/dpop"
+)
+
+// A Handler answers a request whose credential was valid.
+type Handler func(w http.ResponseWriter, r *http.Request, c Caller) error
+
+// Public wraps a route that needs no login in the limit for each address.
+func (s *Service) Public(h httpx.Handler) httpx.Handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		w.Header().Set(dpop.NonceHeader, s.Nonce())
+		if err := s.PerAddress.Take(httpx.ClientAddr(r)); err != nil {
+			return err
+		}
+		return h(w, r)
+	}
+}
+
+// Authed wraps a route that needs a credential, and applies the limit for each person.
+func (s *Service) Authed(h Handler) httpx.Handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		w.Header().Set(dpop.NonceHeader, s.Nonce())
+		c, proof, err := s.authenticate(r)
+		if err == nil {
+			// A replayed request must not use up its victim's limit, nor a refused one reach the database.
+			if wait, ok := s.PerPerson.Peek(c.Actor().ID); !ok {
+				return httpx.RateLimited(wait)
+			}
+			err = s.spendProof(r.Context(), proof)
+		}
+		if err != nil {
+			return s.countFailure(r, err)
+		}
+		if err := s.PerPerson.Take(c.Actor().ID); err != nil {
+			return err
+		}
+		return h(w, r, c)
+	}
+}
+
+// countFailure charges a bad credential to its address. Good ones are never
+// charged, so a neighbour behind the same address cannot lock anyone out.
+func (s *Service) countFailure(r *http.Request, err error) error {
+	if p, ok := errors.AsType[*api.Problem](err); ok && (p.Code == api.CodeUnauthenticated || p.Code == api.CodeInvalidDPoPProof) {
+		if limited := s.PerAddress.Take(httpx.ClientAddr(r)); limited != nil {
+			return limited
+		}
+	}
+	return err
+}
+
+// authenticate leaves a native device's proof for the caller to spend.
+func (s *Service) authenticate(r *http.Request) (c Caller, proof *dpop.Proof, err error) {
+	scheme, credential, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	switch headers := len(r.Header.Values("Authorization")); {
+	case headers == 0:
+		c, err = s.consoleCaller(r)
+	case headers == 1 && strings.EqualFold(scheme, "DPoP"):
+		return s.nativeCaller(r.Context(), proofHeader(r), dpop.Request{Method: r.Method, URL: s.urlOf(r), AccessToken: credential})
+	case headers == 1 && strings.EqualFold(scheme, "Bearer"):
+		c, err = s.tokenCaller(r.Context(), credential)
+	default:
+		err = errNoCredential
+	}
+	return c, nil, err
+}
+
+func (s *Service) nativeCaller(ctx context.Context, proofText string, r dpop.Request) (Caller, *dpop.Proof, error) {
+	claims, err := s.verifyAccessToken(r.AccessToken)
+	if err != nil {
+		return Caller{}, nil, err
+	}
+	c, err := caller(ctx, s.db, `l.id = $1`, claims.Sid)
+	if err != nil {
+		return Caller{}, nil, orElse(err, ErrLoginRevoked)
+	}
+	if claims.expired() {
+		return Caller{}, nil, errTokenExpired
+	}
+	proof, err := s.verifyProof(proofText, r)
+	if err == nil && proof.Key.Thumbprint() != claims.Cnf.Jkt { // IDN-2
+		err = badProof("", "the proof's key is not the one to which the access token is bound")
+	}
+	return c, proof, err
+}
+
+// StreamCaller authenticates the identify message on the stream that r upgraded
+// to (WSC-6). It applies no rate limit. The error is ErrLoginRevoked, another
+// *api.Problem for a bad credential, or a failure of the server.
+func (s *Service) StreamCaller(r *http.Request, device protocol.ID, accessToken, proofText string) (c Caller, err error) {
+	var proof *dpop.Proof
+	switch {
+	case accessToken != "":
+		request := dpop.Request{Method: http.MethodGet, URL: dpop.StreamURL(s.urlOf(r)), AccessToken: accessToken}
+		c, proof, err = s.nativeCaller(r.Context(), proofText, request)
+	case proofText == "" && r.Header.Get("Origin") != "":
+		c, err = s.consoleCaller(r)
+	default:
+		err = errNoCredential
+	}
+	if err == nil && c.DeviceID != device {
+		err = errNoCredential
+	}
+	if err == nil {
+		err = s.spendProof(r.Context(), proof)
+	}
+	if err != nil {
+		return Caller{}, err
+	}
+	return c, nil
+}
+
+// urlOf returns the URL under which the client knows r, whatever its Host header says.
+func (s *Service) urlOf(r *http.Request) string { return s.cfg.BaseURL() + r.URL.EscapedPath() }

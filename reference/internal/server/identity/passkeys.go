@@ -1,0 +1,125 @@
+package identity
+
+import (
+	"context"
+	"net/http"
+
+	"bothy.example/terminal/reference/internal/server/audit"
+	"bothy.example/terminal/reference/internal/server/httpx"
+	"bothy.example/terminal/reference/internal/server/store"
+	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/api"
+)
+
+const (
+	maxPasskeys    = 20 // for each person
+	selectPasskeys = `SELECT id, user_id, name, created_at, last_used_at FROM passkeys`
+)
+
+func scanPasskey(r store.Row) (p api.Passkey, err error) {
+	err = r.Scan(&p.ID, &p.UserID, &p.Name, &p.CreatedAt, &p.LastUsedAt)
+	return p, err
+}
+
+func (s *Service) listPasskeys(w http.ResponseWriter, r *http.Request, c Caller) error {
+	page, person, err := scope(r, c)
+	if err != nil {
+		return err
+	}
+	passkeys, err := store.All(r.Context(), s.db, scanPasskey,
+		selectPasskeys+` WHERE id > $1 AND user_id = COALESCE($3, user_id) ORDER BY id LIMIT $2`, page.Cursor, page.Fetch(), person)
+	if err != nil {
+		return err
+	}
+	return httpx.ReplyPage(w, page, passkeys, func(p api.Passkey) string { return p.ID.String() })
+}
+
+// mayAddPasskey keeps a stolen cookie or a device's key from becoming a passkey (IDN-24).
+func (s *Service) mayAddPasskey(ctx context.Context, q store.Querier, c Caller) error {
+	if !c.Console {
+		return forbidden(api.ReasonDeviceKind, "passkeys are added in the console")
+	}
+	return s.requireRecentStepUp(ctx, q, c)
+}
+
+func (s *Service) passkeyChallenge(w http.ResponseWriter, r *http.Request, c Caller) error {
+	if err := s.mayAddPasskey(r.Context(), s.db, c); err != nil { // before an authenticator makes one in vain
+		return err
+	}
+	answer, err := s.registrationChallenge(r.Context(), c.UserID, s.challenge(protocol.NewID(), forNewPasskey, c.LoginID))
+	if err != nil {
+		return err
+	}
+	return httpx.Reply(w, http.StatusOK, answer)
+}
+
+func (s *Service) addPasskey(w http.ResponseWriter, r *http.Request, c Caller) error {
+	var req api.AddPasskeyRequest
+	if err := httpx.Decode(r, &req); err != nil {
+		return err
+	}
+	var added api.Passkey
+	ctx, e := r.Context(), audit.Event{Action: "passkey.add"}
+	if err := s.change(ctx, &c, &e, func(tx *store.Tx) (err error) {
+		if err := s.mayAddPasskey(ctx, tx, c); err != nil {
+			return err
+		}
+		added, err = s.register(ctx, tx, c.UserID, s.challenge(req.ChallengeID, forNewPasskey, c.LoginID), req)
+		e.Target = added.ID
+		return err
+	}); err != nil {
+		return err
+	}
+	return httpx.Reply(w, http.StatusCreated, added)
+}
+
+func (s *Service) register(ctx context.Context, tx *store.Tx, user protocol.ID, ch challenge, req api.AddPasskeyRequest) (p api.Passkey, err error) {
+	if err := httpx.CheckText("/passkey_name", req.PasskeyName, maxName); err != nil {
+		return p, err
+	}
+	h, err := readHolder(ctx, tx, user)
+	if err != nil {
+		return p, err
+	}
+	if len(h.credentials) >= maxPasskeys {
+		return p, conflict(api.ReasonLimitReached, "this person has too many passkeys; revoke one")
+	}
+	credential, err := s.verifyRegistration(ctx, tx, h, ch, req.Credential)
+	if err != nil {
+		return p, err
+	}
+	p = api.Passkey{ID: protocol.NewID(), UserID: user, Name: req.PasskeyName, CreatedAt: tx.Now}
+	n, err := tx.Exec(ctx, `
+		INSERT INTO passkeys (id, user_id, name, credential_id, credential, created_at) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT DO NOTHING`, p.ID, user, p.Name, protocol.EncodeBase64(credential.ID), store.JSON(credential), tx.Now)
+	if err == nil && n == 0 {
+		return api.Passkey{}, conflict("", "this passkey is registered already")
+	}
+	return p, err
+}
+
+// revokePasskey also ends what the passkey let in or approved, except the
+// login that asks: whoever found it may have used it already (IDN-24).
+func (s *Service) revokePasskey(w http.ResponseWriter, r *http.Request, c Caller) error {
+	id, err := httpx.PathID(r, "id")
+	if err != nil {
+		return err
+	}
+	ctx := r.Context()
+	if err := s.change(ctx, &c, &audit.Event{Action: "passkey.revoke", Target: id}, func(tx *store.Tx) error {
+		if err := s.requireRecentStepUp(ctx, tx, c); err != nil {
+			return err
+		}
+		if err := changeOne(ctx, tx, `DELETE FROM passkeys WHERE id = $1 AND (user_id = $2 OR $3)`, id, c.UserID, c.Owner); err != nil {
+			return err
+		}
+		if _, err := tx.Exec(ctx, `UPDATE approvals SET state = 'denied' WHERE passkey_id = $1 AND state = 'approved'`, id); err != nil {
+			return err
+		}
+		_, err := endLogins(ctx, tx, protocol.ReasonSessionRevoked, `passkey_id = $3 AND id <> $4`, id, c.LoginID)
+		return err
+	}); err != nil {
+		return err
+	}
+	return httpx.NoContent(w)
+}

@@ -1,0 +1,200 @@
+package identity
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"time"
+
+	"bothy.example/terminal/reference/internal/server/audit"
+	"bothy.example/terminal/reference/internal/server/httpx"
+	"bothy.example/terminal/reference/internal/server/store"
+	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/api"
+)
+
+const selectUsers = `SELECT id, name, is_owner, disabled_at IS NOT NULL, created_at FROM users`
+
+func scanUser(r store.Row) (u api.User, err error) {
+	err = r.Scan(&u.ID, &u.Name, &u.Owner, &u.Disabled, &u.CreatedAt)
+	return u, err
+}
+
+func readUser(ctx context.Context, q store.Querier, id protocol.ID) (api.User, error) {
+	return scanUser(q.Row(ctx, selectUsers+` WHERE id = $1`, id))
+}
+
+func nameKey(name string) string { return strings.ToLower(name) }
+
+// claimName checks that the row id of a table may have this name. Commands take
+// names as well as IDs, so a name is unique in any case and never looks like an ID.
+func claimName(ctx context.Context, tx *store.Tx, table string, id protocol.ID, name string) error {
+	if err := httpx.CheckText("/name", name, maxName); err != nil {
+		return err
+	}
+	if _, err := protocol.ParseID(nameKey(name)); err == nil || name != protocol.TrimCode(name) {
+		return httpx.Explain(httpx.Invalid("/name", protocol.FieldInvalid), "a name must not look like an ID, nor begin or end with a space")
+	}
+	taken, err := store.Exists(ctx, tx, `SELECT 1 FROM `+table+` WHERE name_key = $1 AND id <> $2`, nameKey(name), id)
+	if taken {
+		return conflict(api.ReasonNameTaken, "that name is taken")
+	}
+	return err
+}
+
+// nameFilter reads the parameter name as a key, which is nil if there is none.
+func nameFilter(r *http.Request) (any, error) {
+	if name := r.URL.Query().Get("name"); name != "" {
+		return nameKey(name), httpx.CheckText("/name", name, maxName)
+	}
+	return nil, nil
+}
+
+func (s *Service) me(w http.ResponseWriter, r *http.Request, c Caller) error {
+	me := api.Me{Kind: c.Kind, InstanceID: s.keys.Instance, DeviceID: c.DeviceID, LoginID: c.LoginID, TokenID: c.TokenID}
+	if c.Person() {
+		u, err := readUser(r.Context(), s.db, c.UserID)
+		if err != nil {
+			return err
+		}
+		t := s.cfg.Terminal
+		me.User, me.Limits = &u, &api.Limits{
+			IdleTimeoutMs: t.IdleTimeout.Milliseconds(), MaxSessionDurationMs: t.MaxSessionDuration.Milliseconds(),
+			DetachGraceMs: t.DetachGrace.Milliseconds(), FingerprintConfirmChars: t.FingerprintConfirmChars,
+		}
+	}
+	return httpx.Reply(w, http.StatusOK, me)
+}
+
+func (s *Service) listUsers(w http.ResponseWriter, r *http.Request, c Caller) error {
+	page, err := httpx.Paging(r)
+	if err != nil {
+		return err
+	}
+	name, err := nameFilter(r)
+	if err != nil {
+		return err
+	}
+	users, err := store.All(r.Context(), s.db, scanUser,
+		selectUsers+` WHERE id > $1 AND (id = $3 OR $4) AND name_key = COALESCE($5, name_key) ORDER BY id LIMIT $2`,
+		page.Cursor, page.Fetch(), c.UserID, c.Owner, name) // IDN-19
+	if err != nil {
+		return err
+	}
+	return httpx.ReplyPage(w, page, users, func(u api.User) string { return u.ID.String() })
+}
+
+func (s *Service) getUser(w http.ResponseWriter, r *http.Request, c Caller) error {
+	id, err := httpx.PathID(r, "id")
+	if err != nil || !c.Owner && id != c.UserID { // IDN-19
+		return httpx.NotFound()
+	}
+	u, err := readUser(r.Context(), s.db, id)
+	if err != nil {
+		return err
+	}
+	return httpx.Reply(w, http.StatusOK, u)
+}
+
+func (s *Service) createUser(w http.ResponseWriter, r *http.Request, c Caller) error {
+	var req api.CreateUserRequest
+	if err := httpx.Decode(r, &req); err != nil {
+		return err
+	}
+	var u api.User
+	e := audit.Event{Action: "user.create", Detail: map[string]any{"owner": req.Owner}}
+	if err := s.OwnerChange(r.Context(), c, &e, func(tx *store.Tx) (err error) {
+		u, err = insertUser(r.Context(), tx, req)
+		e.Target = u.ID
+		return err
+	}); err != nil {
+		return err
+	}
+	return httpx.Reply(w, http.StatusCreated, u)
+}
+
+func insertUser(ctx context.Context, tx *store.Tx, req api.CreateUserRequest) (api.User, error) {
+	u := api.User{ID: protocol.NewID(), Name: req.Name, Owner: req.Owner, CreatedAt: tx.Now}
+	if err := claimName(ctx, tx, "users", u.ID, u.Name); err != nil {
+		return api.User{}, err
+	}
+	_, err := tx.Exec(ctx, `INSERT INTO users (id, name, name_key, is_owner, created_at) VALUES ($1, $2, $3, $4, $5)`,
+		u.ID, u.Name, nameKey(u.Name), u.Owner, u.CreatedAt)
+	return u, err
+}
+
+func (s *Service) updateUser(w http.ResponseWriter, r *http.Request, c Caller) error {
+	id, err := httpx.PathID(r, "id")
+	if err != nil {
+		return err
+	}
+	var req api.UpdateUserRequest
+	if err := httpx.Decode(r, &req); err != nil {
+		return err
+	}
+	var u api.User
+	e := audit.Event{Action: "user.update", Target: id, Detail: map[string]any{"owner": req.Owner, "disabled": req.Disabled, "renamed": req.Name != nil}}
+	if err := s.OwnerChange(r.Context(), c, &e, func(tx *store.Tx) (err error) {
+		if u, err = readUser(r.Context(), tx, id); err != nil {
+			return orElse(err, httpx.NotFound())
+		}
+		assign(&u.Name, req.Name)
+		assign(&u.Owner, req.Owner)
+		assign(&u.Disabled, req.Disabled)
+		return saveUser(r.Context(), tx, u)
+	}); err != nil {
+		return err
+	}
+	return httpx.Reply(w, http.StatusOK, u)
+}
+
+func assign[T any](to, from *T) {
+	if from != nil {
+		*to = *from
+	}
+}
+
+func saveUser(ctx context.Context, tx *store.Tx, u api.User) error {
+	if err := claimName(ctx, tx, "users", u.ID, u.Name); err != nil {
+		return err
+	}
+	var disabledAt time.Time
+	if u.Disabled {
+		disabledAt = tx.Now
+	}
+	tx.RightsChanged()
+	if err := changeOne(ctx, tx, `UPDATE users SET name = $1, name_key = $2, is_owner = $3, disabled_at = $4 WHERE id = $5`,
+		u.Name, nameKey(u.Name), u.Owner, disabledAt, u.ID); err != nil {
+		return err
+	}
+	if remains, err := store.Exists(ctx, tx, `SELECT 1 FROM users WHERE is_owner AND disabled_at IS NULL`); err != nil {
+		return err
+	} else if !remains { // IDN-16
+		return conflict(api.ReasonLastOwner, "this is the last owner; make another person an owner first")
+	}
+	return withdraw(ctx, tx, u)
+}
+
+// withdraw ends what u may no longer hold. An invitation or token that a former
+// owner made could otherwise let them back in (IDN-23).
+func withdraw(ctx context.Context, tx *store.Tx, u api.User) error {
+	if u.Owner && !u.Disabled {
+		return nil
+	}
+	if _, err := tx.Exec(ctx, `DELETE FROM invitations WHERE created_by = $1 OR user_id = $1 AND $2`, u.ID, u.Disabled); err != nil {
+		return err
+	}
+	if _, err := tx.Exec(ctx, `UPDATE api_tokens SET revoked_at = $1 WHERE created_by = $2 AND revoked_at IS NULL`, tx.Now, u.ID); err != nil || !u.Disabled {
+		return err
+	}
+	return logOutEverywhere(ctx, tx, u.ID, protocol.ReasonUserDisabled)
+}
+
+// logOutEverywhere ends a person's logins, and those approved but not yet fetched.
+func logOutEverywhere(ctx context.Context, tx *store.Tx, user protocol.ID, reason protocol.CloseReason) error {
+	if _, err := tx.Exec(ctx, `UPDATE approvals SET state = 'denied' WHERE user_id = $1 AND state IN ('pending', 'approved')`, user); err != nil {
+		return err
+	}
+	_, err := endLogins(ctx, tx, reason, `user_id = $3`, user)
+	return err
+}

@@ -1,0 +1,166 @@
+package identity
+
+import (
+	"context"
+	"encoding/json"
+
+	wa "github.com/go-webauthn/webauthn/protocol"
+	"github.com/go-webauthn/webauthn/webauthn"
+
+	"bothy.example/terminal/reference/internal/server/config"
+	"bothy.example/terminal/reference/internal/server/store"
+	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/api"
+)
+
+// maxCredential bounds a WebAuthn answer, which is parsed under the write lock.
+const maxCredential = 32 << 10
+
+var (
+	errNoPasskey      = conflict(api.ReasonPasskeysUnavailable, "this person has no passkey")
+	errNoRelyingParty = conflict(api.ReasonPasskeysUnavailable, "passkeys need a server.public_url with a name, such as localhost, not an address")
+	errPasskeyRefused = unauthenticated(api.ReasonPasskeyRefused, "the passkey is unknown here, did not verify its user, or answered another challenge")
+)
+
+// newRelyingParty returns nil for a public URL whose host is no domain name.
+func newRelyingParty(cfg config.Config) *webauthn.WebAuthn {
+	timeout := webauthn.TimeoutConfig{Timeout: cfg.Auth.ChallengeTTL}
+	party, _ := webauthn.New(&webauthn.Config{
+		RPID:                  cfg.Hostname(),
+		RPDisplayName:         "Bothy terminal",
+		RPOrigins:             []string{cfg.Origin()},
+		AttestationPreference: wa.PreferNoAttestation,
+		AuthenticatorSelection: wa.AuthenticatorSelection{
+			RequireResidentKey: wa.ResidentKeyRequired(), // a login begins without a name
+			ResidentKey:        wa.ResidentKeyRequirementRequired,
+			UserVerification:   wa.VerificationRequired, // IDN-13
+		},
+		Timeouts: webauthn.TimeoutsConfig{Login: timeout, Registration: timeout},
+		// Password managers add outputs that nobody asked for, and none is read.
+		ExtensionsUnsolicitedOutputPolicy: wa.UnsolicitedOutputPolicyIgnore,
+	})
+	return party
+}
+
+// HasPasskeys reports whether the public URL allows passkeys, and so the console.
+func (s *Service) HasPasskeys() bool { return s.webauthn != nil }
+
+// A holder is a person with their passkeys, as the WebAuthn library wants one.
+type holder struct {
+	api.User
+	credentials []webauthn.Credential
+}
+
+func (h holder) WebAuthnID() []byte                         { return h.ID[:] }
+func (h holder) WebAuthnName() string                       { return h.Name }
+func (h holder) WebAuthnDisplayName() string                { return h.Name }
+func (h holder) WebAuthnCredentials() []webauthn.Credential { return h.credentials }
+
+func readHolder(ctx context.Context, q store.Querier, user protocol.ID) (h holder, err error) {
+	if h.User, err = readUser(ctx, q, user); err != nil {
+		return h, err
+	}
+	h.credentials, err = store.All(ctx, q, func(r store.Row) (c webauthn.Credential, err error) {
+		err = r.Scan(store.JSON(&c))
+		return c, err
+	}, `SELECT credential FROM passkeys WHERE user_id = $1 ORDER BY id`, user)
+	return h, err
+}
+
+// assertionOptions asks for one of a person's passkeys.
+func (s *Service) assertionOptions(ctx context.Context, user protocol.ID, ch challenge) (json.RawMessage, error) {
+	h, err := readHolder(ctx, s.db, user)
+	if err != nil {
+		return nil, err
+	}
+	if s.webauthn == nil || len(h.credentials) == 0 {
+		return nil, errNoPasskey
+	}
+	options, _, err := s.webauthn.BeginLogin(h, webauthn.WithChallenge(ch.bytes()))
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(options.Response)
+}
+
+// assert verifies a passkey's answer to ch, spends ch, and returns the passkey.
+// It must be user's, unless user is zero.
+func (s *Service) assert(ctx context.Context, tx *store.Tx, user protocol.ID, ch challenge, credential []byte) (p api.Passkey, err error) {
+	if s.webauthn == nil || len(credential) > maxCredential {
+		return p, errPasskeyRefused
+	}
+	answer, err := wa.ParseCredentialRequestResponseBytes(credential)
+	if err != nil {
+		return p, errPasskeyRefused
+	}
+	p, err = scanPasskey(tx.Row(ctx, selectPasskeys+` WHERE credential_id = $1`, protocol.EncodeBase64(answer.RawID)))
+	if err != nil {
+		return p, orElse(err, errPasskeyRefused)
+	}
+	h, err := readHolder(ctx, tx, p.UserID)
+	if err != nil {
+		return p, err
+	}
+	_, session, err := s.webauthn.BeginLogin(h, webauthn.WithChallenge(ch.bytes()))
+	if err != nil {
+		return p, err
+	}
+	used, err := s.webauthn.ValidateLogin(h, *session, answer)
+	if err != nil || h.Disabled || !user.IsZero() && user != h.ID {
+		return p, errPasskeyRefused
+	}
+	if err := ch.spend(ctx, tx); err != nil {
+		return p, err
+	}
+	if used.Authenticator.CloneWarning { // its counter did not advance
+		return p, errPasskeyRefused
+	}
+	return p, changeOne(ctx, tx, `UPDATE passkeys SET credential = $1, last_used_at = $2 WHERE id = $3`, store.JSON(used), tx.Now, p.ID)
+}
+
+// beginRegistration gives the same result for the same challenge, so nothing is kept in between.
+func (s *Service) beginRegistration(h holder, ch challenge) (*wa.CredentialCreation, *webauthn.SessionData, error) {
+	if s.webauthn == nil {
+		return nil, nil, errNoRelyingParty
+	}
+	return s.webauthn.BeginRegistration(h,
+		webauthn.WithExclusions(webauthn.Credentials(h.credentials).CredentialDescriptors()),
+		func(o *wa.PublicKeyCredentialCreationOptions) error {
+			o.Challenge = ch.bytes()
+			return nil
+		})
+}
+
+func (s *Service) registrationChallenge(ctx context.Context, user protocol.ID, ch challenge) (api.PasskeyChallenge, error) {
+	answer := api.PasskeyChallenge{ChallengeID: ch.id, ExpiresAt: ch.expires}
+	h, err := readHolder(ctx, s.db, user)
+	if err != nil {
+		return answer, err
+	}
+	options, _, err := s.beginRegistration(h, ch)
+	if err == nil {
+		answer.PasskeyOptions, err = json.Marshal(options.Response)
+	}
+	return answer, err
+}
+
+// verifyRegistration returns the new credential in an answer to ch, and spends ch.
+func (s *Service) verifyRegistration(ctx context.Context, tx *store.Tx, h holder, ch challenge, credential []byte) (*webauthn.Credential, error) {
+	_, session, err := s.beginRegistration(h, ch)
+	if err != nil {
+		return nil, err
+	}
+	if len(credential) > maxCredential {
+		return nil, errPasskeyRefused
+	}
+	answer, err := wa.ParseCredentialCreationResponseBytes(credential)
+	if err != nil {
+		return nil, errPasskeyRefused
+	}
+	created, err := s.webauthn.CreateCredential(h, *session, answer)
+	if err != nil {
+		return nil, errPasskeyRefused
+	}
+	created.Attestation = webauthn.CredentialAttestation{} // never judged, so not kept
+	return created, ch.spend(ctx, tx)
+}
