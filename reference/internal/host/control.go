@@ -1,0 +1,155 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"sync/atomic"
+	"time"
+
+	"bothy.example/terminal/reference/internal/host/link"
+	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/api"
+	"bothy.example/terminal/reference/protocol/message"
+)
+
+// A control is one control connection. One goroutine reads it and another writes.
+type control struct {
+	*service
+	socket     *link.Socket
+	terms      link.Terms
+	unanswered atomic.Int64 // heartbeats
+	readies    atomic.Int64 // that await their report
+	ready      chan struct{}
+
+	reported *message.Report // the latest on this connection; the writer's
+}
+
+// control logs in, and returns why the connection ended once it is closed.
+func (s *service) control(ctx context.Context) (link.Terms, error) {
+	socket, terms, err := s.client.Login(ctx, message.Control, api.ControlPath, func(i message.Identify) message.Message {
+		live, _ := s.sessions.Live()
+		return message.ControlIdentify{Identify: i, LiveSessions: live} // WSC-25
+	})
+	if err != nil {
+		return terms, err
+	}
+	s.sessions.SetTerms(terms)
+	c := &control{service: s, socket: socket, terms: terms, ready: make(chan struct{}, 1)}
+	spoken := make(chan error, 1)
+	go func() {
+		err := c.speak(ctx)
+		socket.Close(protocol.CloseGoingAway, "")
+		spoken <- err
+	}()
+	heard := c.listen()
+	socket.Release()
+	said := <-spoken
+	// A write that failed says less than the close code that made it fail.
+	if code, _ := link.CloseOf(heard); said != nil && code == 0 || errors.Is(said, ErrRefused) || errors.Is(said, errSilent) {
+		return terms, said
+	}
+	return terms, heard
+}
+
+var errSilent = errors.New("the server does not answer heartbeats")
+
+func (c *control) listen() error {
+	for {
+		m, err := c.socket.Read(message.Control)
+		if err != nil {
+			return err
+		}
+		switch m := m.(type) {
+		case *message.Ready:
+			if m.HostID != c.client.Identity.HostID || !m.LLMCredentials.Valid() {
+				c.socket.Close(protocol.CloseDecodeError, "")
+				return errors.New("the server's ready is for another host, or declares an unknown LLM login")
+			}
+			c.Log.Info("logged in", "server", c.client.Identity.ServerURL, "state", m.State, "llm_credentials", m.LLMCredentials)
+			c.judge.declare(m.LLMCredentials)
+			c.readies.Add(1)
+			signal(c.ready)
+		case *message.HeartbeatAck:
+			c.unanswered.Store(0)
+			if m.JWKS != nil {
+				c.sessions.SetKeys(*m.JWKS)
+			}
+		case *message.SessionOpen:
+			c.sessions.Open(m)
+		case *message.SessionClose:
+			c.sessions.Close(m.SessionID)
+		case *message.Error: // WSC-15
+			c.Log.Warn("the server refused a message", "op", m.FailedOp, "code", m.Code, "detail", m.Detail)
+		default:
+			c.socket.Close(protocol.CloseDecodeError, "")
+			return errors.New("the server sent a second hello")
+		}
+	}
+}
+
+func (c *control) speak(ctx context.Context) (err error) {
+	heartbeats := time.NewTicker(c.terms.Heartbeat)
+	defer heartbeats.Stop()
+	for err == nil {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-c.socket.Open().Done():
+			return nil
+		case <-heartbeats.C:
+			err = c.heartbeat()
+		case <-c.ready:
+			err = c.report()
+		case <-c.judge.ruled:
+			err = c.report()
+		case <-c.sessions.News():
+		}
+		if err == nil && c.reported != nil {
+			err = c.sessions.Flush(c.socket.Write)
+		}
+	}
+	return err
+}
+
+// heartbeat also bounds the wait for ready (WSC-16).
+func (c *control) heartbeat() error {
+	if c.unanswered.Add(1) > int64(c.terms.MissLimit) {
+		c.socket.Close(protocol.CloseHeartbeatTimeout, "")
+		return errSilent
+	}
+	_, running := c.sessions.Live()
+	return c.socket.Write(message.Heartbeat{ActiveSessions: running})
+}
+
+// report answers every ready, and tells of a verdict that has changed (WSC-12).
+func (c *control) report() error {
+	due := c.readies.Load()
+	if due == 0 && c.reported == nil {
+		return nil
+	}
+	ruling, ok := c.judge.ruling()
+	if !ok {
+		return nil
+	}
+	report := ruling.Report()
+	report.RequireLocalConfirm, report.OSVersion = c.Config.RequireLocalConfirm, osVersion()
+	if c.readies.Add(-due); due == 0 && !reflect.DeepEqual(&report, c.reported) {
+		due = 1
+	}
+	for range due {
+		if err := c.socket.Write(report); err != nil {
+			return err
+		}
+	}
+	c.reported = &report
+	if ruling.refusal != nil {
+		_ = c.sessions.Flush(c.socket.Write) // the refusal stands either way
+		return ruling.refusal
+	}
+	// A refused start writes nothing, since it may be running as the wrong user.
+	if err := c.state.Declare(ruling.declared); err != nil {
+		c.Log.Warn("could not store the declaration", "error", err)
+	}
+	return nil
+}

@@ -1,0 +1,129 @@
+// Package host is the host service: it pairs with a server, keeps a control
+// connection to it, and runs the sessions that it opens.
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"bothy.example/terminal/reference/internal/host/config"
+	"bothy.example/terminal/reference/internal/host/helper"
+	"bothy.example/terminal/reference/internal/host/link"
+	"bothy.example/terminal/reference/internal/host/local"
+	"bothy.example/terminal/reference/internal/host/machine"
+	"bothy.example/terminal/reference/internal/host/sessions"
+	"bothy.example/terminal/reference/internal/host/state"
+)
+
+// Version is the host_version that this host reports.
+const Version = "0.1.0"
+
+// The reasons for which a service stops and must not be restarted.
+var (
+	ErrRefused   = errors.New("a check failed; bothy-host doctor says how to mend it")
+	ErrDismissed = errors.New("the server no longer accepts this host")
+)
+
+// Options describe a service. The first four are needed.
+type Options struct {
+	Config   config.Config
+	Checks   machine.Checks
+	Launcher machine.Launcher
+	Helpers  *helper.Pool // the caller closes it after Run
+
+	Log *slog.Logger
+	// Now is the clock for tokens and proofs. Timers use the real one.
+	Now  func() time.Time
+	Dial link.DialFunc
+	// MinBackoff and MaxBackoff bound the pause before the next login.
+	MinBackoff, MaxBackoff time.Duration
+	// Confirm answers requests for local confirmation, in place of the local socket.
+	Confirm func(context.Context, local.Request) bool
+	// Observe sees every decision about a session. It must not block.
+	Observe func(sessions.Observation)
+}
+
+type service struct {
+	Options
+	stop     context.CancelCauseFunc
+	state    *state.Dir
+	client   *link.Client
+	sessions *sessions.Table
+	judge    *judge
+}
+
+// Run serves until ctx ends, and then returns nil. Whenever it returns, every session has ended.
+func Run(ctx context.Context, o Options) error {
+	dir, err := state.Open(o.Config.StateDir)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	running, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	var desk local.Desk
+	s, err := newService(running, stop, o.withDefaults(&desk), dir)
+	if err != nil {
+		return err
+	}
+	stopLocal, err := local.Serve(o.Config.StateDir, &desk, func() []byte { return s.judge.run(true).Local })
+	if err == nil {
+		defer stopLocal()
+	}
+	// What keeps the socket from being made may be a finding, which the server should hear.
+	if verdict := s.judge.run(true); err != nil && !verdict.NoStart {
+		return err
+	}
+	var background sync.WaitGroup
+	background.Go(s.judge.repeat)
+	background.Go(func() { s.stayConnected(running) })
+	<-running.Done()
+	s.sessions.Shutdown()
+	background.Wait()
+	if ctx.Err() != nil {
+		return nil //nolint:nilerr // asked to stop
+	}
+	return context.Cause(running)
+}
+
+func (o Options) withDefaults(desk *local.Desk) Options {
+	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	o.MinBackoff, o.MaxBackoff = cmp.Or(o.MinBackoff, time.Second), cmp.Or(o.MaxBackoff, 20*time.Second) // WSC-31
+	if o.Now == nil {
+		o.Now = time.Now
+	}
+	if o.Confirm == nil {
+		o.Confirm = desk.Ask
+	}
+	return o
+}
+
+func newService(ctx context.Context, stop context.CancelCauseFunc, o Options, dir *state.Dir) (*service, error) {
+	identity, err := dir.Identity()
+	if err != nil {
+		return nil, err
+	}
+	network, err := link.NewNetwork(identity.ServerURL, o.Config.CAFile, o.Dial)
+	if err != nil {
+		return nil, err
+	}
+	s := &service{Options: o, stop: stop, state: dir, client: &link.Client{Network: network, Identity: identity, Version: Version, Now: o.Now}}
+	s.judge = newJudge(ctx, s)
+	s.sessions = sessions.New(sessions.Options{
+		Config: o.Config, Client: s.client, State: dir, Helpers: o.Helpers, Launcher: o.Launcher, Log: o.Log,
+		Check: func() { s.judge.run(false) }, Confirm: o.Confirm, Observe: o.Observe,
+	})
+	return s, nil
+}
+
+// signal wakes whoever waits on c, which has room for one, now or later.
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}

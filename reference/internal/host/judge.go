@@ -1,0 +1,149 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"bothy.example/terminal/reference/internal/host/machine"
+	"bothy.example/terminal/reference/protocol"
+)
+
+// reportPatience is how long a service that must stop tries to tell the server why.
+const reportPatience = 30 * time.Second
+
+// A judge runs the checks, one run at a time, and enforces each verdict.
+type judge struct {
+	service *service
+	ctx     context.Context
+	recheck chan struct{} // a run is wanted
+	ruled   chan struct{} // there is a new verdict
+
+	turn sync.Mutex
+	runs atomic.Uint64 // that have begun
+
+	mu       sync.Mutex
+	declared protocol.LLMCredentials // by the server
+	judged   protocol.LLMCredentials // under which verdict was reached
+	verdict  machine.Verdict
+	started  bool // a report without NoStart has gone out
+	giveUp   *time.Timer
+}
+
+func newJudge(ctx context.Context, s *service) *judge {
+	return &judge{service: s, ctx: ctx, recheck: make(chan struct{}, 1), ruled: make(chan struct{}, 1), declared: s.state.Declaration()}
+}
+
+func (j *judge) repeat() {
+	ticker := time.NewTicker(j.service.Config.CredentialCheckInterval.Duration)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-j.ctx.Done():
+			return
+		case <-ticker.C:
+		case <-j.recheck:
+		}
+		j.run(false)
+	}
+}
+
+// run returns the verdict of a run that began after the call. Openings that
+// wait at the same time share one.
+func (j *judge) run(full bool) machine.Verdict {
+	seen := j.runs.Load()
+	j.turn.Lock()
+	defer j.turn.Unlock()
+	j.mu.Lock()
+	declared, verdict := j.declared, j.verdict
+	full = full || declared != j.judged
+	j.mu.Unlock()
+	if !full && j.runs.Load() != seen {
+		return verdict
+	}
+	j.runs.Add(1)
+	s, check := j.service, j.service.Checks.Quick
+	if full {
+		check = s.Checks.Full
+	}
+	verdict = check(j.ctx, machine.Situation{
+		ServerURL: s.client.Identity.ServerURL, LLMCredentials: string(declared), EverBound: s.state.EverBound(),
+		Recheck: func() { signal(j.recheck) },
+	})
+	if j.ctx.Err() == nil { // else the checks were cut short, and the service is stopping
+		j.enforce(verdict, declared)
+	}
+	return verdict
+}
+
+func (j *judge) enforce(v machine.Verdict, declared protocol.LLMCredentials) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, f := range v.Findings {
+		if f.Code != "" && !slices.Contains(j.verdict.Findings, f) {
+			j.service.Log.Warn("a check has a finding", "check", f.Check, "ok", f.OK, "code", f.Code, "session_user", f.SessionUser)
+		}
+	}
+	j.verdict, j.judged = v, declared
+	if j.giveUp != nil && j.refusal() == nil {
+		j.giveUp.Stop()
+		j.giveUp = nil
+	}
+	if err := j.refusal(); err != nil {
+		if v.Halt == "" { // nothing may run or open while the report is on its way
+			j.service.sessions.CloseAll()
+			v.Halt = string(protocol.DetailPTYFailed)
+		}
+		if j.giveUp == nil {
+			j.giveUp = time.AfterFunc(reportPatience, func() { j.service.stop(fmt.Errorf("%w; the server could not be told", err)) })
+		}
+	}
+	j.service.sessions.Enforce(v, declared)
+	signal(j.ruled)
+}
+
+// refusal says why the service must stop once it has reported. It needs mu.
+func (j *judge) refusal() error {
+	if !j.verdict.Fatal && (j.started || !j.verdict.NoStart) {
+		return nil
+	}
+	var failed []string
+	for _, f := range j.verdict.Findings {
+		if name := f.Check + ": " + f.Code; !f.OK && !slices.Contains(failed, name) {
+			failed = append(failed, name)
+		}
+	}
+	return fmt.Errorf("%w (%s)", ErrRefused, strings.Join(failed, ", "))
+}
+
+// declare takes the declaration of a ready. A new one calls for a full run.
+func (j *judge) declare(declared protocol.LLMCredentials) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.declared = declared; declared != j.judged {
+		signal(j.recheck)
+	}
+}
+
+// A ruling is a verdict that is ready to be reported.
+type ruling struct {
+	machine.Verdict
+	declared protocol.LLMCredentials
+	refusal  error
+}
+
+// ruling returns false while the verdict is of an older declaration.
+func (j *judge) ruling() (ruling, bool) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.declared != j.judged {
+		return ruling{}, false
+	}
+	r := ruling{j.verdict, j.declared, j.refusal()}
+	j.started = j.started || r.refusal == nil
+	return r, true
+}

@@ -1,0 +1,138 @@
+package link
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/gorilla/websocket"
+
+	"bothy.example/terminal/reference/internal/host/state"
+	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/message"
+	"bothy.example/terminal/reference/protocol/token"
+)
+
+const (
+	// MaxWrite is the longest binary message that goes out in one piece.
+	MaxWrite = 33 << 10
+
+	textTimeout  = 20 * time.Second
+	maxHelloMS   = 10 * 365 * 24 * 3600 * 1000
+	minHeartbeat = 10 * time.Millisecond
+)
+
+// A Client logs one host in.
+type Client struct {
+	Network  *Network
+	Identity state.Identity
+	Version  string
+	Now      func() time.Time
+}
+
+// Terms are what a hello says.
+type Terms struct {
+	Keys                      protocol.JWKS
+	Leeway, Idle, DetachGrace time.Duration
+	Heartbeat                 time.Duration
+	MissLimit                 int
+	ServerTime                time.Time
+	Skew                      time.Duration // how far this host's clock is ahead
+}
+
+// Login dials path and answers the hello with what identify returns.
+func (c *Client) Login(ctx context.Context, channel message.Channel, path string, identify func(message.Identify) message.Message) (*Socket, Terms, error) {
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+	defer cancel()
+	s, err := c.dial(ctx, path)
+	if err != nil {
+		return nil, Terms{}, err
+	}
+	defer context.AfterFunc(ctx, s.abort)()
+	terms, identity, err := c.hello(s, channel)
+	if err == nil {
+		err = s.Write(identify(identity))
+	}
+	if err != nil {
+		s.Release()
+		return nil, Terms{}, err
+	}
+	return s, terms, nil
+}
+
+func (c *Client) dial(ctx context.Context, path string) (*Socket, error) {
+	target := c.Network.Server.JoinPath(path)
+	target.Scheme = "ws" + target.Scheme[len("http"):]
+	// The library heeds a context's deadline during the upgrade, but not its end.
+	stop := func() bool { return false }
+	defer func() { stop() }()
+	dialer := websocket.Dialer{TLSClientConfig: c.Network.tls, WriteBufferSize: MaxWrite, WriteBufferPool: &writeBuffers,
+		NetDialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			conn, err := c.Network.dial(ctx, network, address)
+			if err == nil {
+				stop = context.AfterFunc(ctx, func() { conn.Close() })
+			}
+			return conn, err
+		}}
+	conn, response, err := dialer.DialContext(ctx, target.String(), nil) // WSC-1
+	if errors.Is(err, websocket.ErrBadHandshake) && response != nil {
+		return nil, fmt.Errorf("%s answered with HTTP %d instead of a WebSocket", target, response.StatusCode)
+	} else if err != nil {
+		return nil, Explain(err)
+	}
+	return newSocket(conn), nil
+}
+
+func (c *Client) hello(s *Socket, channel message.Channel) (Terms, message.Identify, error) {
+	m, err := s.Read(channel)
+	if err != nil {
+		return Terms{}, message.Identify{}, err
+	}
+	hello, ok := m.(*message.Hello)
+	if !ok || min(hello.HeartbeatIntervalMS, int64(hello.HeartbeatMissLimit), hello.IdleTimeoutMS) < 1 || min(hello.ClockLeewayMS, hello.DetachGraceMS) < 0 {
+		return Terms{}, message.Identify{}, s.refuse(errors.New("the first message is no usable hello")) // WSC-4
+	}
+	now := c.Now()
+	proof, err := token.SignHostProof(c.Identity.AuthKey(), c.Identity.HostID, hello.Challenge, now) // TOK-11
+	terms := Terms{
+		Keys: hello.JWKS, Leeway: millis(hello.ClockLeewayMS), Idle: millis(hello.IdleTimeoutMS), DetachGrace: millis(hello.DetachGraceMS),
+		Heartbeat: max(millis(hello.HeartbeatIntervalMS), minHeartbeat), MissLimit: hello.HeartbeatMissLimit,
+		ServerTime: hello.ServerTime, Skew: now.Sub(hello.ServerTime),
+	}
+	return terms, message.Identify{ProtocolVersion: protocol.Version, HostID: c.Identity.HostID, Proof: proof, HostVersion: c.Version}, err
+}
+
+func millis(ms int64) time.Duration { return time.Duration(min(ms, maxHelloMS)) * time.Millisecond }
+
+// Read returns the server's next text message.
+func (s *Socket) Read(channel message.Channel) (message.Message, error) {
+	kind, text, err := s.read(message.MaxSize)
+	if err != nil {
+		return nil, err
+	}
+	if kind != websocket.TextMessage {
+		return nil, s.refuse(errors.New("a binary message out of place")) // WSC-4
+	}
+	m, err := message.Decode(channel, protocol.Server, text)
+	if err != nil {
+		return nil, s.refuse(err) // WSC-3
+	}
+	return m, nil
+}
+
+// Write sends a text message.
+func (s *Socket) Write(m message.Message) error {
+	text, err := message.Encode(m)
+	if err != nil {
+		return err
+	}
+	defer time.AfterFunc(textTimeout, s.abort).Stop()
+	return s.conn.WriteMessage(websocket.TextMessage, text)
+}
+
+func (s *Socket) refuse(err error) error {
+	s.Close(protocol.CloseDecodeError, "")
+	return fmt.Errorf("the server sent what this host cannot read: %w", err)
+}

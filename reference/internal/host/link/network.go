@@ -1,0 +1,154 @@
+// Package link is how a host reaches its server: through a proxy if there is
+// one, with a private CA if there is one, and over WebSockets that it logs in on.
+package link
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpproxy"
+)
+
+const (
+	dialTimeout    = 20 * time.Second
+	maxProxyAnswer = 64 << 10
+)
+
+// A DialFunc opens a TCP connection.
+type DialFunc func(ctx context.Context, network, address string) (net.Conn, error)
+
+// A Network is the way to one server.
+type Network struct {
+	Server *url.URL
+	proxy  *url.URL // nil for none
+	tls    *tls.Config
+	tcp    DialFunc
+}
+
+// NewNetwork reads the proxy from HTTPS_PROXY and NO_PROXY, and trusts the
+// roots in caFile, if named, beside the system's. The dial function may be nil.
+func NewNetwork(server, caFile string, dial DialFunc) (*Network, error) {
+	n := &Network{tcp: dial, tls: &tls.Config{ClientSessionCache: tls.NewLRUClientSessionCache(4)}}
+	if dial == nil {
+		n.tcp = (&net.Dialer{Control: limitUnsent}).DialContext
+	}
+	var err error
+	if n.Server, err = parseServer(server); err != nil {
+		return nil, err
+	}
+	// The library's error would repeat the proxy's password.
+	if n.proxy, err = httpproxy.FromEnvironment().ProxyFunc()(n.Server); err != nil || n.proxy != nil && defaultPort(n.proxy) == "" {
+		return nil, errors.New("HTTPS_PROXY must be an http:// or https:// URL")
+	}
+	if caFile != "" {
+		if n.tls.RootCAs, err = roots(caFile); err != nil {
+			return nil, fmt.Errorf("host_service.ca_file: %w", err)
+		}
+	}
+	return n, nil
+}
+
+func parseServer(text string) (*url.URL, error) {
+	u, err := url.Parse(strings.TrimRight(strings.TrimSpace(text), "/"))
+	if err != nil || defaultPort(u) == "" || u.Hostname() == "" || u.User != nil || u.ForceQuery || u.RawQuery != "" || u.Fragment != "" {
+		return nil, errors.New("the server's URL must look like https://terminal.example.org, with a path at most")
+	}
+	// Whoever can rewrite the traffic hands out the token keys, and so the shells.
+	if address, _ := netip.ParseAddr(u.Hostname()); u.Scheme == "http" && !address.IsLoopback() && u.Hostname() != "localhost" {
+		return nil, errors.New("the server's URL must begin with https://, unless the server is on loopback")
+	}
+	return u, nil
+}
+
+func defaultPort(u *url.URL) string { return map[string]string{"http": "80", "https": "443"}[u.Scheme] }
+
+func roots(caFile string) (*x509.CertPool, error) {
+	text, err := os.ReadFile(caFile)
+	if err != nil {
+		return nil, err
+	}
+	pool, err := x509.SystemCertPool()
+	if err != nil {
+		return nil, err
+	}
+	if !pool.AppendCertsFromPEM([]byte(strings.TrimPrefix(string(text), "\uFEFF"))) {
+		return nil, fmt.Errorf("%s holds no certificate in PEM form", caFile)
+	}
+	return pool, nil
+}
+
+// HTTP returns a client that follows no redirect and keeps no connection.
+func (n *Network) HTTP() *http.Client {
+	return &http.Client{
+		Timeout:       dialTimeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport:     &http.Transport{DialContext: n.dial, TLSClientConfig: n.tls.Clone(), DisableKeepAlives: true},
+	}
+}
+
+// dial makes the tunnel itself: the WebSocket library refuses an https://
+// proxy, and panics on a refusal that has no reason phrase.
+func (n *Network) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	if n.proxy == nil {
+		return n.tcp(ctx, network, address)
+	}
+	conn, err := n.tcp(ctx, network, net.JoinHostPort(n.proxy.Hostname(), cmp.Or(n.proxy.Port(), defaultPort(n.proxy))))
+	if err == nil {
+		conn, err = n.tunnel(ctx, conn, address)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the proxy %s: %w", n.proxy.Host, err)
+	}
+	return conn, nil
+}
+
+func (n *Network) tunnel(ctx context.Context, raw net.Conn, address string) (net.Conn, error) {
+	defer context.AfterFunc(ctx, func() { raw.Close() })()
+	conn := raw
+	if n.proxy.Scheme == "https" {
+		conn = tls.Client(raw, &tls.Config{RootCAs: n.tls.RootCAs, ServerName: n.proxy.Hostname()})
+	}
+	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: address}, Host: address, Header: http.Header{}}
+	if user := n.proxy.User; user != nil {
+		password, _ := user.Password()
+		request.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
+	}
+	var response *http.Response
+	err := request.Write(conn)
+	if err == nil { // the server speaks only when spoken to, so the buffer swallows nothing
+		response, err = http.ReadResponse(bufio.NewReader(io.LimitReader(conn, maxProxyAnswer)), request)
+	}
+	if err == nil && response.StatusCode/100 != 2 {
+		err = fmt.Errorf("it answered CONNECT with HTTP %d", response.StatusCode)
+	}
+	if err != nil {
+		raw.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
+// Explain adds the likely remedy to an error of TLS.
+func Explain(err error) error {
+	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
+		return fmt.Errorf("%w; for a private CA, set host_service.ca_file", err)
+	}
+	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
+		return fmt.Errorf("%w; if the certificate is current, this machine's clock is wrong", err)
+	}
+	return err
+}

@@ -1,0 +1,198 @@
+package link
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gorilla/websocket"
+
+	"bothy.example/terminal/reference/protocol"
+)
+
+const (
+	closeTimeout = time.Second     // for a close to get past output that is stuck
+	linger       = 5 * time.Second // for the server's answer to it
+	// drainLimit is how long a slow reader may take over the output that the kernel still holds.
+	drainLimit = 5 * time.Minute
+)
+
+// An idle socket holds neither buffer.
+var (
+	readBuffers  = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+	writeBuffers sync.Pool
+)
+
+// A Socket is a WebSocket to the server. One goroutine reads it and finally
+// calls Release. One at a time writes. Any may call Close.
+type Socket struct {
+	conn    *websocket.Conn
+	closing atomic.Bool
+
+	// Each context ends with the next stage of closing.
+	open, unsent, connected context.Context
+	shut, sentClose, abort  context.CancelFunc
+
+	heard   atomic.Bool
+	pong    atomic.Pointer[string]
+	buffer  *bytes.Buffer
+	limited io.LimitedReader
+}
+
+func newSocket(conn *websocket.Conn) *Socket {
+	s := &Socket{conn: conn}
+	s.connected, s.abort = context.WithCancel(context.Background())
+	s.open, s.shut = context.WithCancel(s.connected)
+	s.unsent, s.sentClose = context.WithCancel(s.connected)
+	context.AfterFunc(s.connected, func() { conn.Close() })
+	conn.SetPongHandler(func(string) error { s.heard.Store(true); return nil })
+	conn.SetPingHandler(s.answerPing)
+	return s
+}
+
+// answerPing replaces the library's answer, whose short deadline breaks a
+// connection that is merely full. Only the latest ping needs a pong.
+func (s *Socket) answerPing(payload string) error {
+	s.heard.Store(true)
+	if s.pong.Swap(&payload) == nil {
+		go func() {
+			for done := false; !done; {
+				latest := s.pong.Load()
+				_ = s.conn.WriteControl(websocket.PongMessage, []byte(*latest), time.Time{})
+				done = s.pong.CompareAndSwap(latest, nil)
+			}
+		}()
+	}
+	return nil
+}
+
+// Open returns a context that ends when the socket begins to close.
+func (s *Socket) Open() context.Context { return s.open }
+
+// KeepAlive pings at the interval, so that no proxy finds the socket idle, and
+// drops it when nothing has moved for the time of silence.
+func (s *Socket) KeepAlive(interval, silence time.Duration) {
+	var pinging atomic.Bool
+	var check func()
+	var quiet time.Duration
+	check = func() {
+		if quiet += interval; s.heard.Swap(false) {
+			quiet = 0
+		}
+		if quiet >= silence || s.connected.Err() != nil {
+			s.abort()
+			return
+		}
+		time.AfterFunc(interval, check)
+		if pinging.CompareAndSwap(false, true) {
+			_ = s.conn.WriteControl(websocket.PingMessage, nil, time.Time{})
+			pinging.Store(false)
+		}
+	}
+	time.AfterFunc(interval, check)
+}
+
+// read returns the next message, or its first limit+1 bytes. They are good until the next read.
+func (s *Socket) read(limit int64) (kind int, message []byte, err error) {
+	s.recycle()
+	kind, reader, err := s.conn.NextReader()
+	if err != nil {
+		return 0, nil, err
+	}
+	s.heard.Store(true)
+	s.buffer, s.limited = readBuffers.Get().(*bytes.Buffer), io.LimitedReader{R: reader, N: limit + 1}
+	if _, err = s.buffer.ReadFrom(&s.limited); err == nil {
+		err = s.open.Err() // what arrives after our close has no effect
+	}
+	return kind, s.buffer.Bytes(), err
+}
+
+func (s *Socket) recycle() {
+	if s.buffer != nil {
+		s.buffer.Reset()
+		readBuffers.Put(s.buffer)
+		s.buffer = nil
+	}
+}
+
+// ReadBinary returns the next Noise message, which is good until the next read.
+// One that is too long comes back too long, for the channel to refuse.
+func (s *Socket) ReadBinary() ([]byte, error) {
+	kind, message, err := s.read(protocol.MaxNoiseMessage)
+	if err == nil && kind != websocket.BinaryMessage {
+		return nil, s.refuse(errors.New("text after the login")) // WSC-4
+	}
+	return message, err
+}
+
+// WriteBinary sends a Noise message, and waits for as long as the server takes no more.
+func (s *Socket) WriteBinary(message []byte) error {
+	err := s.conn.WriteMessage(websocket.BinaryMessage, message)
+	if err == nil {
+		s.heard.Store(true)
+	}
+	return err
+}
+
+// SetReadDeadline bounds the reads. After it has passed, the socket can only be closed.
+func (s *Socket) SetReadDeadline(t time.Time) { _ = s.conn.SetReadDeadline(t) }
+
+// Close sends a close code without waiting, and soon wakes the reader and the writer.
+func (s *Socket) Close(code protocol.CloseCode, reason string) {
+	if !s.closing.Swap(true) {
+		s.shut()
+		go s.sendClose(code, reason, closeTimeout, linger)
+	}
+}
+
+// Finish claims the closing, so that Close has no effect any more. The function
+// that it returns runs last, closes with 1000, and lets all that was sent
+// arrive, however slowly.
+func (s *Socket) Finish() (send func(last func())) {
+	if s.closing.Swap(true) {
+		return func(func()) {}
+	}
+	s.shut()
+	return func(last func()) {
+		last()
+		s.sendClose(protocol.CloseNormal, "", drainLimit, drainLimit)
+	}
+}
+
+func (s *Socket) sendClose(code protocol.CloseCode, reason string, toSend, toAnswer time.Duration) {
+	if s.conn.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(int(code), reason), time.Now().Add(toSend)) != nil {
+		s.abort()
+		return
+	}
+	timer := time.AfterFunc(toAnswer, s.abort)
+	context.AfterFunc(s.connected, func() { timer.Stop() })
+	s.sentClose()
+}
+
+// Release closes the socket if nobody has, and reads on to the server's close.
+// Leaving input unread would reset the connection, and lose what was sent last.
+func (s *Socket) Release() {
+	s.Close(protocol.CloseNormal, "")
+	s.recycle()
+	var err error
+	for err == nil {
+		_, _, err = s.conn.NextReader()
+	}
+	if code, _ := CloseOf(err); code == 0 {
+		<-s.unsent.Done() // our close may not be out yet
+	}
+	s.conn.Close()
+	s.abort()
+}
+
+// CloseOf returns the code and reason with which the server closed, or 0.
+func CloseOf(err error) (protocol.CloseCode, string) {
+	if closed, ok := errors.AsType[*websocket.CloseError](err); ok && closed.Code != websocket.CloseAbnormalClosure {
+		return protocol.CloseCode(closed.Code), closed.Text
+	}
+	return 0, ""
+}
