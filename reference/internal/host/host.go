@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"bothy.example/terminal/internal/version"
 	"bothy.example/terminal/reference/internal/host/config"
 	"bothy.example/terminal/reference/internal/host/helper"
 	"bothy.example/terminal/reference/internal/host/link"
@@ -18,9 +19,6 @@ import (
 	"bothy.example/terminal/reference/internal/host/sessions"
 	"bothy.example/terminal/reference/internal/host/state"
 )
-
-// Version is the host_version that this host reports.
-const Version = "0.1.0"
 
 // The reasons for which a service stops and must not be restarted.
 var (
@@ -70,7 +68,7 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	stopLocal, err := local.Serve(o.Config.StateDir, &desk, func() []byte { return s.judge.run(true).Local })
+	stopLocal, err := local.Serve(o.Config.StateDir, &desk, s.judge.doctor)
 	if err == nil {
 		defer stopLocal()
 	}
@@ -111,7 +109,7 @@ func newService(ctx context.Context, stop context.CancelCauseFunc, o Options, di
 	if err != nil {
 		return nil, err
 	}
-	s := &service{Options: o, stop: stop, state: dir, client: &link.Client{Network: network, Identity: identity, Version: Version, Now: o.Now}}
+	s := &service{Options: o, stop: stop, state: dir, client: &link.Client{Network: network, Identity: identity, Version: version.Version, Now: o.Now}}
 	s.judge = newJudge(ctx, s)
 	s.sessions = sessions.New(sessions.Options{
 		Config: o.Config, Client: s.client, State: dir, Helpers: o.Helpers, Launcher: o.Launcher, Log: o.Log,

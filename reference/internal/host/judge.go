@@ -80,6 +80,17 @@ func (j *judge) run(full bool) machine.Verdict {
 	return verdict
 }
 
+// doctor returns what the operator is told, after a full run or as it stands.
+func (j *judge) doctor(full bool) []byte {
+	j.mu.Lock()
+	verdict, judged := j.verdict, j.judged != ""
+	j.mu.Unlock()
+	if full || !judged {
+		verdict = j.run(full)
+	}
+	return verdict.Local
+}
+
 func (j *judge) enforce(v machine.Verdict, declared protocol.LLMCredentials) {
 	j.mu.Lock()
 	defer j.mu.Unlock()

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"bothy.example/terminal/internal/version"
 	"bothy.example/terminal/reference/internal/host/config"
 	"bothy.example/terminal/reference/internal/host/link"
 	"bothy.example/terminal/reference/internal/host/machine"
@@ -77,7 +78,7 @@ func pairRequest(c config.Config, code string, identity state.Identity) api.Pair
 	offer := configured.Report()
 	return api.PairRequest{
 		PairingCode: code, NoisePublicKey: identity.NoiseKey().Public(), AuthPublicJWK: protocol.Ed25519JWK(identity.AuthPublic()),
-		Platform: strings.Replace(runtime.GOOS, "darwin", "macos", 1), HostVersion: Version, OSVersion: osVersion(),
+		Platform: strings.Replace(runtime.GOOS, "darwin", "macos", 1), HostVersion: version.Version, OSVersion: osVersion(),
 		Profiles: offer.Profiles, SessionUsers: offer.SessionUsers,
 	}
 }

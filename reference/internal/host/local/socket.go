@@ -35,8 +35,8 @@ func address(dir *os.File) *net.UnixAddr {
 }
 
 // Serve answers on the socket in stateDir, which the caller has locked, until
-// stop is called. The doctor function makes a full run and returns its report.
-func Serve(stateDir string, desk *Desk, doctor func() []byte) (stop func(), err error) {
+// stop is called. The doctor function answers [Doctor].
+func Serve(stateDir string, desk *Desk, doctor func(full bool) []byte) (stop func(), err error) {
 	dir, err := os.Open(stateDir)
 	if err != nil {
 		return nil, err
@@ -61,9 +61,10 @@ func Serve(stateDir string, desk *Desk, doctor func() []byte) (stop func(), err 
 	}, nil
 }
 
-func routes(desk *Desk, doctor func() []byte) http.Handler {
+func routes(desk *Desk, doctor func(full bool) []byte) http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /doctor", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(doctor()) })
+	mux.HandleFunc("POST /doctor", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(doctor(true)) })
+	mux.HandleFunc("GET /doctor", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(doctor(false)) })
 	mux.HandleFunc("GET /requests", func(w http.ResponseWriter, _ *http.Request) { _ = json.NewEncoder(w).Encode(desk.pending()) })
 	for verb, allow := range map[string]bool{"allow": true, "deny": false} {
 		mux.HandleFunc("POST /requests/{id}/"+verb, func(w http.ResponseWriter, r *http.Request) {
@@ -91,9 +92,12 @@ func (l operatorsOnly) Accept() (net.Conn, error) {
 	}
 }
 
-// Doctor has the running service make a full run, and returns the verdict's Local.
-func Doctor(ctx context.Context, stateDir string) ([]byte, error) {
-	return call(ctx, stateDir, http.MethodPost, "/doctor")
+// Doctor returns the Local of the running service's verdict: after a new full run, or as it stands.
+func Doctor(ctx context.Context, stateDir string, full bool) ([]byte, error) {
+	if full {
+		return call(ctx, stateDir, http.MethodPost, "/doctor")
+	}
+	return call(ctx, stateDir, http.MethodGet, "/doctor")
 }
 
 // Pending returns the requests that wait for an answer, oldest first.
