@@ -90,6 +90,10 @@ func (l *Log) Refused(ctx context.Context, e Event, err error) error {
 }
 
 func (l *Log) append(ctx context.Context, tx *store.Tx, e Event, outcome string) error {
+	// A node that runs on after the secret was replaced must not spoil the chain.
+	if _, err := l.secret.Check(ctx, tx); err != nil {
+		return err
+	}
 	head, err := head(ctx, tx)
 	if err != nil {
 		return err

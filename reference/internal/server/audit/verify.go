@@ -98,10 +98,10 @@ func (l *Log) check(r row, previous Checkpoint) error {
 }
 
 // Rekey checks the chain and marks each row under a new master secret. Hashes,
-// and so checkpoints, stay as they are. It returns the log under that secret.
-func (l *Log) Rekey(ctx context.Context, tx *store.Tx, secret keys.Secret) (*Log, error) {
+// and so checkpoints, stay as they are.
+func (l *Log) Rekey(ctx context.Context, tx *store.Tx, secret keys.Secret) error {
 	last := genesis
-	return &Log{db: l.db, secret: secret, log: l.log, denials: l.denials}, walk(ctx, tx, func(r row) error {
+	return walk(ctx, tx, func(r row) error {
 		if err := l.check(r, last); err != nil {
 			return err
 		}

@@ -50,6 +50,7 @@ func (db *DB) migrate(ctx context.Context, version int64) error {
 	if found < version {
 		_, err = provider.UpTo(ctx, version)
 	}
+	db.format = max(found, version)
 	return classify(err)
 }
 

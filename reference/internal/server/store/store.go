@@ -41,6 +41,7 @@ type DB struct {
 	writer  *sql.DB       // one connection, which syncs every commit
 	turn    chan struct{} // held by this node's writer
 	dialect dialect
+	format  int64
 	node    string // tells this node's notes from the others'
 
 	mu          sync.RWMutex

@@ -23,7 +23,16 @@ type Tx struct {
 // nodes: what one reads stays true until it commits, and the audit chain has
 // one order.
 func (db *DB) Write(ctx context.Context, change func(*Tx) error) error {
-	tx, err := db.commit(ctx, timeout, change)
+	return db.write(ctx, timeout, change)
+}
+
+// WriteLong is Write for an operator's command that goes through every row.
+func (db *DB) WriteLong(ctx context.Context, change func(*Tx) error) error {
+	return db.write(ctx, 24*time.Hour, change)
+}
+
+func (db *DB) write(ctx context.Context, limit time.Duration, change func(*Tx) error) error {
+	tx, err := db.commit(ctx, limit, change)
 	if err != nil {
 		return err
 	}
@@ -60,7 +69,7 @@ func (db *DB) commit(ctx context.Context, limit time.Duration, change func(*Tx) 
 	if err := change(tx); err != nil {
 		return nil, err
 	}
-	if err := db.runRightsHooks(ctx, tx); err != nil {
+	if err := db.SettleRights(ctx, tx); err != nil {
 		return nil, err
 	}
 	if err := db.publish(ctx, tx, tx.notes...); err != nil {
@@ -80,7 +89,8 @@ func (db *DB) OnRightsChange(hook func(context.Context, *Tx) error) {
 	db.rightsHooks = append(db.rightsHooks, hook)
 }
 
-func (db *DB) runRightsHooks(ctx context.Context, tx *Tx) error {
+// SettleRights runs those hooks now, if RightsChanged was called, and not again later.
+func (db *DB) SettleRights(ctx context.Context, tx *Tx) error {
 	if !tx.rightsChanged {
 		return nil
 	}
@@ -92,6 +102,7 @@ func (db *DB) runRightsHooks(ctx context.Context, tx *Tx) error {
 			return err
 		}
 	}
+	tx.rightsChanged = false
 	return nil
 }
 

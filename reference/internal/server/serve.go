@@ -1,0 +1,132 @@
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"bothy.example/terminal/reference/internal/server/audit"
+	"bothy.example/terminal/reference/internal/server/keys"
+	"bothy.example/terminal/reference/internal/server/store"
+)
+
+// keyRefresh is how often a node reads the signing keys, in case it missed the
+// note. With SQLite the operator's commands cannot send one.
+const keyRefresh = 2 * time.Second
+
+// Serve answers on l, and on server.metrics_listen if that is set, until ctx
+// ends. It then closes every WebSocket with 4013, lets requests under way
+// finish, and returns nil. It always closes l.
+func (s *Server) Serve(ctx context.Context, l net.Listener) error {
+	defer l.Close()
+	servers := map[*http.Server]net.Listener{}
+	if s.cfg.Server.TLSCertFile != "" {
+		cert, err := loadCertificate(s.cfg.Server, s.log, s.metrics)
+		if err != nil {
+			return err
+		}
+		l = tls.NewListener(l, &tls.Config{GetCertificate: cert.get, MinVersion: tls.VersionTLS12, NextProtos: []string{"http/1.1"}})
+	}
+	servers[s.httpServer(s.handler())] = l
+	if s.cfg.Server.MetricsListen != "" {
+		ml, err := net.Listen("tcp", s.cfg.Server.MetricsListen)
+		if err != nil {
+			return fmt.Errorf("server.metrics_listen: %w", err)
+		}
+		servers[s.httpServer(s.metricsHandler())] = ml
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	work, stopWork := context.WithCancel(context.WithoutCancel(ctx)) // it has to outlast the connections
+	group.Go(func() error { s.terminal.Run(work); return nil })
+	group.Go(func() error { return s.maintain(ctx) })
+	for server, l := range servers {
+		group.Go(func() error {
+			if err := server.Serve(l); !errors.Is(err, http.ErrServerClosed) {
+				return err
+			}
+			return nil
+		})
+	}
+	<-ctx.Done()
+	s.shutdown(context.WithoutCancel(ctx), servers)
+	stopWork()
+	return group.Wait()
+}
+
+func (s *Server) httpServer(h http.Handler) *http.Server {
+	return &http.Server{
+		Handler:           h,
+		ReadHeaderTimeout: 10 * time.Second, // the TLS handshake too
+		ReadTimeout:       20 * time.Second,
+		WriteTimeout:      time.Minute,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    32 << 10,
+		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelDebug), // strangers' failed handshakes
+	}
+}
+
+func (s *Server) shutdown(ctx context.Context, servers map[*http.Server]net.Listener) {
+	ctx, cancel := context.WithTimeout(ctx, s.cfg.Server.ShutdownTimeout)
+	defer cancel()
+	s.draining.Store(true)
+	s.identity.Shutdown()
+	var done sync.WaitGroup
+	for server := range servers {
+		done.Go(func() {
+			if server.Shutdown(ctx) != nil {
+				server.Close()
+			}
+		})
+	}
+	s.terminal.Shutdown(ctx)
+	done.Wait()
+	if err := s.audit.Summarize(ctx); err != nil {
+		s.log.Warn("could not record the number of unlisted denials", "error", err)
+	}
+}
+
+// maintain does the periodic work. It fails only if the node must not go on.
+func (s *Server) maintain(ctx context.Context) error {
+	rotated := make(chan struct{}, 1)
+	s.db.Subscribe(func(n store.Note) {
+		if n.Kind == keys.Changed || n.Kind == store.Resync {
+			select {
+			case rotated <- struct{}{}:
+			default:
+			}
+		}
+	})
+	refresh, sweep, summary := time.Tick(keyRefresh), time.Tick(s.cfg.Terminal.SweepInterval), time.Tick(audit.SummaryInterval)
+	for {
+		var err error
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-rotated:
+			err = s.keys.Reload(ctx)
+		case <-refresh:
+			if err = s.keys.Reload(ctx); errors.Is(err, store.ErrUnavailable) {
+				continue // the sweep reports an outage often enough
+			}
+		case <-sweep:
+			err = s.identity.Sweep(ctx)
+		case <-summary:
+			err = s.audit.Summarize(ctx)
+		}
+		if errors.Is(err, keys.ErrWrongSecret) {
+			return err
+		}
+		if err != nil && ctx.Err() == nil {
+			s.log.Warn("periodic work failed, and will be tried again", "error", err)
+		}
+	}
+}
