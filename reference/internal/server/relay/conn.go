@@ -5,7 +5,9 @@ package relay
 
 import (
 	"crypto/tls"
+	"fmt"
 	"net"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,6 +22,10 @@ import (
 type Close struct {
 	Code   protocol.CloseCode
 	Reason string
+}
+
+func (c Close) Error() string {
+	return strings.TrimSpace(fmt.Sprint("closed with ", c.Code, " ", c.Reason))
 }
 
 // Brief is how long a peer has to take its close frame when nothing that is
@@ -38,11 +44,12 @@ type Conn struct {
 
 	mu     sync.Mutex
 	ponged chan struct{} // closed by the next pong; nil while nobody waits
+	said   chan struct{} // closed when the close frame is out, or cannot go
 	gone   chan struct{}
 }
 
 func newConn(ws *websocket.Conn) *Conn {
-	c := &Conn{ws: ws, gone: make(chan struct{})}
+	c := &Conn{ws: ws, said: make(chan struct{}), gone: make(chan struct{})}
 	ws.SetPingHandler(c.onPing)
 	ws.SetPongHandler(c.onPong)
 	return c
@@ -59,6 +66,7 @@ func (c *Conn) Close(how Close, linger time.Duration) {
 		drop := time.AfterFunc(linger, c.Drop)
 		defer drop.Stop()
 		c.control(websocket.CloseMessage, websocket.FormatCloseMessage(int(how.Code), how.Reason))
+		close(c.said)
 		<-c.gone
 	}()
 }
@@ -84,6 +92,9 @@ func (c *Conn) release() {
 		if _, _, err := c.ws.NextReader(); err != nil {
 			break
 		}
+	}
+	if c.Closing() {
+		<-c.said // a read that has timed out fails for good, and so does not wait
 	}
 	close(c.gone)
 	c.Drop()

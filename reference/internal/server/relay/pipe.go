@@ -130,24 +130,16 @@ func (p *Pipe) Add(s Side, c *Conn) (ok, joined bool) {
 // Conn returns side s, or nil if it has not come.
 func (p *Pipe) Conn(s Side) *Conn { return p.sides[s].conn.Load() }
 
-// Serve reads side s, which was added, until it or the Pipe stops.
+// Serve reads side s, which was added, and returns when the Pipe is closed.
 func (p *Pipe) Serve(s Side) {
 	c := p.Conn(s)
-	for n := 1; !c.Closing(); n++ {
-		kind, r, err := c.ws.NextReader()
-		if err == nil && kind != websocket.BinaryMessage {
-			err = ErrMalformed
-		}
-		if err == nil {
-			c.heard.Add(1)
-			err = p.pass(s, r, s == Host && n == 2)
-		}
-		if err != nil {
-			p.flush(s)
-			p.end(endOf(s, err))
-			return
-		}
+	var err error
+	for n := 1; err == nil && !c.Closing(); n++ {
+		err = p.pass(s, s == Host && n == 2)
 	}
+	p.flush(s)
+	p.end(endOf(s, err))
+	<-p.stopped
 }
 
 func endOf(s Side, err error) End {
@@ -160,7 +152,17 @@ func endOf(s Side, err error) End {
 	return End{Side: s}
 }
 
-func (p *Pipe) pass(s Side, r io.Reader, firstFrame bool) error {
+// pass forwards one message. It takes a buffer only once that has begun to arrive.
+func (p *Pipe) pass(s Side, firstFrame bool) error {
+	c := p.Conn(s)
+	kind, r, err := c.ws.NextReader()
+	if err != nil {
+		return err
+	}
+	if kind != websocket.BinaryMessage { // WSC-4
+		return ErrMalformed
+	}
+	c.heard.Add(1)
 	buf := buffers.Get().(*buffer)
 	defer buffers.Put(buf)
 	msg, err := readInto(buf[:], r)
@@ -269,8 +271,10 @@ func (p *Pipe) Close(device, host Close, linger time.Duration) {
 	}
 }
 
-// Stopped is closed by Close.
-func (p *Pipe) Stopped() <-chan struct{} { return p.stopped }
+// Counted returns what Take would, and leaves it there.
+func (p *Pipe) Counted() (fromDevice, fromHost int64) {
+	return p.sides[Device].sent.Load(), p.sides[Host].sent.Load()
+}
 
 // Take returns the bytes forwarded from each side since the last call.
 func (p *Pipe) Take() (fromDevice, fromHost int64) {

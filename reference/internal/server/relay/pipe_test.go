@@ -41,7 +41,6 @@ func newRig(t testing.TB, limits Limits) *rig {
 		_ = sockets.Serve(w, req, func(c *Conn) {
 			if ok, _ := r.Add(side, c); ok {
 				r.Serve(side)
-				<-r.Stopped()
 			}
 		})
 	}))

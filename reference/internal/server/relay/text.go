@@ -20,8 +20,9 @@ const (
 
 var longTexts = make(chan struct{}, longTextSlots)
 
-// Errors of Receive, beside those of a broken socket.
+// The errors of Send and Receive.
 var (
+	ErrGone      = errors.New("the connection is closed")
 	ErrMalformed = errors.New("message of the wrong type or size")
 	ErrLate      = errors.New("no message in time")
 )
@@ -30,18 +31,24 @@ var (
 func (c *Conn) Send(text []byte) error {
 	_ = c.ws.SetWriteDeadline(time.Now().Add(writeTimeout)) // only sets a field
 	defer c.ws.SetWriteDeadline(time.Time{})
-	return c.ws.WriteMessage(websocket.TextMessage, text)
+	if c.ws.WriteMessage(websocket.TextMessage, text) != nil {
+		return ErrGone
+	}
+	return nil
 }
 
 // Receive reads a text message that is complete by the deadline.
 func (c *Conn) Receive(deadline time.Time) ([]byte, error) {
-	if err := c.ws.SetReadDeadline(deadline); err != nil {
-		return nil, err
-	}
+	_ = c.ws.SetReadDeadline(deadline) // on a closed socket the read fails too
 	defer c.ws.SetReadDeadline(time.Time{})
 	text, err := c.receive(deadline)
-	if os.IsTimeout(err) {
+	switch {
+	case c.Closing():
+		return nil, ErrGone
+	case os.IsTimeout(err):
 		return nil, ErrLate
+	case err != nil && !errors.Is(err, ErrMalformed):
+		return nil, ErrGone
 	}
 	return text, err
 }

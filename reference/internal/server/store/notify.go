@@ -23,6 +23,7 @@ const Resync = "resync"
 // A Note tells the nodes to look at the database. It holds IDs only, and may be lost.
 type Note struct {
 	Kind    string      `json:"kind"`
+	Node    protocol.ID `json:"node,omitzero"` // the one that is to act, if only one is
 	Host    protocol.ID `json:"host,omitzero"`
 	Session protocol.ID `json:"session,omitzero"`
 	N       int64       `json:"n,omitzero"`

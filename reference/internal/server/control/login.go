@@ -1,0 +1,157 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"bothy.example/terminal/reference/internal/server/audit"
+	"bothy.example/terminal/reference/internal/server/hosts"
+	"bothy.example/terminal/reference/internal/server/node"
+	"bothy.example/terminal/reference/internal/server/relay"
+	"bothy.example/terminal/reference/internal/server/sessions"
+	"bothy.example/terminal/reference/internal/server/store"
+	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/api"
+	"bothy.example/terminal/reference/protocol/message"
+)
+
+const (
+	// maxRounds bounds how often a login starts over because another has overtaken it.
+	maxRounds = 3
+	// glance is long enough to read a close that has already arrived.
+	glance = 50 * time.Millisecond
+)
+
+var (
+	errSuperseded = relay.Close{Code: protocol.CloseHeartbeatTimeout}
+	errOvertaken  = errors.New("another login came first")
+)
+
+// serve returns why the connection has ended.
+func (s *Service) serve(r *http.Request, socket *relay.Conn) error {
+	login, err := s.hosts.Login(r, socket, message.Control)
+	if err != nil {
+		return err
+	}
+	c := newConnection(s, socket, login)
+	defer c.leave()
+	for round, h := 1, login.Host; ; round++ {
+		if err = c.outliveOlder(s.Context(), h); err == nil {
+			h, err = c.takeOver(s.Context(), h.Connection, login)
+		}
+		switch {
+		case err == nil:
+			return c.run(h)
+		case !errors.Is(err, errOvertaken):
+			return err
+		case round == maxRounds:
+			return errSuperseded
+		}
+	}
+}
+
+// outliveOlder returns nil if h has no control connection that answers (WSC-28).
+func (c *connection) outliveOlder(ctx context.Context, h *hosts.Host) error {
+	if h.Node.IsZero() {
+		return nil
+	}
+	if alive, err := c.s.Probe(ctx, store.Note{Kind: probeHost, Node: h.Node, Host: h.ID}); !alive {
+		return err
+	}
+	// An honest host may have given up on this login, and made the other since.
+	if _, err := c.socket.Receive(time.Now().Add(glance)); errors.Is(err, relay.ErrGone) {
+		return err
+	}
+	if err := c.s.DB.Write(ctx, func(tx *store.Tx) error { return c.disable(ctx, tx) }); err != nil {
+		return err
+	}
+	return relay.Close{Code: protocol.CloseHostDuplicate}
+}
+
+func (c *connection) disable(ctx context.Context, tx *store.Tx) error {
+	h, err := hosts.Load(ctx, tx, c.host)
+	if err != nil || h.AuthKey != c.key || !h.Apply(tx, hosts.Duplicated, 0) {
+		return err
+	}
+	h.Version++
+	tx.AfterCommit(func() {
+		c.s.duplicates.Inc()
+		c.s.Log.Warn("a host's keys are in use twice; it is disabled until it is paired anew", "host", c.host)
+	})
+	if err := h.Save(ctx, tx); err != nil {
+		return err
+	}
+	return c.s.Audit.Append(ctx, tx, audit.Event{Action: "host.connect", Actor: audit.Host(c.host), Host: c.host,
+		Detail: map[string]any{"state": h.State, "reason": h.DisabledReason}})
+}
+
+// takeOver makes c the host's connection, if the one before is still the one that was probed.
+func (c *connection) takeOver(ctx context.Context, probed int64, login hosts.Login) (h *hosts.Host, err error) {
+	err = c.s.DB.Write(ctx, func(tx *store.Tx) (err error) {
+		if h, err = hosts.Load(ctx, tx, c.host); err != nil {
+			return err
+		}
+		if err := h.Dismissal(c.key); err != nil {
+			return err
+		}
+		if h.Connection != probed {
+			return errOvertaken
+		}
+		h.Connection++
+		h.Node, h.Reported, h.HostVersion, h.LastSeenAt = c.s.ID, false, login.HostVersion, tx.Now
+		c.number = h.Connection
+		c.s.add(c) // before the commit, so that no note and no probe can miss it
+		tx.Notify(store.Note{Kind: node.HostChanged, Host: c.host})
+		if err := h.Save(ctx, tx); err != nil {
+			return err
+		}
+		if err := c.s.Audit.Append(ctx, tx, audit.Event{Action: "host.connect", Actor: audit.Host(c.host), Host: c.host,
+			Detail: map[string]any{"host_version": h.HostVersion}}); err != nil {
+			return err
+		}
+		return c.reconcile(ctx, tx, login.LiveSessions)
+	})
+	return h, err
+}
+
+// WSC-26
+func (c *connection) reconcile(ctx context.Context, tx *store.Tx, listed []protocol.ID) error {
+	rows, err := sessions.LiveOn(ctx, tx, c.host)
+	if err != nil {
+		return err
+	}
+	for _, id := range listed {
+		c.held[id] = 0
+	}
+	for _, r := range rows {
+		e := sessions.Event{Kind: sessions.Unlisted}
+		if _, isListed := c.held[r.ID]; isListed {
+			e.Kind = sessions.Started
+		}
+		if _, err := c.s.sessions.Apply(ctx, tx, r, e, audit.Host(c.host)); err != nil {
+			return err
+		}
+		if r.State != api.SessionClosed {
+			c.held[r.ID] = r.Generation // a grant is announced on one connection only (WSC-19)
+		}
+	}
+	return nil
+}
+
+// leave does not hold up the close code for a database that is away.
+func (c *connection) leave() {
+	c.s.remove(c)
+	close(c.gone)
+	if c.number == 0 || c.s.Context().Err() != nil { // a node that has left holds no connection
+		return
+	}
+	go func() {
+		c.s.Warn("record that a host has gone", c.s.Record(func(ctx context.Context, tx *store.Tx) error {
+			_, err := tx.Exec(ctx, `UPDATE hosts SET node_id = NULL, last_seen_at = $1 WHERE id = $2 AND connection = $3 AND node_id = $4`,
+				c.heard, c.host, c.number, c.s.ID)
+			return err
+		}))
+	}()
+}

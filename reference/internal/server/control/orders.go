@@ -1,0 +1,211 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"sync"
+	"time"
+
+	"bothy.example/terminal/reference/internal/server/hosts"
+	"bothy.example/terminal/reference/internal/server/node"
+	"bothy.example/terminal/reference/internal/server/relay"
+	"bothy.example/terminal/reference/internal/server/sessions"
+	"bothy.example/terminal/reference/internal/server/store"
+	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/api"
+	"bothy.example/terminal/reference/protocol/message"
+)
+
+// everything stands for the host's own row and all its sessions.
+var everything protocol.ID
+
+// A connection is a control connection that has logged in. One goroutine
+// receives from the host, and another gives it orders.
+type connection struct {
+	s      *Service
+	socket *relay.Conn
+	host   protocol.ID
+	key    protocol.Bytes32
+	number int64 // among the host's connections
+	wake   chan struct{}
+	gone   chan struct{}
+
+	sending sync.Mutex
+	ready   message.Ready // as last sent
+
+	jwks  protocol.JWKS // as last sent
+	heard time.Time
+
+	mu    sync.Mutex
+	dirty map[protocol.ID]bool
+	// held has the sessions that the host may hold, each with the last grant announced.
+	held map[protocol.ID]int64
+}
+
+func newConnection(s *Service, socket *relay.Conn, login hosts.Login) *connection {
+	return &connection{s: s, socket: socket, host: login.Host.ID, key: login.Host.AuthKey, jwks: login.JWKS, heard: time.Now(),
+		wake: make(chan struct{}, 1), gone: make(chan struct{}), dirty: map[protocol.ID]bool{}, held: map[protocol.ID]int64{}}
+}
+
+func (c *connection) send(m message.Message) error {
+	c.sending.Lock()
+	defer c.sending.Unlock()
+	return node.Send(c.socket, m)
+}
+
+// lookAt has a session's row read again, or everything.
+func (c *connection) lookAt(session protocol.ID) {
+	c.mu.Lock()
+	c.dirty[session] = true
+	c.mu.Unlock()
+	select {
+	case c.wake <- struct{}{}:
+	default:
+	}
+}
+
+// run sends ready and what follows right after it (WSC-27), and serves the connection.
+func (c *connection) run(h *hosts.Host) error {
+	if err := c.declare(h); err != nil {
+		return err
+	}
+	if err := c.orderAll(c.s.Context()); err != nil {
+		return err
+	}
+	go c.giveOrders()
+	return c.receive()
+}
+
+func (c *connection) giveOrders() {
+	for {
+		select {
+		case <-c.gone:
+			return
+		case <-c.wake:
+		}
+		switch err := c.orderDirty(c.s.Context()); {
+		case err == nil, errors.Is(err, store.ErrUnavailable): // the next sweep looks again
+		case errors.Is(err, relay.ErrGone) && !c.socket.Closing():
+			c.socket.Drop() // a host that takes no orders must not stay connected
+		default:
+			c.s.Dismiss(c.socket, err)
+		}
+	}
+}
+
+func (c *connection) orderDirty(ctx context.Context) error {
+	c.mu.Lock()
+	dirty := c.dirty
+	c.dirty = map[protocol.ID]bool{}
+	c.mu.Unlock()
+	if dirty[everything] {
+		return c.followHost(ctx)
+	}
+	for id := range dirty {
+		if err := c.orderOne(ctx, id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// followHost ends the host's sessions before its connection (LIF-7, LIF-19).
+func (c *connection) followHost(ctx context.Context) error {
+	h, err := hosts.Load(ctx, c.s.DB, c.host)
+	if err != nil {
+		return err
+	}
+	if err := c.orderAll(ctx); err != nil {
+		return err
+	}
+	if err := c.current(h); err != nil {
+		return err
+	}
+	return c.declare(h)
+}
+
+// current returns how to close c, if h has no more use for it.
+func (c *connection) current(h *hosts.Host) error {
+	if err := h.Dismissal(c.key); err != nil {
+		return err
+	}
+	if h.Connection != c.number || h.Node != c.s.ID {
+		return errSuperseded
+	}
+	return nil
+}
+
+// WSC-11
+func (c *connection) declare(h *hosts.Host) error {
+	ready := message.Ready{HostID: h.ID, State: string(h.State), LLMCredentials: h.LLM}
+	if ready == c.ready {
+		return nil
+	}
+	c.ready = ready
+	return c.send(ready)
+}
+
+func (c *connection) orderAll(ctx context.Context) error {
+	c.mu.Lock()
+	rest := maps.Clone(c.held)
+	c.mu.Unlock()
+	live, err := sessions.LiveOn(ctx, c.s.DB, c.host)
+	if err != nil {
+		return err
+	}
+	for _, r := range live {
+		delete(rest, r.ID)
+		if err := c.order(r); err != nil {
+			return err
+		}
+	}
+	for id := range rest {
+		if err := c.orderOne(ctx, id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *connection) orderOne(ctx context.Context, id protocol.ID) error {
+	r, err := c.load(ctx, c.s.DB, id)
+	if errors.Is(err, store.ErrNotFound) { // WSC-27
+		r, err = &sessions.Session{ID: id, Life: sessions.Life{State: api.SessionClosed, Reason: protocol.ReasonAccessRevoked}}, nil
+	}
+	if err != nil {
+		return err
+	}
+	return c.order(r)
+}
+
+// load reads a session of this host.
+func (c *connection) load(ctx context.Context, q store.Querier, id protocol.ID) (*sessions.Session, error) {
+	r, err := sessions.Load(ctx, q, id)
+	if err == nil && r.Host != c.host {
+		return nil, store.ErrNotFound
+	}
+	return r, err
+}
+
+func (c *connection) order(r *sessions.Session) error {
+	if m := c.nextOrder(r); m != nil {
+		return c.send(m)
+	}
+	return nil
+}
+
+// nextOrder returns what the host has yet to hear about r, if anything.
+func (c *connection) nextOrder(r *sessions.Session) message.Message {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch announced, held := c.held[r.ID]; {
+	case r.State == api.SessionClosed && held: // LIF-19
+		delete(c.held, r.ID)
+		return message.SessionClose{SessionID: r.ID, CloseReason: r.Reason}
+	case r.State != api.SessionClosed && r.Grant != sessions.Void && r.Generation > announced && r.Connection == c.number: // WSC-19
+		c.held[r.ID] = r.Generation
+		return message.SessionOpen{SessionID: r.ID, DataPath: api.DataPath(r.ID), Profile: r.Profile, ExpiresAt: r.Deadline}
+	}
+	return nil
+}

@@ -1,0 +1,133 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+	"time"
+
+	"bothy.example/terminal/reference/internal/server/audit"
+	"bothy.example/terminal/reference/internal/server/hosts"
+	"bothy.example/terminal/reference/internal/server/node"
+	"bothy.example/terminal/reference/internal/server/relay"
+	"bothy.example/terminal/reference/internal/server/sessions"
+	"bothy.example/terminal/reference/internal/server/store"
+	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/message"
+)
+
+// receive serves the host's messages, and returns why the connection has ended.
+func (c *connection) receive() error {
+	t := c.s.Config.Terminal
+	// WSC-17. The last heartbeat allowed is sent at the limit, and has to travel.
+	patience := t.HostHeartbeatInterval*time.Duration(t.HostHeartbeatMissLimit) + t.HostHeartbeatInterval/4
+	for deadline := time.Now().Add(patience); ; {
+		m, err := node.Receive(c.socket, message.Control, deadline, protocol.CloseHeartbeatTimeout)
+		if err != nil {
+			return err
+		}
+		c.heard = time.Now()
+		if _, ok := m.(*message.Heartbeat); ok {
+			deadline = c.heard.Add(patience)
+		}
+		if err := c.answer(m, c.handle(m)); err != nil {
+			return err
+		}
+		deadline = deadline.Add(time.Since(c.heard)) // our delay is not the host's
+	}
+}
+
+// answer keeps the connection after the errors that allow it (WSC-14).
+func (c *connection) answer(m message.Message, err error) error {
+	if field, ok := errors.AsType[*protocol.FieldError](err); ok {
+		return c.send(message.Error{FailedOp: m.Op(), Code: message.CodeValidationFailed, Detail: field.Pointer})
+	}
+	if errors.Is(err, store.ErrNotFound) {
+		return c.send(message.Error{FailedOp: m.Op(), Code: message.CodeNotFound})
+	}
+	return err
+}
+
+func invalid(pointer string) error {
+	return &protocol.FieldError{Pointer: pointer, Code: protocol.FieldInvalid}
+}
+
+func (c *connection) handle(m message.Message) error {
+	switch m := m.(type) {
+	case *message.Heartbeat:
+		return c.heartbeat(m)
+	case *message.Report:
+		return c.report(m)
+	case *message.SessionStarted:
+		return c.step(m.SessionID, sessions.Event{Kind: sessions.Started}, nil)
+	case *message.SessionEnded:
+		return c.ended(m)
+	}
+	return relay.Close{Code: protocol.CloseDecodeError} // a second identify
+}
+
+// heartbeat needs no database, so hosts stay connected through its outage.
+func (c *connection) heartbeat(m *message.Heartbeat) error {
+	if m.ActiveSessions < 0 {
+		return invalid("/active_sessions")
+	}
+	ack := message.HeartbeatAck{ServerTime: time.Now()}
+	if jwks := c.s.Keys.JWKS(); !slices.Equal(jwks.Keys, c.jwks.Keys) {
+		c.jwks, ack.JWKS = jwks, &jwks
+	}
+	return c.send(ack)
+}
+
+// WSC-13
+func (c *connection) report(m *message.Report) error {
+	if err := m.Validate(); err != nil {
+		return err
+	}
+	if err := c.s.hosts.Charge(c.host); err != nil {
+		return err
+	}
+	return c.s.Record(func(ctx context.Context, tx *store.Tx) error {
+		h, err := hosts.Load(ctx, tx, c.host)
+		if err != nil {
+			return err
+		}
+		if err := c.current(h); err != nil {
+			return err
+		}
+		if m.IsServerHost != h.Report.IsServerHost || !reflect.DeepEqual(m.SessionUsers, h.Report.SessionUsers) {
+			tx.RightsChanged()
+		}
+		h.Report, h.Reported, h.LastSeenAt = *m, true, tx.Now
+		return h.Save(ctx, tx)
+	})
+}
+
+func (c *connection) ended(m *message.SessionEnded) error {
+	switch {
+	case !m.CloseReason.Valid():
+		return invalid("/close_reason")
+	case m.CloseReason.HasDetail() && !m.CloseDetail.Valid(), !m.CloseReason.HasDetail() && m.CloseDetail != "":
+		return invalid("/close_detail")
+	}
+	c.mu.Lock()
+	delete(c.held, m.SessionID) // it needs no session.close, which would cut off its last output
+	c.mu.Unlock()
+	return c.step(m.SessionID, sessions.Event{Kind: sessions.Ended, Reason: m.CloseReason, Detail: m.CloseDetail}, m.ExitCode)
+}
+
+func (c *connection) step(id protocol.ID, e sessions.Event, exitCode *int32) error {
+	// What changes nothing must not take the write lock.
+	if r, err := c.load(c.s.Context(), c.s.DB, id); errors.Is(err, store.ErrNotFound) || err == nil && !c.s.sessions.Changes(r, e) {
+		return err
+	}
+	return c.s.Record(func(ctx context.Context, tx *store.Tx) error {
+		r, err := c.load(ctx, tx, id)
+		if err != nil {
+			return err
+		}
+		r.ExitCode = exitCode // saved only if the session was not closed
+		_, err = c.s.sessions.Apply(ctx, tx, r, e, audit.Host(c.host))
+		return err
+	})
+}

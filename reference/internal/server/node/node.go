@@ -1,0 +1,123 @@
+// Package node is one server process among those that share a database: what
+// its terminal routes have in common, its lease, and how it asks another node
+// whether a connection is alive.
+package node
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"bothy.example/terminal/reference/internal/server/audit"
+	"bothy.example/terminal/reference/internal/server/config"
+	"bothy.example/terminal/reference/internal/server/httpx"
+	"bothy.example/terminal/reference/internal/server/identity"
+	"bothy.example/terminal/reference/internal/server/keys"
+	"bothy.example/terminal/reference/internal/server/relay"
+	"bothy.example/terminal/reference/internal/server/store"
+	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/api"
+)
+
+// The kinds of note that say which rows to read again.
+const (
+	HostChanged    = "host"
+	SessionChanged = "session"
+	GrantExpires   = "expiry" // at N, in microseconds
+)
+
+const retryDelay = 500 * time.Millisecond
+
+// Parts are what a Node is made of.
+type Parts struct {
+	Config   config.Config
+	DB       *store.DB
+	Audit    *audit.Log
+	Keys     *keys.Ring
+	Identity *identity.Service
+	Metrics  prometheus.Registerer
+	Log      *slog.Logger
+}
+
+// A Node has a new ID at every start.
+type Node struct {
+	Parts
+	ID protocol.ID
+
+	life    context.Context
+	stop    context.CancelFunc
+	joined  atomic.Bool
+	sockets relay.Sockets
+	probes  sync.Map // number -> chan bool
+}
+
+// New returns a node that has not joined the others. It does so with its first
+// socket or KeepLease, and so never in a command that only changes rights.
+func New(parts Parts) *Node {
+	n := &Node{Parts: parts, ID: protocol.NewID()}
+	n.life, n.stop = context.WithCancel(context.Background())
+	n.DB.Subscribe(n.onAnswer)
+	return n
+}
+
+// Context ends when the node begins to shut down.
+func (n *Node) Context() context.Context { return n.life }
+
+// Leave closes every socket with 4013, runs last, and gives up the lease.
+func (n *Node) Leave(ctx context.Context, last func(*store.Tx) error) {
+	n.stop()
+	n.sockets.Shutdown()
+	err := n.DB.Write(ctx, func(tx *store.Tx) error {
+		if _, err := tx.Exec(ctx, `DELETE FROM nodes WHERE id = $1`, n.ID); err != nil {
+			return err
+		}
+		return last(tx)
+	})
+	if err != nil {
+		n.Log.Warn("could not record the shutdown; a sweep will detach this node's sessions", "error", err)
+	}
+}
+
+// Socket serves a WebSocket.
+func (n *Node) Socket(w http.ResponseWriter, r *http.Request, use func(*relay.Conn)) error {
+	if !n.joined.Load() {
+		if err := n.renew(r.Context()); err != nil {
+			return err
+		}
+	}
+	if n.sockets.Serve(w, r, use) != nil {
+		return httpx.Explain(httpx.Fail(http.StatusBadRequest, api.CodeMalformedRequest, ""),
+			"this route takes a WebSocket handshake; a proxy has to pass on the Upgrade and Connection headers")
+	}
+	return nil
+}
+
+// Record writes down what has happened already and cannot be refused. It waits
+// for a database that is away, until the node shuts down.
+func (n *Node) Record(change func(context.Context, *store.Tx) error) error {
+	ctx := context.WithoutCancel(n.life)
+	for {
+		err := n.DB.Write(n.life, func(tx *store.Tx) error { return change(ctx, tx) })
+		if !errors.Is(err, store.ErrUnavailable) {
+			return err
+		}
+		select {
+		case <-n.life.Done():
+			return err
+		case <-time.After(retryDelay):
+		}
+	}
+}
+
+// Warn logs an error of work that nobody waits for, unless the node is shutting down.
+func (n *Node) Warn(doing string, err error) {
+	if err != nil && n.life.Err() == nil {
+		n.Log.Warn("could not "+doing, "error", err)
+	}
+}

@@ -1,0 +1,84 @@
+package sessions
+
+import (
+	"cmp"
+	"context"
+
+	"bothy.example/terminal/reference/internal/server/audit"
+	"bothy.example/terminal/reference/internal/server/authz"
+	"bothy.example/terminal/reference/internal/server/hosts"
+	"bothy.example/terminal/reference/internal/server/node"
+	"bothy.example/terminal/reference/internal/server/store"
+	"bothy.example/terminal/reference/protocol"
+)
+
+// A reviewed is a live session with all that it depends on.
+type reviewed struct {
+	*Session
+	standing  authz.Standing
+	nodeLives bool
+}
+
+// A device or login that has no row counts as revoked.
+var selectReviewed = `SELECT ` + columns + `,
+	` + hosts.PersonColumns("s.host_id", "s.user_id", "$1") + `,
+	(SELECT u.is_owner FROM users u WHERE u.id = s.user_id),
+	(SELECT u.disabled_at IS NOT NULL FROM users u WHERE u.id = s.user_id),
+	NOT EXISTS (SELECT 1 FROM devices d WHERE d.id = s.device_id AND d.revoked_at IS NULL),
+	NOT EXISTS (SELECT 1 FROM logins l WHERE l.id = s.login_id AND l.ended_at IS NULL),
+	(SELECT l.end_reason FROM logins l WHERE l.id = s.login_id),
+	` + node.Lives("s.node_id") + `
+	FROM sessions s WHERE ` + live
+
+func scanReviewed(row store.Row) (reviewed, error) {
+	r := reviewed{Session: new(Session)}
+	st := &r.standing
+	var loginEnded bool
+	var reason protocol.CloseReason
+	err := row.Scan(append(r.fields(), &st.Person.Granted, &st.Person.SessionUser, &st.Person.Owner,
+		&st.UserDisabled, &st.DeviceRevoked, &loginEnded, &reason, &r.nodeLives)...)
+	st.Person.ID, st.SessionUser = r.Person, r.SessionUser
+	if !reason.Valid() {
+		reason = ""
+	}
+	if loginEnded {
+		st.LoginEnded = cmp.Or(reason, protocol.ReasonSessionRevoked)
+	}
+	return r, err
+}
+
+// review is the one mechanism of revocation (AUZ-19). It judges every live
+// session by the facts as they stand in tx, whatever has changed them, and
+// returns the rows.
+func (s *Service) review(ctx context.Context, tx *store.Tx) (map[protocol.ID]*Session, error) {
+	all, err := store.All(ctx, tx, scanReviewed, selectReviewed, tx.Now)
+	if err != nil || len(all) == 0 {
+		return nil, err
+	}
+	inUse, err := hosts.Where(ctx, tx, `id IN (SELECT host_id FROM sessions WHERE `+live+`)`)
+	if err != nil {
+		return nil, err
+	}
+	facts := map[protocol.ID]authz.Host{}
+	for _, h := range inUse {
+		facts[h.ID] = h.Facts()
+	}
+	rows := make(map[protocol.ID]*Session, len(all))
+	for _, r := range all {
+		r.standing.Host, rows[r.ID] = facts[r.Host], r.Session
+		if _, err := s.Apply(ctx, tx, r.Session, r.verdict(), audit.System); err != nil {
+			return nil, err
+		}
+	}
+	return rows, nil
+}
+
+func (r reviewed) verdict() Event {
+	if reason := authz.Revoked(r.standing); reason != "" {
+		return Event{Kind: Closed, Reason: reason}
+	}
+	if r.Grant == Claimed && !r.nodeLives { // LIF-18
+		return Event{Kind: Parted, Generation: r.Generation}
+	}
+	return Event{Kind: Tick}
+}
