@@ -12,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"bothy.example/terminal/reference/device"
+	"bothy.example/terminal/reference/internal/atomicfile"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 )
@@ -84,21 +85,7 @@ func (d Dir) Update(change func(*State)) error {
 	if err != nil {
 		return err
 	}
-	return replace(d.file(), append(text, '\n'))
-}
-
-// replace leaves either the old file or the new one. The renameio package does not build for Windows.
-func replace(path string, text []byte) error {
-	f, err := os.CreateTemp(filepath.Dir(path), ".new-") // mode 0600
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(text)
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
+	return atomicfile.Write(d.file(), append(text, '\n'))
 }
 
 // SaveTokens returns a function that stores the tokens of login, or erases the

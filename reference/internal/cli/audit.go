@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"bothy.example/terminal/reference/device"
+	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/api"
+)
+
+type auditFlags struct {
+	action, person, host, session string
+	denied                        bool
+	since, until                  timeFlag
+	last                          uint
+}
+
+func (a *app) auditCommand() *cobra.Command {
+	var f auditFlags
+	c := a.command("audit", "Show the audit log", func(ctx context.Context, _ []string) error {
+		query, err := a.auditQuery(ctx, f)
+		if err != nil {
+			return err
+		}
+		entries, err := a.lastEntries(ctx, query, int(f.last))
+		if err != nil {
+			return err
+		}
+		person, host := people.namer(ctx, a), hosts.namer(ctx, a)
+		return table(a, entries, "SEQ TIME ACTION OUTCOME BY HOST DETAIL", func(e api.AuditEntry) []string {
+			return []string{fmt.Sprint(e.Seq), e.At.Local().Format(time.DateTime), e.Action, e.Outcome,
+				either(e.ActorKind == api.SubjectUser, person(e.ActorID), e.ActorKind), host(e.HostID), auditDetail(e)}
+		})
+	})
+	c.Flags().StringVar(&f.action, "action", "", "only this `action`, such as terminal.open")
+	a.nameFlag(c, &f.person, "person", "only what this `person` did", people.complete)
+	a.nameFlag(c, &f.host, "host", "only what concerns this `host`", hosts.complete)
+	c.Flags().StringVar(&f.session, "session", "", "only what concerns the session with this whole `ID`")
+	c.Flags().BoolVar(&f.denied, "denied", false, "only refusals")
+	c.Flags().Var(&f.since, "since", "from a date, or from a time ago such as 8h or 30d")
+	c.Flags().Var(&f.until, "until", "up to a date, or up to a time ago")
+	c.Flags().UintVarP(&f.last, "last", "n", 50, "show at most this `number` of rows, the latest ones")
+	return c
+}
+
+func (a *app) auditQuery(ctx context.Context, f auditFlags) (url.Values, error) {
+	person, personErr := people.id(ctx, a, f.person)
+	host, hostErr := hosts.id(ctx, a, f.host)
+	moment := func(flag timeFlag) string {
+		t := flag.before(time.Now())
+		return either(t.IsZero(), "", t.UTC().Format(time.RFC3339))
+	}
+	return filter(map[string]any{
+		"action": f.action, "actor_id": person, "host_id": host, "session_id": strings.ToLower(f.session),
+		"outcome": either(f.denied, api.AuditDenied, ""), "since": moment(f.since), "until": moment(f.until),
+	}), cmp.Or(personErr, hostErr)
+}
+
+// lastEntries returns the latest rows, oldest first.
+func (a *app) lastEntries(ctx context.Context, query url.Values, n int) ([]api.AuditEntry, error) {
+	entries := []api.AuditEntry{}
+	for len(entries) < n {
+		query.Set("limit", strconv.Itoa(min(n-len(entries), 200)))
+		page, err := device.Call[api.Page[api.AuditEntry]](ctx, a.client, device.Request{Method: http.MethodGet, Path: "/audit", Query: query})
+		if err != nil {
+			return nil, err
+		}
+		if entries = append(entries, page.Items...); page.NextCursor == "" || len(page.Items) == 0 {
+			break
+		}
+		query.Set("cursor", page.NextCursor)
+	}
+	slices.Reverse(entries)
+	return entries, nil
+}
+
+func auditDetail(e api.AuditEntry) string {
+	var detail map[string]json.RawMessage
+	_ = json.Unmarshal(e.Detail, &detail) // --json shows what this cannot
+	var parts []string
+	if !e.SessionID.IsZero() {
+		parts = append(parts, "session="+short(e.SessionID))
+	}
+	for _, name := range slices.Sorted(maps.Keys(detail)) {
+		value := strings.Trim(string(detail[name]), `"`)
+		if id, err := protocol.ParseID(value); err == nil {
+			value = short(id)
+		}
+		parts = append(parts, name+"="+value)
+	}
+	return strings.Join(parts, " ")
+}

@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"bothy.example/terminal/reference/device"
+	"bothy.example/terminal/reference/internal/cli/shell"
+	"bothy.example/terminal/reference/internal/demo"
+)
+
+type demoFlags struct {
+	terminalFlags
+	serve string
+	web   bool
+}
+
+func (a *app) demoCommand() *cobra.Command {
+	var f demoFlags
+	c := a.offline("demo [COMMAND...]", "Try it: a server, a host and a device on this machine, with throwaway state", func(ctx context.Context, args []string) error {
+		return a.demo(ctx, args, f)
+	})
+	c.Use = "demo [flags] [-- COMMAND...]"
+	c.Flags().SetInterspersed(false)
+	c.Flags().StringVar(&f.serve, "serve", "", "open no terminal: stay up, and write the URL, host ID and device credentials to `file` as JSON")
+	c.Flags().BoolVar(&f.web, "web", false, "also print a one-time link to the web console")
+	return a.terminalCommand(c, &f.terminalFlags)
+}
+
+func (a *app) demo(ctx context.Context, command []string, f demoFlags) error {
+	say := func(format string, args ...any) { a.terminal.Say("demo: "+format, args...) }
+	d, err := demo.Start(ctx, demo.Options{Command: command, Passkeys: f.web, Step: say})
+	if err != nil {
+		return err
+	}
+	defer d.Close()
+	a.client = d.Client
+	say("the shell runs as you, without the account isolation of a real host")
+	if f.web {
+		link, err := d.ConsoleLink(ctx)
+		if err != nil {
+			return err
+		}
+		say("the console, by a link that works once: %s", link)
+	}
+	defer func() {
+		if bytes, err := d.Relayed(); err == nil {
+			say("the relay carried %d bytes of ciphertext", bytes)
+		}
+	}()
+	// With --web and nobody at this terminal, the browser is the only way in.
+	if f.serve != "" || f.web && len(command) == 0 && !a.terminal.Interactive() {
+		return a.serveDemo(ctx, d, f.serve)
+	}
+	s := a.shell(f.terminalFlags, nil)
+	s.Options.Profile = demo.Profile
+	code, err := s.Open(ctx, d.HostID)
+	if errors.Is(err, device.ErrDetached) && ctx.Err() == nil { // nothing is left to return to
+		err = shell.ErrClosed
+	}
+	return a.finish(ctx, s, code, err)
+}
+
+func (a *app) serveDemo(ctx context.Context, d *demo.Demo, file string) error {
+	if file != "" {
+		if err := d.WriteCredentials(file); err != nil {
+			return err
+		}
+		defer os.Remove(file)
+		a.terminal.Say("demo: a client finds the URL, host and credentials in %s", file)
+	}
+	a.terminal.Say("demo: serving until Ctrl-C")
+	<-ctx.Done()
+	a.exitCode = 0
+	return nil
+}

@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"bothy.example/terminal/reference/device"
+	"bothy.example/terminal/reference/internal/cli/screen"
+	"bothy.example/terminal/reference/internal/cli/shell"
+	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/api"
+)
+
+const terminalHelp = `.
+
+The exit code is the remote program's, 0 after detaching or closing, and 255 on any other end.
+At the start of a line, ~d detaches, ~. closes the session and ~? lists the escapes.
+Piped input goes to the remote terminal as if typed, and its end does not end the session.`
+
+// terminalFlags belong to every command that shows a session.
+type terminalFlags struct {
+	allow  screen.Allow
+	escape escapeFlag
+}
+
+// An escapeFlag is a printable ASCII character, or 0 for none.
+type escapeFlag byte
+
+func (e *escapeFlag) Type() string   { return "character" }
+func (e *escapeFlag) String() string { return either(*e == 0, "none", string(rune(*e))) }
+
+func (e *escapeFlag) Set(value string) error {
+	switch {
+	case value == "none":
+		*e = 0
+	case len(value) == 1 && value[0] > ' ' && value[0] <= '~':
+		*e = escapeFlag(value[0])
+	default:
+		return errors.New(`give one ASCII character, or "none"`)
+	}
+	return nil
+}
+
+func (a *app) terminalCommand(c *cobra.Command, f *terminalFlags) *cobra.Command {
+	f.escape = '~'
+	c.Long = cmp.Or(c.Long, c.Short) + terminalHelp
+	c.Flags().VarP(&f.escape, "escape", "e", `the escape character, or "none"`)
+	c.Flags().BoolVar(&f.allow.Clipboard, "allow-clipboard", false, "let the session write your clipboard (OSC 52)")
+	c.Flags().BoolVar(&f.allow.Links, "allow-links", false, "let the session show hyperlinks (OSC 8)")
+	c.PreRun = func(*cobra.Command, []string) { a.exitCode = exitNoSession }
+	return c
+}
+
+func (a *app) acceptKeyFlag(c *cobra.Command) {
+	c.Flags().StringVar(&a.acceptKey, "accept-key", "", "trust the host's changed key if it has this whole `fingerprint`")
+}
+
+func (a *app) shell(f terminalFlags, host *api.Host) *shell.Shell {
+	return &shell.Shell{Client: a.client, Terminal: a.terminal, Allow: f.allow, Escape: byte(f.escape), Options: device.Options{Host: host}}
+}
+
+// finish explains how a shell ended, and sets the exit code.
+func (a *app) finish(ctx context.Context, s *shell.Shell, code int, err error) error {
+	reaction, _ := device.React(err)
+	switch {
+	case err == nil && 0 <= code && code < exitNoSession:
+		a.exitCode = code
+	case err == nil: // a code that a process cannot have must not wrap around to success
+	case errors.Is(err, syscall.EPIPE):
+		a.exitCode = 128 + int(syscall.SIGPIPE)
+	case errors.Is(err, shell.ErrClosed):
+		a.exitCode = 0
+		a.terminal.Say("\nbothy: The session is closed.")
+	case errors.Is(err, device.ErrDetached) && ctx.Err() == nil:
+		a.exitCode = 0
+		a.terminal.Say("\nbothy: Detached. To return: bothy attach %s", short(s.Session))
+	case s.Session.IsZero():
+		return a.whyClosed(ctx, s.Session, err)
+	default:
+		a.terminal.Say("")
+		if err = a.whyClosed(ctx, s.Session, err); reaction != device.Closed && reaction != device.Warn && reaction != device.Logout {
+			a.terminal.Say("bothy: The session may still be running: bothy attach %s", short(s.Session))
+		}
+		return err
+	}
+	return nil
+}
+
+// whyClosed asks the server for what a close code has no room for.
+func (a *app) whyClosed(ctx context.Context, id protocol.ID, err error) error {
+	if reaction, _ := device.React(err); reaction != device.Closed {
+		return err
+	}
+	if cut, ok := errors.AsType[*device.CutOff](err); ok {
+		id = cut.Session
+	}
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	if session, lookup := a.client.Session(ctx, id); lookup == nil && session.CloseReason.Valid() {
+		return errors.New(shell.ExplainEnd(session))
+	}
+	return err
+}
+
+func (a *app) attachCommand() *cobra.Command {
+	var f terminalFlags
+	c := a.command("attach [SESSION|HOST]", "Return to a session of yours", func(ctx context.Context, args []string) error {
+		session, err := a.findSession(ctx, args, true)
+		if err != nil {
+			return err
+		}
+		host, err := a.client.Host(ctx, session.HostID)
+		if err != nil {
+			return fmt.Errorf("looking up the session's host: %w", err)
+		}
+		s := a.shell(f, &host)
+		code, err := s.Attach(ctx, session.ID)
+		return a.finish(ctx, s, code, err)
+	}, completeSessions)
+	a.acceptKeyFlag(c)
+	return a.terminalCommand(c, &f)
+}
