@@ -70,14 +70,14 @@ func New(parts Parts) *Node {
 func (n *Node) Context() context.Context { return n.life }
 
 // Leave closes every socket with 4013, runs last, and gives up the lease.
-func (n *Node) Leave(ctx context.Context, last func(*store.Tx) error) {
+func (n *Node) Leave(ctx context.Context, last func(context.Context, *store.Tx) error) {
 	n.stop()
 	n.sockets.Shutdown()
 	err := n.DB.Write(ctx, func(tx *store.Tx) error {
 		if _, err := tx.Exec(ctx, `DELETE FROM nodes WHERE id = $1`, n.ID); err != nil {
 			return err
 		}
-		return last(tx)
+		return last(ctx, tx)
 	})
 	if err != nil {
 		n.Log.Warn("could not record the shutdown; a sweep will detach this node's sessions", "error", err)

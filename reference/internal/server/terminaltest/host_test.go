@@ -1,0 +1,200 @@
+package terminaltest
+
+import (
+	"crypto/ed25519"
+	"time"
+
+	"bothy.example/terminal/reference/device"
+	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/api"
+	"bothy.example/terminal/reference/protocol/message"
+	"bothy.example/terminal/reference/protocol/token"
+)
+
+// A host is scripted by its test. It speaks no Noise, as the server cannot tell.
+type host struct {
+	w       *world
+	id      protocol.ID
+	key     ed25519.PrivateKey
+	pairing api.PairRequest
+	report  message.Report
+	control *socket
+	hello   message.Hello // the latest
+}
+
+// createHost returns a host that has a code and keys, and has not paired.
+func (w *world) createHost() *host {
+	w.Helper()
+	h := &host{w: w, report: message.Report{
+		Profiles:     []message.Profile{{Name: "shell", DisplayName: "Shell", Kind: "shell"}, {Name: "agent", DisplayName: "Agent", Kind: "claude"}},
+		SessionUsers: []message.SessionUser{{OSUser: "one", Workdirs: []string{"a", "b"}}, {OSUser: "two"}, {OSUser: "three"}, {OSUser: "boss", OwnerAccount: true}},
+	}}
+	for _, name := range message.Checks() {
+		h.report.Doctor = append(h.report.Doctor, message.Finding{Check: name, OK: true})
+	}
+	h.newKeys(must(w.owner.CreateHost(w.Context(), api.CreateHostRequest{Name: "bothy", Reason: "a test"}))(w))
+	return h
+}
+
+func (h *host) newKeys(code api.PairingCode) {
+	h.id, h.pairing = code.HostID, api.PairRequest{PairingCode: code.PairingCode, NoisePublicKey: protocol.Random32(),
+		Platform: "linux", HostVersion: "1.0.0", Profiles: h.report.Profiles, SessionUsers: h.report.SessionUsers}
+	h.key, h.pairing.AuthPublicJWK = newKey()
+}
+
+func (p *person) pair(r api.PairRequest) (api.Paired, error) {
+	return device.Call[api.Paired](p.w.Context(), p.Client, device.Request{Method: "POST", Path: "/hosts/pair", Body: r, Anonymous: true})
+}
+
+func (h *host) pair() *host {
+	h.w.Helper()
+	must(h.w.owner.pair(h.pairing))(h.w)
+	return h
+}
+
+// confirmation gives the owner the session user "one".
+func (h *host) confirmation() api.ConfirmHostRequest {
+	return api.ConfirmHostRequest{FingerprintPrefix: protocol.Fingerprint(h.pairing.NoisePublicKey, h.pairing.AuthPublicJWK.X)[:9],
+		LLMCredentials: "none", Reason: "a test", SessionUsers: []api.AssignmentRequest{{UserID: h.w.owner.id, OSUser: "one"}}}
+}
+
+func (h *host) confirm(r api.ConfirmHostRequest) (api.Host, error) {
+	return h.w.owner.manage("POST /hosts/{}/confirm", r, h.id)
+}
+
+// newHost returns an active, connected host.
+func (w *world) newHost() *host {
+	w.Helper()
+	h := w.createHost().pair()
+	must(h.confirm(h.confirmation()))(w)
+	return h.connect()
+}
+
+func (h *host) fetch() api.Host {
+	h.w.Helper()
+	return must(h.w.owner.Host(h.w.Context(), h.id))(h.w)
+}
+
+func (h *host) update(r api.UpdateHostRequest) error {
+	r.Reason = "a test"
+	return errOf(h.w.owner.manage("PATCH /hosts/{}", r, h.id))
+}
+
+func (h *host) setState(state api.HostState) error {
+	return errOf(h.w.owner.manage("POST /hosts/{}/state", api.HostStateRequest{State: state, Reason: "a test"}, h.id))
+}
+
+func (h *host) declare(llm protocol.LLMCredentials, holder protocol.ID) error {
+	return errOf(h.w.owner.manage("PUT /hosts/{}/llm-credentials", api.LLMCredentialsRequest{LLMCredentials: llm, CredentialHolderID: holder, Reason: "a test"}, h.id))
+}
+
+func (h *host) rekey() api.PairingCode {
+	return must(call[api.PairingCode](h.w.owner, "POST /hosts/{}/pairing-code", because, h.id))(h.w)
+}
+
+// assign makes p the assignee, with the session user "two".
+func (h *host) assign(p *person) {
+	h.w.Helper()
+	check(h.w, h.update(api.UpdateHostRequest{AssignedUserID: p.id, AddSessionUsers: []api.AssignmentRequest{{UserID: p.id, OSUser: "two"}}}))
+}
+
+// admit gives p all that it takes to open.
+func (h *host) admit(p *person) api.Grant {
+	h.w.Helper()
+	h.assign(p)
+	return must(h.w.owner.grant(grantTo("user", p.id, h.id)))(h.w)
+}
+
+func (h *host) identify(s *socket) message.Identify {
+	h.w.Helper()
+	h.hello = next[message.Hello](s)
+	return message.Identify{ProtocolVersion: 1, HostID: h.id, HostVersion: "1.0.0",
+		Proof: must(token.SignHostProof(h.key, h.id, h.hello.Challenge, time.Now()))(h.w)}
+}
+
+// login dials a control connection, and stops after identify.
+func (h *host) login(n *node, live ...protocol.ID) *socket {
+	h.w.Helper()
+	s := h.w.dial(n, message.Control, api.ControlPath)
+	s.send(message.ControlIdentify{Identify: h.identify(s), LiveSessions: live})
+	return s
+}
+
+func (h *host) connect(live ...protocol.ID) *host {
+	h.w.Helper()
+	h.control = h.login(h.w.far, live...)
+	next[message.Ready](h.control)
+	h.control.send(h.report)
+	h.control.settled()
+	return h
+}
+
+func (h *host) data(session protocol.ID) *socket { return h.dataOn(h.w.near, session) }
+
+func (h *host) dataOn(n *node, session protocol.ID) *socket {
+	h.w.Helper()
+	s := h.w.dial(n, message.Data, api.DataPath(session))
+	s.send(message.DataIdentify{Identify: h.identify(s), SessionID: session})
+	return s
+}
+
+// wantOpen reads the session.open of a grant, and returns the session (WSC-19).
+func (h *host) wantOpen(grant api.SessionGrant, err error) protocol.ID {
+	h.w.Helper()
+	check(h.w, err)
+	open := next[message.SessionOpen](h.control)
+	equal(h.w, "session.open", open, message.SessionOpen{
+		SessionID: grant.Session.ID, DataPath: api.DataPath(grant.Session.ID), Profile: grant.Session.Profile, ExpiresAt: open.ExpiresAt})
+	return grant.Session.ID
+}
+
+func (h *host) wantSessionClose(id protocol.ID, reason protocol.CloseReason) {
+	h.w.Helper()
+	equal(h.w, "session.close", next[message.SessionClose](h.control), message.SessionClose{SessionID: id, CloseReason: reason})
+}
+
+// A pair is both ends of one grant.
+type pair struct {
+	id           protocol.ID
+	stream, data *socket
+}
+
+// meet brings the ends together, up to where a host would wait for start.
+func (h *host) meet(p *person, id protocol.ID) pair {
+	h.w.Helper()
+	ends := pair{id, p.stream(id), h.data(id)}
+	ends.exchange()
+	return ends
+}
+
+func (p pair) exchange() {
+	p.stream.t.Helper()
+	p.stream.sendBytes("in")
+	p.data.wantBytes("in")
+	p.data.sendBytes("out")
+	p.stream.wantBytes("out")
+}
+
+// run opens a session and makes it active.
+func (h *host) run(p *person) pair {
+	h.w.Helper()
+	ends := h.meet(p, h.wantOpen(p.stepUp().open(h.id)))
+	h.control.send(message.SessionStarted{SessionID: ends.id})
+	h.control.settled()
+	return ends
+}
+
+// runDetached opens a session and leaves it.
+func (h *host) runDetached(p *person) protocol.ID {
+	h.w.Helper()
+	ends := h.run(p)
+	ends.stream.close(1000, "")
+	ends.data.wantClose(1000, "")
+	return h.w.await(ends.id, api.SessionDetached).ID
+}
+
+func (p pair) wantClosed(reason protocol.CloseReason) {
+	p.stream.t.Helper()
+	p.stream.wantClose(4100, string(reason))
+	p.data.wantClose(4100, string(reason))
+}
