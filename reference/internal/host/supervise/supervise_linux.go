@@ -132,7 +132,11 @@ func (s *supervisor) keepService(ctx context.Context) {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGTERM}
 		cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, stopTimeout
 		s.service.Own(cmd)
-		err := cmd.Run()
+		err := cmd.Start()
+		if err == nil {
+			s.Log.Info("started the service", "pid", cmd.Process.Pid)
+			err = cmd.Wait()
+		}
 		for user := range *s.sockets.Load() { // a stopped helper does not notice that the service has gone
 			_ = s.Reset(ctx, user)
 		}

@@ -1,0 +1,130 @@
+package doctor
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"bothy.example/terminal/reference/internal/host/location"
+	"bothy.example/terminal/reference/internal/host/shell"
+)
+
+// The wire names of the checks.
+const (
+	hd1  = "hd1_user"
+	hd2  = "hd2_groups"
+	hd3  = "hd3_sudo"
+	hd4  = "hd4_state_dir"
+	hd5  = "hd5_server_host"
+	hd6  = "hd6_llm_login"
+	hd7  = "hd7_profiles"
+	hd8  = "hd8_separation"
+	hd9  = "hd9_foreign_homes"
+	hd10 = "hd10_helper_integrity"
+	hd11 = "hd11_shared_locations"
+)
+
+// The codes that the logic depends on. The others appear where they are found.
+const (
+	codeUnreachable   = "helper_unreachable"
+	codePeerMismatch  = "peer_mismatch"
+	codeNoPeerCheck   = "peer_check_unavailable"
+	codeScanRunning   = "entry_scan_running"
+	codeProgram       = "program_location_untrusted"
+	codeForeignHome   = "foreign_home_listable"
+	codeServerHost    = "server_host_detected"
+	codeSharedPlace   = "shared_location"
+	maxTextFromHelper = 4096
+)
+
+// A Finding is a result as the operator sees it. A warning is OK and has a Code.
+type Finding struct {
+	Check   string `json:"check"`
+	OK      bool   `json:"ok"`
+	Code    string `json:"code,omitzero"`
+	Account string `json:"account,omitzero"`
+	Path    string `json:"path,omitzero"`
+	Problem string `json:"problem,omitzero"`
+	Mend    string `json:"mend,omitzero"` // a command for root
+
+	former bool // Account was once a session user
+}
+
+func failure(check, code, format string, args ...any) Finding {
+	return Finding{Check: check, Code: code, Problem: printable(fmt.Sprintf(format, args...))}
+}
+
+func warning(check, code, format string, args ...any) Finding {
+	f := failure(check, code, format, args...)
+	f.OK = true
+	return f
+}
+
+func (f Finding) of(account string) Finding {
+	f.Account = printable(account)
+	return f
+}
+
+func (f Finding) at(path string) Finding {
+	f.Path = printable(path)
+	return f
+}
+
+// mend quotes each argument, since session users choose the names of their files.
+func (f Finding) mend(format string, words ...string) Finding {
+	args := make([]any, len(words))
+	for i, word := range words {
+		args[i] = shell.Quote(printable(word))
+	}
+	f.Mend = fmt.Sprintf(format, args...)
+	return f
+}
+
+// printable keeps a helper's words from steering the operator's terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsPrint(r) {
+			return '?'
+		}
+		return r
+	}, text[:min(len(text), maxTextFromHelper)])
+}
+
+// explain turns faults into findings. Owner is whom the path should belong to.
+func (d *Doctor) explain(check, code, owner string, faults []location.Fault) (all []Finding) {
+	for _, fault := range faults[:min(len(faults), 2*location.MaxFaults)] {
+		path, user := fault.Path, fault.User
+		if !strings.HasPrefix(path, "/") { // a helper must not slip an option into a command
+			path = "/" + path
+		}
+		var f Finding
+		switch fault.Flaw {
+		case location.Owned:
+			f = failure(check, code, "%s belongs to %s", path, user).mend("ls -ld %s  # remove it, or use a place that is not under it", path)
+		case location.Writable:
+			f = failure(check, code, "%s can write %s", user, path).mend("chmod go-w %s", path)
+		case location.Public:
+			f = d.edit(failure(check, code, "%s can create entries in %s; use a place that is not under it", user, path))
+		case location.Open:
+			f = failure(check, code, "%s has access to %s", user, path).mend("chmod go= %s", path)
+		case location.WrongOwner:
+			f = failure(check, code, "%s does not belong to %s", path, owner).mend("chown -h %s %s", owner, path)
+		default:
+			f = failure(check, code, "%s cannot be examined", path).mend("namei -l %s", path)
+		}
+		all = append(all, f.at(path))
+	}
+	return all
+}
+
+// edit marks a finding that is mended in the configuration.
+func (d *Doctor) edit(f Finding) Finding {
+	return f.mend("editor %s && bothy-host restart", d.ConfigPath)
+}
+
+func ofAccount(name string, findings []Finding) []Finding {
+	for i := range findings {
+		findings[i] = findings[i].of(name)
+	}
+	return findings
+}

@@ -1,0 +1,108 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"bothy.example/terminal/reference/internal/host/location"
+	"bothy.example/terminal/reference/internal/host/probe"
+)
+
+// scanPatience is how long a run waits for the scans that it starts, so that most need no second report.
+const scanPatience = time.Second
+
+// A scan is one session user's entry scan (HST-35). Its result stands until the next full run.
+type scan struct {
+	cancel context.CancelFunc
+	done   chan struct{}
+	// Set before done is closed:
+	findings []Finding
+	lost     bool // the helper went away, so the next run scans again
+}
+
+func (s *scan) abandon() {
+	if s != nil {
+		s.cancel()
+	}
+}
+
+func (s *scan) over() bool {
+	select {
+	case <-s.done:
+		return true
+	default:
+		return false
+	}
+}
+
+func (s *scan) complete() bool { return s != nil && s.over() && !s.lost }
+
+// Scanned reports whether user's entry scan has finished and found nothing.
+func (d *Doctor) Scanned(user string) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.ContainsFunc(d.people, func(p *person) bool { return p.Name == user && p.scan.complete() && len(p.scan.findings) == 0 })
+}
+
+// scanAll starts the scans that are due, and returns the state of all.
+func (d *Doctor) scanAll(ctx context.Context, recheck func()) (findings []Finding) {
+	var started []*scan
+	for _, p := range d.people {
+		if p.inspection != nil && p.impostor == nil && (p.scan == nil || p.scan.over() && p.scan.lost) {
+			started = append(started, d.startScan(ctx, p, recheck))
+		}
+	}
+	patience, cancel := context.WithTimeout(ctx, scanPatience)
+	defer cancel()
+	for _, s := range started {
+		select {
+		case <-s.done:
+		case <-patience.Done():
+		}
+	}
+	for _, p := range d.people {
+		switch {
+		case p.scan.complete():
+			findings = append(findings, p.scan.findings...)
+		case p.scan != nil && p.impostor == nil:
+			findings = append(findings, failure(hd11, codeScanRunning, "no PTY starts for %s until the entry scan has finished", p.Name).of(p.Name))
+		}
+	}
+	return findings
+}
+
+func (d *Doctor) startScan(ctx context.Context, p *person, recheck func()) *scan {
+	ctx, cancel := context.WithTimeout(ctx, d.Config.EntryScanTimeout.Duration)
+	s, name, locations := &scan{cancel: cancel, done: make(chan struct{})}, p.Name, d.locations(p)
+	d.mu.Lock()
+	p.scan = s
+	d.mu.Unlock()
+	go func() {
+		defer cancel()
+		result, err := probe.Scan.Ask(ctx, d.Helpers, name, locations)
+		switch {
+		case err == nil:
+			s.findings = ofAccount(name, append(d.judgeEntries(name, result.Entries), d.explain(hd11, codeSharedPlace, name, result.Faults)...))
+		case errors.Is(ctx.Err(), context.DeadlineExceeded):
+			s.findings = []Finding{d.edit(failure(hd11, "entry_scan_timeout", "the entry scan of %s took longer than entry_scan_timeout", name).of(name))}
+		default:
+			s.lost = true
+		}
+		if close(s.done); !s.lost && recheck != nil {
+			recheck()
+		}
+	}()
+	return s
+}
+
+func (d *Doctor) judgeEntries(name string, entries []location.Fault) []Finding {
+	findings := d.explain(hd11, "foreign_entry", name, entries)
+	for i, f := range findings {
+		if entries[i].Flaw == location.Owned {
+			findings[i] = f.mend("rm -ri %s && bothy-host doctor", f.Path)
+		}
+	}
+	return findings
+}

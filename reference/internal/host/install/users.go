@@ -1,0 +1,114 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"bothy.example/terminal/reference/internal/host/account"
+	"bothy.example/terminal/reference/internal/host/config"
+	"bothy.example/terminal/reference/internal/host/layout"
+	"bothy.example/terminal/reference/internal/host/state"
+	"bothy.example/terminal/reference/protocol"
+)
+
+const lockFile = ".bothy-host.lock"
+
+func isSessionUser(c config.Config, name string) bool { return slices.Contains(c.SessionUsers, name) }
+
+// AddUser makes an account, or takes over an existing one if that is asked
+// for, and lists it in the configuration. The caller restarts the host.
+func AddUser(ctx context.Context, configPath, name string, existing bool) error {
+	return changeConfig(configPath, func(c config.Config, text []byte) ([]byte, error) {
+		if err := vetName(c, name); err != nil {
+			return nil, err
+		}
+		text, err := withUser(text, name)
+		if err != nil {
+			return nil, err
+		}
+		a, err := account.Lookup(name)
+		switch {
+		case err == nil && (a.UID == 0 || name == layout.ServiceUser):
+			return nil, fmt.Errorf("%s is root or the service's own account", name)
+		case err == nil && !existing:
+			return nil, fmt.Errorf("the account %s exists; to hand it and its files to a person, add --existing", name)
+		case err != nil && existing:
+			return nil, err
+		case err != nil:
+			if a, err = makeAccount(ctx, name); err != nil {
+				return nil, fmt.Errorf("making the account: %w", err)
+			}
+		}
+		return text, closeHome(a, 0o077)
+	})
+}
+
+func vetName(c config.Config, name string) error {
+	bound, err := state.EverBound(c.StateDir)
+	switch {
+	case !protocol.ValidSessionUser(name) || strings.Trim(name, "0123456789") == "": // systemd takes digits for a user ID
+		return fmt.Errorf("%q is no name for a session user: use at most 64 letters, digits, _ . and -, beginning with a letter", name)
+	case isSessionUser(c, name):
+		return fmt.Errorf("%s is a session user already", name)
+	case slices.Contains(bound, name): // HST-10
+		return fmt.Errorf("%s was once tied to a person and is never used again; choose another name", name)
+	}
+	return err
+}
+
+func makeAccount(ctx context.Context, name string) (account.Account, error) {
+	loginShell := "/bin/bash"
+	if !exists(loginShell) {
+		loginShell = "/bin/sh"
+	}
+	if err := run(ctx, "/usr/sbin/useradd", "--create-home", "--user-group", "--key", "HOME_MODE=0700", "--shell", loginShell, "--", name); err != nil {
+		return account.Account{}, err
+	}
+	return account.Lookup(name)
+}
+
+// RemoveUser takes a session user and their working directories out of the
+// configuration, and closes the home (HST-10). The caller restarts the host.
+func RemoveUser(configPath, name string) error {
+	return changeConfig(configPath, func(c config.Config, text []byte) ([]byte, error) {
+		if !isSessionUser(c, name) {
+			return nil, fmt.Errorf("%q is not a session user", name)
+		}
+		text, err := withoutUser(text, name)
+		// A home that is not the account's own, or is root's, is not ours to close; HD9 judges it.
+		if a, missing := account.Lookup(name); err == nil && missing == nil && a.UID != 0 && ownsHome(a) {
+			err = closeHome(a, 0o077)
+		}
+		return text, err
+	})
+}
+
+func changeConfig(path string, change func(config.Config, []byte) ([]byte, error)) error {
+	path, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return fmt.Errorf("%w; run bothy-host install first", err)
+	}
+	lock := flock.New(filepath.Join(filepath.Dir(path), lockFile)) // only root can open it, so only root can hold it
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	c, err := config.Load(path)
+	if err != nil {
+		return err
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if text, err = change(c, text); err != nil {
+		return err
+	}
+	return writeFile(path, text, 0o644)
+}

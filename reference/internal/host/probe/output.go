@@ -1,0 +1,34 @@
+package probe
+
+import (
+	"context"
+	"os/exec"
+	"time"
+)
+
+const (
+	programTimeout = 15 * time.Second
+	maxOutput      = 256 << 10
+)
+
+// output returns the end of what a program prints, or nothing if it overruns its time.
+func output(ctx context.Context, dir string, env []string, program string, args ...string) []byte {
+	ctx, cancel := context.WithTimeout(ctx, programTimeout)
+	defer cancel()
+	var out tail
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir, cmd.Env, cmd.Stdout = dir, env, &out
+	cmd.WaitDelay = time.Second // a job that it leaves behind may hold the pipe
+	if _ = cmd.Run(); ctx.Err() != nil {
+		return nil
+	}
+	return out
+}
+
+type tail []byte
+
+func (t *tail) Write(p []byte) (int, error) {
+	*t = append(*t, p...)
+	*t = (*t)[max(0, len(*t)-maxOutput):]
+	return len(p), nil
+}

@@ -1,0 +1,66 @@
+package probe
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"bothy.example/terminal/reference/internal/host/helper"
+	"bothy.example/terminal/reference/internal/host/location"
+)
+
+// Prepare readies the folders in which a claude profile is about to start.
+var Prepare = Call[PrepareRequest, Preparation]{"prepare", prepare}
+
+// A PrepareRequest names the chosen working directory.
+type PrepareRequest struct {
+	Workdir  string
+	Personal bool
+	Others   []location.User
+}
+
+// A Preparation holds resolved paths, unless Shared says that one breaks the location rule.
+type Preparation struct {
+	Shared    bool
+	Workdir   string
+	ConfigDir string // empty on a personal host whose holder sets none
+}
+
+func prepare(ctx context.Context, a helper.Account, r PrepareRequest) (p Preparation, err error) {
+	workdir := check(location.Personal, r.Workdir, r.Others, false)
+	if !workdir.IsDir {
+		return p, errors.New("the working directory does not resolve")
+	}
+	if p.Workdir, p.Shared = workdir.Path, len(workdir.Faults) > 0; p.Shared {
+		return p, nil
+	}
+	if r.Personal {
+		p.ConfigDir, p.Shared, err = holdersConfigDir(ctx, a, r.Others)
+		return p, err
+	}
+	err = os.MkdirAll(ConfigDir(a.Home), 0o700)
+	config := check(location.Personal, ConfigDir(a.Home), r.Others, false)
+	if p.ConfigDir, p.Shared = config.Path, len(config.Faults) > 0; err != nil || p.Shared {
+		return p, err
+	}
+	return p, os.Chmod(config.Path, 0o700)
+}
+
+// holdersConfigDir asks the login shell for CLAUDE_CONFIG_DIR, and for nothing else (HST-13).
+func holdersConfigDir(ctx context.Context, a helper.Account, others []location.User) (dir string, shared bool, err error) {
+	mark := rand.Text() // start-up files print things too
+	script := fmt.Sprintf("echo %s; /usr/bin/printenv CLAUDE_CONFIG_DIR; echo %[1]s", mark)
+	parts := strings.Split(string(output(ctx, a.Home, a.Environ(), a.Shell, "-l", "-c", script)), mark+"\n")
+	if len(parts) != 3 {
+		return "", false, errors.New("the login shell did not say what CLAUDE_CONFIG_DIR is")
+	}
+	if dir = strings.TrimSuffix(parts[1], "\n"); dir == "" {
+		return "", false, nil
+	}
+	home, config := check(location.Sheltered, a.Home, nil, false), check(location.Sheltered, dir, others, false)
+	inside := home.IsDir && config.IsDir && strings.HasPrefix(config.Path+"/", home.Path+"/")
+	return config.Path, !inside || len(config.Faults) > 0, nil
+}
