@@ -1,0 +1,124 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"bothy.example/terminal/reference/internal/host"
+	"bothy.example/terminal/reference/internal/host/config"
+	"bothy.example/terminal/reference/internal/host/doctor"
+	"bothy.example/terminal/reference/internal/host/helper"
+	"bothy.example/terminal/reference/internal/host/launch"
+	"bothy.example/terminal/reference/internal/host/layout"
+	"bothy.example/terminal/reference/internal/host/manager"
+	"bothy.example/terminal/reference/internal/host/probe"
+	"bothy.example/terminal/reference/internal/host/state"
+	"bothy.example/terminal/reference/internal/host/supervise"
+)
+
+func (a *app) run() *cobra.Command {
+	return &cobra.Command{
+		Use: "run", Short: "Run the service (started by the service manager)", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			c, err := config.Load(a.configPath)
+			if runtime.GOOS != "linux" { // HST-42
+				err = errPlatform
+			}
+			if err != nil {
+				return exit{layout.ExitRefused, err}
+			}
+			err = a.serve(cmd.Context(), c)
+			for _, final := range []error{host.ErrRefused, host.ErrDismissed, state.ErrUnpaired, state.ErrDamaged, fs.ErrPermission, fs.ErrNotExist} {
+				if errors.Is(err, final) { // HST-41
+					return exit{layout.ExitRefused, err}
+				}
+			}
+			return err
+		},
+	}
+}
+
+func (a *app) serve(ctx context.Context, c config.Config) error {
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	pool := helper.NewPool(manager.Client{}, a.log)
+	defer pool.Close()
+	checks := &doctor.Doctor{Config: c, ConfigPath: a.configPath, Program: program, Helpers: pool}
+	return host.Run(ctx, host.Options{
+		Config: c, Checks: checks, Helpers: pool, Log: a.log,
+		Launcher: launch.Launcher{StateDir: c.StateDir, Checks: checks, Helpers: pool},
+	})
+}
+
+func (a *app) supervise() *cobra.Command {
+	return &cobra.Command{
+		Use: "supervise", Short: "Be the service manager where there is no systemd, as in a container", Args: cobra.NoArgs, PreRunE: needRoot,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			program, err := os.Executable()
+			if err != nil {
+				return err
+			}
+			return supervise.Run(cmd.Context(), supervise.Options{Program: program, ConfigPath: a.configPath, Log: a.log})
+		},
+	}
+}
+
+func ptyHelper() *cobra.Command {
+	return &cobra.Command{
+		Use: "pty-helper", Short: "Start one session user's shells (started by the service manager)", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			listener, err := manager.Inherited()
+			if err != nil {
+				return err
+			}
+			service, err := serviceAccount()
+			if err != nil {
+				return err
+			}
+			self, err := helper.CurrentAccount()
+			if err != nil {
+				return err
+			}
+			return helper.Run(cmd.Context(), listener, int(service.UID), helper.Options{
+				Account: self, Cgroup: helper.DelegatedCgroup(), Handlers: probe.Handlers(self),
+			})
+		},
+	}
+}
+
+func keepHelper() *cobra.Command {
+	return &cobra.Command{
+		Use: supervise.KeeperCommand + " USER", Hidden: true, Args: cobra.ExactArgs(1), PreRunE: needRoot,
+		RunE: func(_ *cobra.Command, args []string) error {
+			program, err := os.Executable()
+			if err != nil {
+				return err
+			}
+			return supervise.Keep(program, args[0])
+		},
+	}
+}
+
+func manageUnits() *cobra.Command {
+	return &cobra.Command{
+		Use: "manage-units", Hidden: true, Args: cobra.NoArgs, PreRunE: needRoot,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			listener, err := manager.Inherited()
+			if err != nil {
+				return err
+			}
+			service, err := serviceAccount()
+			if err != nil {
+				return err
+			}
+			return manager.Serve(cmd.Context(), listener, int(service.UID), manager.Systemd{})
+		},
+	}
+}
