@@ -1,0 +1,13 @@
+//go:build !linux
+
+package sandbox
+
+import (
+	"errors"
+	"net"
+	"os/exec"
+)
+
+func inNewNamespaces(cmd *exec.Cmd) { cmd.Err = errors.ErrUnsupported }
+
+func listenBeside(int, string) (net.Listener, error) { return nil, errors.ErrUnsupported }
