@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/internal/host"
@@ -140,15 +141,13 @@ func (d *Demo) ConsoleLink(ctx context.Context) (string, error) {
 	return invitation.URL, err
 }
 
-// Relayed returns how many bytes the relay has carried, by its own metric.
+// Relayed returns how many bytes the relay has carried, by the server's own count.
 func (d *Demo) Relayed() (bytes int, err error) {
-	families, err := d.Server.Metrics().Gather()
-	for _, family := range families {
-		if family.GetName() == "bothy_relay_bytes_total" {
-			for _, direction := range family.GetMetric() {
-				bytes += int(direction.GetCounter().GetValue())
-			}
-		}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	sessions, err := d.Client.Sessions(ctx, nil)
+	for _, s := range sessions {
+		bytes += int(s.BytesIn + s.BytesOut)
 	}
 	return bytes, err
 }

@@ -1,0 +1,9 @@
+// Package scenarios runs the Gherkin scenarios in features/ against real processes.
+//
+// Every scenario, and every row of an outline, is a parallel Go subtest with a
+// world of its own. A file of steps registers them for the IDs that use them.
+//
+// Tags: @TM-T09 names the ID, and @ADM-4 cites a requirement. @databases runs a
+// scenario on SQLite and on PostgreSQL, and @postgres on PostgreSQL alone.
+// @windows marks one that is reported as not run elsewhere.
+package scenarios
