@@ -1,0 +1,92 @@
+import type { Initiator } from "./channel.ts";
+import { utf8 } from "./encoding.ts";
+import { checkSize, type DeviceFrame, encodeFrame, FrameReader, MAX_DATA, type Size } from "./frames.ts";
+import type { HostInfo } from "./messages.ts";
+import { type End, type Stream, secured } from "./stream.ts";
+
+const MAX_UNSENT = 16 << 20;
+
+/** The part that shows output. It has the duties of "Hostile output", DEV-25 to DEV-27. */
+export interface Terminal {
+  /** Asked for the request, and again for `start`, since a step-up takes time (DEV-13). */
+  size(): Size;
+  /** A piece may end inside a character or an escape sequence. */
+  output(data: Uint8Array, replay: boolean): void;
+  /** Reset the screen here: the replay repeats what may be on it (DEV-17). */
+  replayBegin?(): void;
+  replayEnd?(): void;
+}
+
+/** One channel to a session. Once it has ended, `write`, `resize` and `close` send nothing and return false. */
+export class Attachment {
+  readonly sessionId: string;
+  readonly host: HostInfo;
+  /** Resolves after the last output, and never rejects. */
+  readonly ended: Promise<End>;
+  readonly #stream: Stream;
+  readonly #channel: Initiator;
+  readonly #terminal: Terminal;
+  readonly #frames = new FrameReader();
+
+  constructor(sessionId: string, host: HostInfo, stream: Stream, channel: Initiator, terminal: Terminal) {
+    this.sessionId = sessionId;
+    this.host = host;
+    this.ended = stream.ended;
+    this.#stream = stream;
+    this.#channel = channel;
+    this.#terminal = terminal;
+    stream.onBinary = (message) => this.#receive(message);
+    this.#send({ type: "start", ...checkSize(terminal.size()) }); // FRM-5
+  }
+
+  /** Bytes that the network has not taken yet. Pace a long paste by it. */
+  get unsent(): number {
+    return this.#stream.buffered;
+  }
+
+  /** Sends input, text as UTF-8. It throws, and sends none of it, if more than 16 MiB would be unsent. */
+  write(input: Uint8Array | string): boolean {
+    if (!this.#stream.open) return false;
+    const data = typeof input === "string" ? utf8(input) : input;
+    if (this.unsent + data.length > MAX_UNSENT) throw new RangeError("more than 16 MiB of input would be unsent");
+    for (let at = 0; at < data.length; at += MAX_DATA) {
+      this.#send({ type: "data", data: data.subarray(at, at + MAX_DATA) }); // FRM-6
+    }
+    return this.#stream.open;
+  }
+
+  resize(size: Size): boolean {
+    return this.#send({ type: "resize", ...checkSize(size) });
+  }
+
+  /** Ends the session. */
+  close(): boolean {
+    const sent = this.#send({ type: "close" });
+    this.#stream.end({ type: "closed" });
+    return sent;
+  }
+
+  /** Leaves the session running (DEV-21). */
+  detach(): void {
+    this.#stream.end({ type: "detached" });
+  }
+
+  #send(frame: DeviceFrame): boolean {
+    if (!this.#stream.open) return false;
+    try {
+      this.#stream.send(secured(() => this.#channel.encrypt(encodeFrame(frame))));
+    } catch (error) {
+      this.#stream.fail(error);
+    }
+    return this.#stream.open;
+  }
+
+  #receive(message: Uint8Array): void {
+    const frame = secured(() => this.#frames.read(this.#channel.decrypt(message)));
+    if (frame.type === "data") this.#terminal.output(frame.data, this.#frames.replaying);
+    else if (frame.type === "exit")
+      this.#stream.end({ type: "exit", exitCode: frame.exitCode }); // DEV-18
+    else if (frame.type === "replay_begin") this.#terminal.replayBegin?.();
+    else this.#terminal.replayEnd?.();
+  }
+}

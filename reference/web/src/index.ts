@@ -1,0 +1,10 @@
+export type { Api, CallOptions, Method } from "./api.ts";
+export type { Attachment, Terminal } from "./attachment.ts";
+export { type AttachOptions, Device, type DeviceOptions, type OpenOptions } from "./device.ts";
+export { fromBase64url, toBase64url } from "./encoding.ts";
+export { Failure, type Reaction, retryDelay } from "./failure.ts";
+export type { Size } from "./frames.ts";
+export { type ConsoleOptions, consoleLogin, type Login, type NativeOptions, nativeLogin } from "./login.ts";
+export { memoryPins, type Pin, type PinStore, storagePins } from "./pins.ts";
+export { ed25519Signer, p256Signer, type Signer } from "./signer.ts";
+export type { Dial, End } from "./stream.ts";

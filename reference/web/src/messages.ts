@@ -1,0 +1,28 @@
+import { utf8 } from "./encoding.ts";
+import { isInteger, isObject, isString, parseStrict, withShape } from "./json.ts";
+
+export const MAX_TEXT = 1 << 20;
+
+const TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z$/;
+const isTime = (value: unknown): value is string => isString(value) && TIME.test(value) && !!Date.parse(value);
+
+/** Decodes the one text message that a device receives (WSC-2, WSC-3). */
+export function decodeHello(text: string) {
+  if (text.length > MAX_TEXT || utf8(text).length > MAX_TEXT) throw new Error("longer than 1 MiB");
+  const { d } = withShape(parseStrict(text), { op: (op) => op === "hello", d: isObject });
+  return withShape(d, {
+    protocol_versions: (list): list is number[] => Array.isArray(list) && list.every(isInteger),
+    dpop_nonce: isString,
+    server_time: isTime,
+  });
+}
+
+/** Decodes the payload of message 2 (CHN-5). */
+export function decodeHostInfo(payload: Uint8Array) {
+  // ignoreBOM keeps the mark in the text, where the parser refuses it.
+  const text = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(payload);
+  const info = withShape(parseStrict(text), { v: (v) => v === 1, host_version: isString, profile: isString });
+  return { hostVersion: info.host_version, profile: info.profile };
+}
+
+export type HostInfo = ReturnType<typeof decodeHostInfo>;

@@ -1,0 +1,26 @@
+WEB := reference/web
+# Depend on this file to have the packages installed.
+WEB_MODULES := $(WEB)/node_modules/.package-lock.json
+WEB_ESBUILD := cd $(WEB) && node_modules/.bin/esbuild --bundle --format=esm --log-level=warning
+
+BUILD_DEPS += web-build
+TEST_TARGETS += web-test
+LINT_TARGETS += web-lint
+
+.PHONY: web-install web-build web-test web-lint web-format
+
+$(WEB_MODULES): $(WEB)/package-lock.json
+	cd $(WEB) && npm ci
+
+web-install: $(WEB_MODULES) ## install the packages of the TypeScript client
+
+web-build: $(WEB_MODULES) ## bundle the TypeScript client into reference/web/dist
+	$(WEB_ESBUILD) src/index.ts --outfile=dist/bothy-terminal.js
+
+web-test: web-build ## test the TypeScript client
+
+web-lint: $(WEB_MODULES) ## type-check and lint all TypeScript
+	cd $(WEB) && npm run --silent lint
+
+web-format: $(WEB_MODULES) ## format all TypeScript
+	cd $(WEB) && npm run --silent format
