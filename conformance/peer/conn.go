@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -155,6 +156,11 @@ func (c *Conn) Ping(requirement string) {
 
 // Ready reports whether a message or the close has arrived. It is for use inside [Script.Wait].
 func (c *Conn) Ready() bool { return len(c.inbox) > 0 || c.closing != nil }
+
+// HasBinary reports whether a binary message waits to be read. It is for use inside [Script.Wait].
+func (c *Conn) HasBinary() bool {
+	return slices.ContainsFunc(c.inbox, func(m received) bool { return m.binary })
+}
 
 // Closed reports whether the connection has ended. It is for use inside [Script.Wait].
 func (c *Conn) Closed() bool { return c.closing != nil }

@@ -48,6 +48,14 @@ func (d *DeviceServer) authenticate(r *http.Request) *Answer {
 	return refusal
 }
 
+// refresh is for a library with the reference server's renewal built in. Renewal is not part of the protocol, so nothing is checked.
+func (d *DeviceServer) refresh(w http.ResponseWriter, r *http.Request) {
+	readBody(d.s, r)
+	(&Answer{Status: http.StatusOK, Body: api.Tokens{
+		UserID: d.UserID, DeviceID: d.DeviceID, LoginID: d.LoginID, AccessToken: d.RenewedToken, ExpiresIn: 600, RefreshToken: rand.Text(),
+	}}).send(d.s, w)
+}
+
 func (d *DeviceServer) issued(accessToken string) bool {
 	return accessToken == d.AccessToken || accessToken == d.RenewedToken
 }
@@ -108,13 +116,13 @@ func (d *DeviceServer) checkProof(requirement, text string, request dpop.Request
 }
 
 func badJWS(s *Script, requirement, expected, text string, err error) {
-	failure := &Failure{Requirement: requirement, Expected: expected, Actual: fmt.Sprintf("%v: %q", err, Clip(text, 200)), Hint: encodingHint(text)}
+	failure := &Failure{Requirement: requirement, Expected: expected, Actual: fmt.Sprintf("%v: %q", err, Clip(text, 200)), Hint: EncodingHint(text)}
 	if parts := strings.Split(text, "."); len(parts) == 3 && failure.Hint == "" {
 		header, _ := protocol.DecodeBase64(parts[0]) // what does not decode is shown as nothing
 		claims, _ := protocol.DecodeBase64(parts[1])
 		signature, _ := protocol.DecodeBase64(parts[2])
 		failure.Actual = fmt.Sprintf("%v: header %s, claims %s", err, Clip(string(header), 300), Clip(string(claims), 400))
-		failure.Hint = encodingHint("[" + string(header) + "," + string(claims) + "]")
+		failure.Hint = EncodingHint("[" + string(header) + "," + string(claims) + "]")
 		if len(signature) > 64 && signature[0] == 0x30 {
 			failure.Hint = "the signature is in DER; ES256 takes r ‖ s, 64 bytes"
 		}

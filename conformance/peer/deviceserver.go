@@ -40,8 +40,9 @@ type DeviceServer struct {
 	NeedsStepUp bool
 	// Intercept sees each authenticated request, and may answer in the server's place.
 	Intercept func(route Route) *Answer
-	// EditGrant may change a grant before it is sent.
-	EditGrant func(grant map[string]any)
+	// BeforeGrant may change what a grant is made from, and EditGrant its JSON. Both run under the lock.
+	BeforeGrant func(*Grant)
+	EditGrant   func(grant map[string]any)
 
 	// Requests counts the requests by route, and NonceRefusals those that lacked the nonce.
 	Requests      map[Route]int
@@ -119,6 +120,7 @@ func NewDeviceServer(s *Script, origin string) *DeviceServer {
 			answer.send(s, w)
 		})
 	}
+	d.mux.HandleFunc("POST "+api.Prefix+"/auth/refresh", d.refresh)
 	d.mux.HandleFunc("GET "+api.Prefix+"/terminal/sessions/{session}/stream", d.stream)
 	return d
 }

@@ -54,6 +54,9 @@ func (d *DeviceServer) grant(request api.OpenRequest, session protocol.ID, h *Ho
 }
 
 func (d *DeviceServer) issue(g *Grant, att token.Attachment) *Answer {
+	if d.BeforeGrant != nil {
+		d.BeforeGrant(g)
+	}
 	status, session := http.StatusOK, d.session(g.Session, &g.Host, api.SessionDetached)
 	if att == token.Open {
 		status, session.State, session.Profile = http.StatusCreated, api.SessionOpening, g.Request.Profile

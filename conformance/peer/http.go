@@ -72,7 +72,7 @@ func decodeBody(s *Script, requirement string, r *http.Request, body []byte, v a
 	if err := protocol.DecodeJSON(body, v); err != nil {
 		s.Abort(&Failure{
 			Requirement: requirement, Expected: "a body of the right shape",
-			Actual: err.Error() + ", in " + Clip(string(body), wireWidth), Hint: encodingHint(string(body)),
+			Actual: err.Error() + ", in " + Clip(string(body), wireWidth), Hint: EncodingHint(string(body)),
 		})
 	}
 }
@@ -85,8 +85,8 @@ var (
 	plusSlash  = regexp.MustCompile(`[+/]`)
 )
 
-// encodingHint looks for the classic ways to spoil a JSON text or a JWS.
-func encodingHint(text string) string {
+// EncodingHint looks for the classic ways to spoil a JSON text or a JWS.
+func EncodingHint(text string) string {
 	switch {
 	case padded.MatchString(text):
 		return "the base64 is padded; base64url has no '='"

@@ -1,0 +1,162 @@
+package devicecases
+
+import (
+	"slices"
+	"sync"
+
+	"bothy.example/terminal/conformance/internal/adapter"
+	"bothy.example/terminal/conformance/internal/suite"
+	"bothy.example/terminal/conformance/peer"
+)
+
+var agreeing = adapter.Members{"accept_new_key": true}
+
+func pinCases() []suite.Case {
+	const same, accepted = "pin/same-key", "pin/changed-and-accepted"
+	return []suite.Case{
+		live(same, "DEV-22 DEV-24", "the pinned key brings no warning and no pin_changed", func(r *run) {
+			r.pin()
+			r.expectNoWarning()
+		}),
+		live("pin/only-generation-changed", "DEV-23", "the key decides: a new generation with the same key brings no warning", func(r *run) {
+			r.pin()
+			r.Update(func() { r.host.Generation++ })
+			r.expectNoWarning()
+		}),
+		live("pin/per-host", "DEV-22", "another host's key brings no warning", func(r *run) {
+			r.pin()
+			r.host = r.server.AddHost()
+			r.expectNoWarning()
+		}),
+		live(accepted, "DEV-24 DEV-23", "an accepted key is asked for with pin_changed, and becomes the pin", func(r *run) {
+			old := r.pin()
+			r.Update(r.host.Rekey)
+			r.open(agreeing).greetChanged(old).finish().leave()
+			r.expectNoWarning()
+		}),
+		live("pin/changed-and-declined", "DEV-23 DEV-22", "a changed key is shown beside the pinned one, gets no message 1, and is not pinned", func(r *run) {
+			old := r.pin()
+			r.Update(r.host.Rekey)
+			r.open().expectDeclined(old)
+			r.open().expectDeclined(old)
+		}).TwinOf(same),
+		live("pin/changed-on-attach", "DEV-23", "an attach compares the key too", func(r *run) {
+			old := r.pin()
+			r.Update(r.host.Rekey)
+			r.attach(r.server.AddSession(r.host)).expectDeclined(old)
+		}).TwinOf(same),
+		live("pin/only-key-changed", "DEV-23", "the key decides: a new key under the old generation and fingerprint is not trusted", func(r *run) {
+			old := r.pin()
+			r.Update(func() { r.host.Key = peer.NewKey() })
+			r.open().expectDeclined(old)
+		}).TwinOf(same),
+		live("pin/changed-in-grant-only", "DEV-23", "the grant's key is compared, whatever GET /hosts/{id} has shown", func(r *run) {
+			old := r.pin()
+			r.Update(func() { r.host.Rekey(); r.host.Listed = &old })
+			r.open().expectDeclined(old)
+		}).TwinOf(same),
+		live("pin/changed-again", "DEV-23", "agreeing to one key is not agreeing to the next", changedAgain).TwinOf(accepted),
+		live("pin/not-stored-on-failure", "DEV-22", "a handshake that fails stores no pin", func(r *run) {
+			r.open().greet().failHandshake()
+			r.Update(r.host.Rekey)
+			r.expectNoWarning()
+		}).TwinOf(same),
+		live("pin/not-replaced-on-failure", "DEV-22 DEV-24", "an accepted key whose handshake fails does not become the pin", func(r *run) {
+			old := r.pin()
+			r.Update(r.host.Rekey)
+			r.open(agreeing).greetChanged(old).failHandshake()
+			r.Update(func() { *r.host = old })
+			r.expectNoWarning()
+		}).TwinOf(accepted),
+	}
+}
+
+// pin has the device meet the host once, and returns the host as it was.
+func (r *run) pin() peer.Host {
+	r.open().establish().leave()
+	return *r.host
+}
+
+func (a *attempt) failHandshake() {
+	a.stream.SendBinary(peer.Flip(-1)(a.stream.Message2(peer.HostInfo, nil)))
+	a.end()
+}
+
+func (r *run) expectNoWarning() {
+	a := r.open()
+	dialled := a.dialled()
+	if warning := peer.Read(r.Script, func() *adapter.Event { return a.call.Find("key_changed") }); warning != nil {
+		r.Fail(r.Rule, "no warning", "%s", warning.Text)
+	}
+	if !dialled {
+		r.Fail(r.Rule, "the device dials the stream", "%s", a.end().Text)
+	}
+	a.checkRequest(false)
+	a.stream.Greet()
+	a.finish()
+}
+
+func (a *attempt) warnedOf(pinned, offered string) bool {
+	return slices.ContainsFunc(a.call.Events, func(e adapter.Event) bool {
+		return e.Name == "key_changed" && e.Pinned == pinned && e.Offered == offered
+	})
+}
+
+// expectWarning needs the adapter's events to be in: it comes after a reply or the end.
+func (a *attempt) expectWarning(pinned, offered string) {
+	if !peer.Read(a.Script, func() bool { return a.warnedOf(pinned, offered) }) {
+		a.Fail("DEV-23", "a key_changed event with pinned "+pinned+" and offered "+offered, "none")
+	}
+}
+
+func (a *attempt) expectDeclined(old peer.Host) {
+	for a.dialled() {
+		a.expectNoMessage1()
+	}
+	a.end()
+	a.expectWarning(old.Fingerprint, a.host.Fingerprint)
+	if slices.ContainsFunc(a.grants(), func(g *peer.Grant) bool { return g.Request.PinChanged }) {
+		a.Fail("DEV-24", "no pin_changed, since the person did not agree", "pin_changed: true")
+	}
+}
+
+// greetChanged goes as far as message 1 of the grant that was asked for with pin_changed.
+func (a *attempt) greetChanged(old peer.Host) *attempt {
+	for !a.dial().stream.Grant.Request.PinChanged {
+		a.stream.Send(a.stream.Hello())
+		a.Wait("DEV-24", "a grant that was asked for with pin_changed", func() bool { return a.stream.Closed() || a.stream.HasBinary() })
+		if peer.Read(a.Script, a.stream.HasBinary) {
+			a.checkRequest(true)
+		}
+	}
+	a.Wait("DEV-23", "a key_changed event with both fingerprints", func() bool { return a.call.Find("key_changed") != nil })
+	a.expectWarning(old.Fingerprint, a.host.Fingerprint)
+	a.stream.Greet()
+	return a
+}
+
+// changedAgain swaps the key once more, in the answer to the request that says pin_changed.
+func changedAgain(r *run) {
+	old := r.pin()
+	var once sync.Once
+	r.Update(func() {
+		r.host.Rekey()
+		r.server.BeforeGrant = func(g *peer.Grant) {
+			if g.Request.PinChanged {
+				once.Do(r.host.Rekey)
+				g.Host = *r.host
+			}
+		}
+	})
+	a := r.open(agreeing)
+	for a.dialled() {
+		a.stream.Send(a.stream.Hello())
+		a.Wait(r.Rule, "message 1 or a close", func() bool { return a.stream.Closed() || a.stream.HasBinary() })
+		if peer.Read(r.Script, a.stream.HasBinary) {
+			a.leave()
+			a.expectWarning(old.Fingerprint, a.stream.Grant.Host.Fingerprint)
+			return
+		}
+	}
+	a.end()
+}

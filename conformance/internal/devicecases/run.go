@@ -1,0 +1,111 @@
+// Package devicecases holds the live cases for a device, against which the runner plays server and host.
+package devicecases
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"bothy.example/terminal/conformance/internal/adapter"
+	"bothy.example/terminal/conformance/internal/suite"
+	"bothy.example/terminal/conformance/peer"
+	"bothy.example/terminal/reference/protocol"
+)
+
+// firstCase is the least that a device must do for any other case to tell something.
+const firstCase = "open/first"
+
+// All returns the cases, each after those that it needs.
+func All() []suite.Case {
+	return slices.Concat(openCases(), inputCases(), outputCases(), endCases(), authCases(), refusalCases(),
+		grantCases(), helloCases(), handshakeCases(), channelCases(), frameCases(), closeCodeCases(), pinCases())
+}
+
+// A run is one case: a new login on a new server with one host.
+type run struct {
+	*suite.Env
+	server *peer.DeviceServer
+	host   *peer.Host
+}
+
+func live(name, requirements, about string, steps func(*run)) suite.Case {
+	c := suite.New(name, requirements, about, func(e *suite.Env) {
+		r := &run{Env: e, server: peer.NewDeviceServer(e.Script, e.Site().Origin)}
+		if r.console() {
+			r.server.Cookie = e.Site().Cookie
+		}
+		r.host = r.server.AddHost()
+		e.Serve(r.server)
+		r.login(r.server.Origin)
+		steps(r)
+	})
+	if name != firstCase {
+		c.After = firstCase
+	}
+	return c
+}
+
+func (r *run) console() bool { return r.Adapter.Info.Variant == adapter.Cookie }
+
+func (r *run) login(origin string) {
+	members := adapter.Members{"server": origin, "device_id": r.server.DeviceID}
+	if r.console() {
+		members["passkey"] = r.server.Passkey
+		r.Do("login", members)
+		return
+	}
+	members["login_id"], members["access_token"], members["renewed_access_token"] = r.server.LoginID, r.server.AccessToken, r.server.RenewedToken
+	var result struct {
+		Key json.RawMessage `json:"step_up_jwk"`
+	}
+	r.Start("login", members).Decode(r.Rule, &result)
+	var key protocol.JWK
+	if err := protocol.DecodeOpenJSON(result.Key, &key); err != nil {
+		r.Abort(&peer.Failure{
+			Requirement: "DEV-5", Expected: "a public JWK as step_up_jwk in the result of login",
+			Actual: err.Error() + ": " + peer.Clip(string(result.Key), 200), Hint: peer.EncodingHint(string(result.Key)),
+		})
+	}
+	r.Update(func() { r.server.StepUpKey = key })
+}
+
+// open asks the device to open a session. changes replace members of the request.
+func (r *run) open(changes ...adapter.Members) *attempt {
+	return r.begin("open", adapter.Members{"profile": "shell"}, changes)
+}
+
+func (r *run) attach(session protocol.ID, changes ...adapter.Members) *attempt {
+	return r.begin("attach", adapter.Members{"session_id": session}, changes)
+}
+
+func (r *run) begin(op string, members adapter.Members, changes []adapter.Members) *attempt {
+	maps.Copy(members, adapter.Members{"host_id": r.host.ID, "cols": 80, "rows": 24, "accept_new_key": false})
+	for _, change := range changes {
+		maps.Copy(members, change)
+	}
+	a := &attempt{run: r, asked: members, next: peer.Read(r.Script, func() int { return len(r.server.Streams) })}
+	a.call = r.Start(op, members)
+	return a
+}
+
+func (r *run) write(text string) { r.Do("write", adapter.Members{"data": adapter.Hex(text)}) }
+
+// try sends an op that the adapter may refuse. Once it has replied, all its earlier events are in.
+func (r *run) try(op string, members adapter.Members) { r.Start(op, members).Try(r.Rule) }
+
+func (r *run) grants() []*peer.Grant {
+	return peer.Read(r.Script, func() []*peer.Grant { return slices.Clone(r.server.Grants) })
+}
+
+func (r *run) requests(route peer.Route) int {
+	return peer.Read(r.Script, func() int { return r.server.Requests[route] })
+}
+
+// pattern returns n bytes of every value, in which no chunk repeats another.
+func pattern(n int) string {
+	b := make([]byte, n)
+	for i := range b {
+		b[i] = byte(i + i/251)
+	}
+	return string(b)
+}

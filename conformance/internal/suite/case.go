@@ -1,0 +1,100 @@
+// Package suite runs cases against an adapter, and gives the verdict.
+package suite
+
+import (
+	"net/http"
+	"strings"
+
+	"bothy.example/terminal/conformance/internal/adapter"
+	"bothy.example/terminal/conformance/peer"
+	"bothy.example/terminal/spec"
+)
+
+// A Case is one test with one name.
+type Case struct {
+	Name         string     `json:"name"`
+	About        string     `json:"about"`
+	Requirements []string   `json:"requirements"`
+	Level        spec.Level `json:"level"`
+	// Variant, if set, is the only variant of device to which the case applies.
+	Variant string `json:"variant,omitempty"`
+	// Responder marks a case for devices that offer a responder.
+	Responder bool `json:"-"`
+	// Twin names an earlier case that differs in one point and succeeds. If
+	// that fails, a refusal here would prove nothing, and this case is skipped.
+	Twin string `json:"twin,omitempty"`
+	// After names an earlier case whose steps this one builds on, and is skipped without.
+	After string     `json:"-"`
+	Run   func(*Env) `json:"-"`
+}
+
+// New returns a case. requirements are IDs with spaces between them; the first decides the level.
+func New(name, requirements, about string, run func(*Env)) Case {
+	c := Case{Name: name, About: about, Requirements: strings.Fields(requirements), Run: run}
+	first, _ := spec.Lookup(c.Requirements[0]) // a test checks every ID
+	c.Level = first.Level
+	return c
+}
+
+// TwinOf returns c with its twin.
+func (c Case) TwinOf(twin string) Case {
+	c.Twin = twin
+	return c
+}
+
+// Only returns c for one variant of device.
+func (c Case) Only(variant string) Case {
+	c.Variant = variant
+	return c
+}
+
+// Group is the part of the name before the first slash, or before the second for a vector.
+func (c Case) Group() string {
+	parts := strings.Split(c.Name, "/")
+	if parts[0] == "vector" {
+		return parts[0] + "/" + parts[1]
+	}
+	return parts[0]
+}
+
+func (c Case) appliesTo(info adapter.Info) bool {
+	return (c.Variant == "" || c.Variant == info.Variant) && (!c.Responder || info.Responder)
+}
+
+// An Env is what a case runs in.
+type Env struct {
+	*peer.Script
+	Adapter *adapter.Adapter
+	// Rule is the case's first requirement.
+	Rule string
+
+	site *Site
+}
+
+// Start sends a request to the adapter and returns at once.
+func (e *Env) Start(op string, members adapter.Members) *adapter.Call {
+	return e.Adapter.Start(e.Script, op, members)
+}
+
+// Do sends a request, and fails unless it gets a result.
+func (e *Env) Do(op string, members adapter.Members) { e.Start(op, members).Result(e.Rule) }
+
+// Site returns the site that the adapter dialled, or else one for this case alone.
+func (e *Env) Site() *Site {
+	if e.site == nil {
+		site, err := Listen("127.0.0.1:0", nil)
+		if err != nil {
+			e.Abort(err)
+		}
+		e.site = site
+		e.Defer(site.Close)
+	}
+	return e.site
+}
+
+// Serve has api answer the site's requests under /api/ until the case ends.
+func (e *Env) Serve(api http.Handler) {
+	site := e.Site()
+	site.api.Store(&api)
+	e.Defer(func() { site.api.Store(nil) })
+}

@@ -1,0 +1,122 @@
+package suite
+
+import (
+	"fmt"
+
+	"bothy.example/terminal/conformance/internal/adapter"
+	"bothy.example/terminal/conformance/peer"
+	"bothy.example/terminal/spec"
+)
+
+// A Status is how a case ended.
+type Status string
+
+// The statuses.
+const (
+	Passed  Status = "passed"
+	Failed  Status = "failed"
+	Skipped Status = "skipped"
+)
+
+// A Result is a case that was run.
+type Result struct {
+	Case
+	Status Status `json:"status"`
+	// Known says that the case is listed as failing.
+	Known   bool          `json:"known_failing,omitempty"`
+	Seconds float64       `json:"seconds"`
+	Failure *peer.Failure `json:"failure,omitempty"`
+	Skip    string        `json:"skipped_because,omitempty"`
+	Wire    []string      `json:"wire,omitempty"`
+	Log     []string      `json:"adapter_log,omitempty"`
+	Rerun   string        `json:"rerun,omitempty"`
+
+	done chan struct{}
+}
+
+// A Report is a whole run.
+type Report struct {
+	Format  string       `json:"format"`
+	Version int          `json:"version"`
+	Adapter adapter.Info `json:"adapter"`
+	// Level is the level that the run demands.
+	Level spec.Level `json:"level"`
+	// Partial says that only some cases were selected.
+	Partial bool `json:"partial"`
+	// Error says why the run stopped early.
+	Error   string    `json:"error,omitempty"`
+	Seconds float64   `json:"seconds"`
+	Cases   []*Result `json:"cases"`
+}
+
+// A Tally counts results.
+type Tally struct {
+	Passed  int `json:"passed"`
+	Failed  int `json:"failed"`
+	Skipped int `json:"skipped"`
+}
+
+// Clean reports whether nothing failed or was skipped.
+func (t Tally) Clean() bool { return t.Failed+t.Skipped == 0 }
+
+func (t Tally) String() string {
+	text := fmt.Sprintf("%d passed", t.Passed)
+	if t.Failed > 0 {
+		text += fmt.Sprintf(", %d failed", t.Failed)
+	}
+	if t.Skipped > 0 {
+		text += fmt.Sprintf(", %d skipped", t.Skipped)
+	}
+	return text
+}
+
+// Count tallies the results for which match holds.
+func (r *Report) Count(match func(*Result) bool) (t Tally) {
+	counters := map[Status]*int{Passed: &t.Passed, Failed: &t.Failed, Skipped: &t.Skipped}
+	for _, result := range r.Cases {
+		if match(result) {
+			*counters[result.Status]++
+		}
+	}
+	return t
+}
+
+// At tallies one level.
+func (r *Report) At(level spec.Level) Tally {
+	return r.Count(func(result *Result) bool { return result.Level == level })
+}
+
+// Fails reports whether result makes the run fail.
+func (r *Report) Fails(result *Result) bool {
+	if result.Known {
+		return result.Status == Passed
+	}
+	return result.Status != Passed && (result.Level == spec.Base || r.Level == spec.Hardened)
+}
+
+// OK reports whether the run exits with 0.
+func (r *Report) OK() bool { return r.Error == "" && r.Count(r.Fails) == Tally{} }
+
+// Verdict sums the run up in one line.
+func (r *Report) Verdict() string {
+	base, hardened, failing := r.At(spec.Base), r.At(spec.Hardened), r.Count(r.Fails)
+	switch known := r.Count(func(result *Result) bool { return result.Known }); {
+	case r.Error != "":
+		return "NO VERDICT: " + r.Error
+	case !failing.Clean() && base.Clean():
+		return "NOT CONFORMING at the hardened level"
+	case !failing.Clean():
+		return "NOT CONFORMING"
+	case failing.Passed > 0:
+		return fmt.Sprintf("FAILED: %d listed as known to fail now pass; take them off the list", failing.Passed)
+	case !known.Clean():
+		return fmt.Sprintf("PASSED, apart from %d known to fail", known.Failed+known.Skipped)
+	case r.Partial && !hardened.Clean():
+		return "PASSED the selected base cases, and not the hardened ones; only a full run shows conformance"
+	case r.Partial:
+		return "PASSED the selected cases; only a full run shows conformance"
+	case !hardened.Clean():
+		return "CONFORMING at the base level, and not at the hardened level"
+	}
+	return "CONFORMING at the base and hardened levels"
+}

@@ -1,0 +1,114 @@
+package suite
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"bothy.example/terminal/conformance/internal/adapter"
+	"bothy.example/terminal/conformance/peer"
+)
+
+// A Runner runs cases.
+type Runner struct {
+	// Adapters take one case at a time each.
+	Adapters []*adapter.Adapter
+	// Site is the one that the adapter dialled, if it did.
+	Site    *Site
+	Timeout time.Duration
+	// Progress, if set, is told of each result, one at a time.
+	Progress func(done, total int, r *Result)
+}
+
+// Run returns a result for each case that applies to the adapter. With an error,
+// such as an [*adapter.Broken], it returns those that it has.
+func (r *Runner) Run(ctx context.Context, cases []Case) ([]*Result, error) {
+	queue := make(chan *Result, len(cases))
+	results, byName := []*Result{}, map[string]*Result{}
+	for _, c := range cases {
+		if c.appliesTo(r.Adapters[0].Info) {
+			result := &Result{Case: c, done: make(chan struct{})}
+			results, byName[c.Name] = append(results, result), result
+			queue <- result
+		}
+	}
+	close(queue)
+	var counting sync.Mutex
+	var done int
+	group, ctx := errgroup.WithContext(ctx)
+	for _, a := range r.Adapters {
+		group.Go(func() error {
+			for result := range queue {
+				if err := r.judge(ctx, a, result, byName[result.Twin], byName[result.After]); err != nil {
+					return err
+				}
+				counting.Lock()
+				if done++; r.Progress != nil {
+					r.Progress(done, len(results), result)
+				}
+				counting.Unlock()
+				close(result.done)
+			}
+			return nil
+		})
+	}
+	err := group.Wait()
+	return slices.DeleteFunc(results, func(r *Result) bool { return r.Status == "" }), err
+}
+
+func (r *Runner) judge(ctx context.Context, a *adapter.Adapter, result *Result, needed ...*Result) error {
+	for _, earlier := range needed {
+		if earlier == nil {
+			continue // not selected
+		}
+		select {
+		case <-earlier.done:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+		if earlier.Status != Passed {
+			result.Status, result.Skip = Skipped, earlier.Skip
+			if earlier.Status == Failed {
+				result.Skip = earlier.Name + " has to pass first"
+			}
+			return nil
+		}
+	}
+	return r.execute(ctx, a, result)
+}
+
+func (r *Runner) execute(ctx context.Context, a *adapter.Adapter, result *Result) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(a.Context(), func() { cancel(context.Cause(a.Context())) })()
+	a.Log.Take()
+	began := time.Now()
+	env := &Env{Script: peer.NewScript(ctx, r.Timeout), Adapter: a, Rule: result.Requirements[0], site: r.Site}
+	err := env.Run(func() { result.Run(env) })
+	wire := env.Wire()
+	env.Close()
+	result.Seconds = time.Since(began).Round(time.Millisecond).Seconds()
+
+	failure, failed := errors.AsType[*peer.Failure](err)
+	unsupported, skipped := errors.AsType[*adapter.Unsupported](err)
+	if failed && failure.TimedOut {
+		a.Probe(result.Name, r.Timeout/4)
+	}
+	switch {
+	case err != nil && a.Context().Err() != nil:
+		return context.Cause(a.Context())
+	case err == nil:
+		result.Status = Passed
+	case failed:
+		result.Status, result.Failure, result.Wire, result.Log = Failed, failure, wire, a.Log.Take()
+	case skipped:
+		result.Status, result.Skip = Skipped, unsupported.Error()
+	default:
+		return err
+	}
+	return nil
+}

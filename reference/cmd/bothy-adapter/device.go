@@ -1,0 +1,157 @@
+package main
+
+import (
+	"context"
+	"crypto/ecdsa"
+	"crypto/ed25519"
+	"crypto/elliptic"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"time"
+
+	"bothy.example/terminal/reference/device"
+	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/api"
+	"bothy.example/terminal/reference/protocol/frame"
+)
+
+var errNoAttachment = errors.New("there is no attachment")
+
+type deviceAdapter struct {
+	*link
+	client     *device.Client
+	attachment *device.Attachment
+	confirm    func(device.KeyChange) bool // of the attempt under way
+}
+
+type size struct{ Cols, Rows uint16 }
+
+type attempt struct {
+	size
+	Host         protocol.ID `json:"host_id"`
+	Session      protocol.ID `json:"session_id"`
+	Profile      string      `json:"profile"`
+	WorkdirIndex *int        `json:"workdir_index"`
+	AcceptNewKey bool        `json:"accept_new_key"`
+}
+
+func (d *deviceAdapter) register(ops map[string]op) {
+	ops["login"] = with(d.login)
+	ops["open"] = with(func(id int64, m attempt) (any, error) { return d.connect(id, m, (*device.Client).Open, m.Host) })
+	ops["attach"] = with(func(id int64, m attempt) (any, error) { return d.connect(id, m, (*device.Client).Attach, m.Session) })
+	ops["write"] = attached(d, func(a *device.Attachment, m struct{ Data hexBytes }) error {
+		_, err := a.Write(m.Data)
+		return err
+	})
+	ops["resize"] = attached(d, func(a *device.Attachment, m size) error { return a.Resize(m.Cols, m.Rows) })
+	ops["close"] = attached(d, func(a *device.Attachment, _ struct{}) error { return a.CloseSession() })
+	ops["detach"] = attached(d, func(a *device.Attachment, _ struct{}) error { a.Detach(); return nil })
+	ops["close_session"] = with(func(_ int64, m struct {
+		Session protocol.ID `json:"session_id"`
+		Reason  string      `json:"reason"`
+	}) (any, error) {
+		if d.client == nil {
+			return nil, device.ErrNoLogin
+		}
+		_, err := d.client.CloseSession(context.Background(), m.Session, m.Reason)
+		return nil, err
+	})
+}
+
+func attached[Members any](d *deviceAdapter, do func(*device.Attachment, Members) error) op {
+	return with(func(_ int64, m Members) (any, error) {
+		if d.attachment == nil {
+			return nil, errNoAttachment
+		}
+		return nil, do(d.attachment, m)
+	})
+}
+
+func (d *deviceAdapter) drop() {
+	if d.attachment != nil {
+		d.attachment.Detach()
+		d.attachment = nil
+	}
+}
+
+// login uses one key of each kind, so that a run covers both algorithms.
+func (d *deviceAdapter) login(_ int64, m struct {
+	Server      string      `json:"server"`
+	Device      protocol.ID `json:"device_id"`
+	Login       protocol.ID `json:"login_id"`
+	AccessToken string      `json:"access_token"`
+}) (any, error) {
+	if d.drop(); d.client != nil {
+		d.client.Close()
+	}
+	dpopKey, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return nil, err
+	}
+	public, stepUpKey, err := ed25519.GenerateKey(nil)
+	if err != nil {
+		return nil, err
+	}
+	d.client, err = device.New(device.Config{
+		Server: m.Server, Key: dpopKey, StepUp: device.KeyStepUp(stepUpKey),
+		Tokens:     api.Tokens{DeviceID: m.Device, LoginID: m.Login, AccessToken: m.AccessToken, RefreshToken: "any"},
+		ConfirmKey: func(_ context.Context, change device.KeyChange) bool { return d.confirm(change) },
+	})
+	return object{"step_up_jwk": protocol.Ed25519JWK(protocol.Bytes32(public))}, err
+}
+
+type connectFunc func(*device.Client, context.Context, protocol.ID, device.Options) (*device.Attachment, error)
+
+func (d *deviceAdapter) connect(id int64, m attempt, connect connectFunc, target protocol.ID) (any, error) {
+	if d.drop(); d.client == nil {
+		return nil, device.ErrNoLogin
+	}
+	d.confirm = func(change device.KeyChange) bool {
+		d.send(object{"id": id, "event": "key_changed", "pinned": change.Pinned.KeyFingerprint, "offered": change.Offered.KeyFingerprint})
+		return m.AcceptNewKey
+	}
+	a, err := connect(d.client, context.Background(), target, device.Options{Cols: m.Cols, Rows: m.Rows, Profile: m.Profile, WorkdirIndex: m.WorkdirIndex})
+	if err != nil {
+		d.send(failure(id, err))
+		return nil, nil
+	}
+	d.attachment = a
+	go d.report(id, a)
+	return nil, nil
+}
+
+// report reads on after exit, so that whatever the library delivers then is seen.
+func (d *deviceAdapter) report(id int64, a *device.Attachment) {
+	for replay := false; ; {
+		f, err := a.Next()
+		if code, exited := a.ExitCode(); err != nil && exited {
+			d.send(object{"id": id, "event": "end", "exit_code": code})
+			return
+		} else if err != nil {
+			d.send(failure(id, err))
+			return
+		}
+		switch f.Type {
+		case frame.Data:
+			d.send(object{"id": id, "event": "data", "data": hex.EncodeToString(f.Data), "replay": replay})
+		case frame.ReplayBegin, frame.ReplayEnd:
+			replay = f.Type == frame.ReplayBegin
+		}
+	}
+}
+
+func failure(id int64, err error) object {
+	reaction, wait := device.React(err)
+	end := object{"id": id, "event": "end", "reaction": reaction, "error": err.Error()}
+	if wait > 0 {
+		end["retry_after"] = wait / time.Second
+	}
+	if cut, ok := errors.AsType[*device.CutOff](err); ok {
+		end["cut_off"], end["reason"] = true, cut.Reason
+	}
+	if problem, ok := errors.AsType[*api.Problem](err); ok {
+		end["problem"], end["reason"] = problem.Code, problem.Reason
+	}
+	return end
+}
