@@ -79,6 +79,9 @@ func run(args []string) error {
 	}
 	ops := map[string]op{"hello": with(hello), "vector": with(vector)}
 	(&deviceAdapter{link: l}).register(ops)
+	hosts := &hostAdapter{link: l}
+	hosts.register(ops)
+	defer hosts.stop()
 	err := l.serve(ops)
 	if errors.Is(err, io.EOF) || websocket.IsCloseError(err, websocket.CloseNormalClosure) {
 		return nil

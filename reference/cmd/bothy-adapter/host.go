@@ -1,0 +1,120 @@
+package main
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"bothy.example/terminal/reference/internal/host"
+	"bothy.example/terminal/reference/internal/host/config"
+	"bothy.example/terminal/reference/internal/host/local"
+	"bothy.example/terminal/reference/internal/host/solo"
+)
+
+const (
+	minBackoff = 20 * time.Millisecond
+	maxBackoff = 400 * time.Millisecond
+)
+
+// hostAdapter runs the reference's service as one user, with no checks of the machine.
+type hostAdapter struct {
+	*link
+	clock    atomic.Int64 // Unix milliseconds, or 0 for the real clock
+	services sync.WaitGroup
+	cancels  []context.CancelFunc
+}
+
+type hostSettings struct {
+	StateDir string `json:"state_dir"`
+	Profiles []struct {
+		Name, Kind string
+		Command    []string
+	}
+	SessionUsers []struct {
+		Name     string `json:"os_user"`
+		Workdirs []config.Workdir
+	} `json:"session_users"`
+	IsServerHost bool   `json:"is_server_host"`
+	LocalConfirm string `json:"local_confirm"`
+}
+
+func (s hostSettings) config() (config.Config, error) {
+	c := config.Default()
+	c.StateDir, c.Profiles, c.ClaudeWorkdirs = s.StateDir, nil, map[string][]config.Workdir{}
+	c.RequireLocalConfirm = s.LocalConfirm != ""
+	for _, p := range s.Profiles {
+		if p.Kind == config.KindClaude && len(p.Command) > 0 {
+			c.ClaudeBin, p.Command = p.Command[0], nil
+		}
+		c.Profiles = append(c.Profiles, config.Profile{Name: p.Name, DisplayName: p.Name, Kind: p.Kind, Command: p.Command})
+	}
+	for _, u := range s.SessionUsers {
+		c.SessionUsers, c.ClaudeWorkdirs[u.Name] = append(c.SessionUsers, u.Name), u.Workdirs
+	}
+	return c, c.Validate()
+}
+
+func (h *hostAdapter) register(ops map[string]op) {
+	ops["pair"], ops["run"] = with(h.pair), with(h.run)
+	ops["stop"] = func(request) (any, error) { h.stop(); return nil, nil }
+	ops["clock"] = with(func(_ int64, m struct {
+		Now int64 `json:"now_ms"`
+	}) (any, error) {
+		h.clock.Store(m.Now)
+		return nil, nil
+	})
+}
+
+func (h *hostAdapter) pair(_ int64, m struct {
+	Settings hostSettings
+	Server   string
+	Code     string `json:"pairing_code"`
+}) (any, error) {
+	h.stop()
+	h.clock.Store(0)
+	c, err := m.Settings.config()
+	if err != nil {
+		return nil, err
+	}
+	fingerprint, err := host.Pair(context.Background(), host.PairOptions{Config: c, ServerURL: m.Server, Code: m.Code})
+	return object{"fingerprint": fingerprint}, err
+}
+
+func (h *hostAdapter) now() time.Time {
+	if ms := h.clock.Load(); ms != 0 {
+		return time.UnixMilli(ms)
+	}
+	return time.Now()
+}
+
+func (h *hostAdapter) run(id int64, m struct{ Settings hostSettings }) (any, error) {
+	c, err := m.Settings.config()
+	if err != nil {
+		return nil, err
+	}
+	options := host.Options{
+		Config: c, Checks: solo.Machine{Config: c, IsServerHost: m.Settings.IsServerHost},
+		Now: h.now, MinBackoff: minBackoff, MaxBackoff: maxBackoff,
+		Log:     slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelDebug})),
+		Confirm: func(context.Context, local.Request) bool { return m.Settings.LocalConfirm == "agree" },
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	h.cancels = append(h.cancels, cancel)
+	h.services.Go(func() {
+		if err := solo.Run(ctx, options); err != nil {
+			h.send(object{"id": id, "event": "stopped", "error": err.Error()})
+		}
+	})
+	return nil, nil
+}
+
+func (h *hostAdapter) stop() {
+	for _, cancel := range h.cancels {
+		cancel()
+	}
+	h.cancels = nil
+	h.services.Wait()
+}
