@@ -10,7 +10,7 @@ import (
 
 // FS holds the chapters and README.md.
 //
-//go:embed *.md
+//go:embed *.md openapi.yaml
 var FS embed.FS
 
 // Role is a party that a requirement binds.
