@@ -1,0 +1,90 @@
+//go:build linux
+
+package testkit
+
+import (
+	"io"
+	"os"
+	"os/exec"
+	"regexp"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
+)
+
+// A Terminal is a command under a PTY, as a person runs it.
+type Terminal struct {
+	*Process
+	// Screen holds every byte that the terminal was sent.
+	Screen Buffer
+
+	master, slave *os.File
+	initial       unix.Termios
+	seen          int
+}
+
+// StartInTerminal starts cmd under a PTY of this size. Output is read through
+// slow, if one is given, as a terminal that cannot keep up would.
+func StartInTerminal(t testing.TB, cmd *exec.Cmd, cols, rows uint16, slow ...func(io.Reader) io.Reader) *Terminal {
+	t.Helper()
+	master, slave, err := pty.Open()
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Closing the slave ends the read below, which closing the master would not.
+	t.Cleanup(func() { _, _ = slave.Close(), master.Close() })
+	term := &Terminal{master: master, slave: slave}
+	term.Resize(cols, rows)
+	term.initial = term.modes()
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = slave, slave, slave
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	term.Process = Start(t, cmd, &term.Screen)
+	var output io.Reader = master
+	for _, wrap := range slow {
+		output = wrap(output)
+	}
+	go io.Copy(&term.Screen, output) //nolint:errcheck // a PTY ends with an error
+	return term
+}
+
+// Type sends keys.
+func (term *Terminal) Type(keys string) {
+	term.t.Helper()
+	if _, err := term.master.WriteString(keys); err != nil {
+		term.t.Fatal(err)
+	}
+}
+
+// Expect waits for output that matches pattern and follows the last match. It returns the submatches.
+func (term *Terminal) Expect(pattern string) []string {
+	term.t.Helper()
+	re := regexp.MustCompile(pattern)
+	for deadline := time.Now().Add(Patience); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		text := term.Screen.String()[term.seen:]
+		if at := re.FindStringIndex(text); at != nil {
+			term.seen += at[1]
+			return re.FindStringSubmatch(text[at[0]:])
+		}
+	}
+	term.t.Fatalf("the terminal never showed %q", pattern)
+	return nil
+}
+
+// Resize sets the window's size.
+func (term *Terminal) Resize(cols, rows uint16) {
+	_ = pty.Setsize(term.master, &pty.Winsize{Cols: cols, Rows: rows}) // the program shows whether it took
+}
+
+// Restored reports whether the terminal's modes are those it began with.
+func (term *Terminal) Restored() bool { return term.modes() == term.initial }
+
+func (term *Terminal) modes() unix.Termios {
+	modes, err := unix.IoctlGetTermios(int(term.master.Fd()), unix.TCGETS)
+	if err != nil {
+		panic(err)
+	}
+	return *modes
+}

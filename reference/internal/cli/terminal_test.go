@@ -1,0 +1,162 @@
+//go:build linux
+
+package cli_test
+
+import (
+	"io"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"bothy.example/terminal/internal/testkit"
+	"bothy.example/terminal/reference/internal/server/config"
+)
+
+// DEV-13
+func TestTheSizeFollowsTheWindow(t *testing.T) {
+	t.Parallel()
+	f := enrolled(t, nil)
+	term := f.open()
+	term.Type("stty size; while [ \"$(stty size)\" = '50 132' ]; do sleep .05; done; stty size\r")
+	term.Expect(`\n50 132\r`)
+	term.Resize(100, 30)
+	term.Expect(`\n30 100\r`)
+	term.Type("~d")
+	id := term.Expect(`bothy attach (\w+)`)[1]
+
+	term = testkit.StartInTerminal(t, f.command("attach", id), 81, 25)
+	term.Expect(`30 100`)
+	term.Type("stty size\r")
+	term.Expect(`\n25 81\r`)
+}
+
+// DEV-18, DEV-19, DEV-20, DEV-21
+func TestEveryWayOutRestoresTheTerminal(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		leave       func(*fixture, *testkit.Terminal)
+		says, state string
+		code        int
+	}{
+		"exit":      {func(_ *fixture, term *testkit.Terminal) { term.Type("exit 7\r") }, "", "process_exited", 7},
+		"detach":    {func(_ *fixture, term *testkit.Terminal) { term.Type("~d") }, "Detached", "detached", 0},
+		"close":     {func(_ *fixture, term *testkit.Terminal) { term.Type("~.") }, "is closed", "client_closed", 0},
+		"terminate": {func(_ *fixture, term *testkit.Terminal) { term.Stop(syscall.SIGTERM) }, "", "detached", 143},
+		"hang-up":   {func(_ *fixture, term *testkit.Terminal) { term.Stop(syscall.SIGHUP) }, "", "detached", 129},
+		"revoked":   {func(f *fixture, _ *testkit.Terminal) { f.run("hosts", "disable", "demo") }, "host was disabled", "host_disabled", 255},
+		"replaced": {func(f *fixture, _ *testkit.Terminal) {
+			testkit.StartInTerminal(f.t, f.command("attach"), 80, 24).Expect("prompt>")
+		}, "attached somewhere else", "active", 255},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := enrolled(t, nil)
+			term := f.open()
+			term.Type(`printf '\033[?1049h\033[?1000hon\n'` + "\r")
+			term.Expect(`\x1b\[\?1000hon\r`)
+			if term.Restored() {
+				t.Fatal("the terminal is not in raw mode")
+			}
+			c.leave(f, term)
+			term.Expect(`\x1b\[\?1000l\x1b\[\?1049l(?s:.*)` + c.says)
+			if code := term.ExitCode(); code != c.code || !term.Restored() {
+				t.Errorf("exit code %d, restored %v", code, term.Restored())
+			}
+			testkit.Eventually(t, "the session to be "+c.state, func() bool { return strings.Contains(f.run("sessions", "--all"), c.state) })
+		})
+	}
+}
+
+func TestTheEscapeCharacterCanBeTyped(t *testing.T) {
+	t.Parallel()
+	term := enrolled(t, nil).open()
+	term.Type("sed 's/.*/<&>/'\r~~.\r~x\ra~.\r~?")
+	term.Expect(`(?s)<~\.>.*<~x>.*<a~\.>`)
+	testkit.Eventually(t, "the list of escapes", func() bool { return strings.Contains(term.Screen.String(), "~d  detach") })
+}
+
+// DEV-17, DEV-27: the terminal here never answers, so it counts the questions it is asked.
+func TestReattachingRepaintsAndAsksNothingTwice(t *testing.T) {
+	t.Parallel()
+	var net network
+	term := enrolled(t, net.inFront(t)).open()
+	ask := `printf '\033[6n\033[c'; echo asked-$((n+=1))` + "\r"
+	term.Type(ask)
+	term.Expect(`asked-1`)
+	net.drop()
+	term.Expect(`Attaching again`)
+	term.Expect(`\x1b\[2J\x1b\[3J(?s:.*)asked-1`)
+	term.Type(ask)
+	term.Expect(`asked-2`)
+
+	screen := term.Screen.String()
+	repainted := screen[strings.LastIndex(screen, "\x1b[3J"):]
+	if strings.Count(repainted, "asked-1") != 1 || strings.Count(repainted, "\x1b[6n\x1b[c") != 1 || strings.Count(screen, "\x1b[6n") != 2 {
+		t.Errorf("the terminal got %q", screen)
+	}
+}
+
+type slowReader struct{ io.Reader }
+
+func (r slowReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	time.Sleep(time.Duration(n) * time.Microsecond) // 1 MB/s
+	return n, err
+}
+
+// What follows Ctrl-C was queued somewhere, so its length bounds the memory on the whole path.
+func TestCtrlCEndsAFloodForASlowReader(t *testing.T) {
+	t.Parallel()
+	const maxQueued = 4 << 20
+	f := enrolled(t, nil)
+	term := f.open(func(r io.Reader) io.Reader { return slowReader{r} })
+	term.Type("yes\r")
+	testkit.Eventually(t, "a flood", func() bool { return len(term.Screen.String()) > 1<<20 })
+	before := len(term.Screen.String())
+	term.Type("\x03")
+	testkit.Eventually(t, "the prompt", func() bool { return strings.HasSuffix(term.Screen.String(), "prompt>") })
+	screen := term.Screen.String()
+	t.Logf("%d bytes followed Ctrl-C", len(screen)-before)
+	if len(screen)-before > maxQueued || strings.Contains(screen, "Attaching again") {
+		t.Errorf("too much was queued, or the session was detached")
+	}
+}
+
+func TestAServerUnderAPath(t *testing.T) {
+	t.Parallel()
+	for _, path := range []string{"/term", "/term/"} {
+		term := enrolled(t, func(cfg *config.Config) { cfg.Server.PublicURL += path }).open()
+		if term.Type("exit 3\r"); term.ExitCode() != 3 {
+			t.Errorf("under %s the shell did not answer", path)
+		}
+	}
+}
+
+func TestThePassphraseIsAskedForUnseen(t *testing.T) {
+	t.Parallel()
+	f := start(t, nil)
+	f.env = f.env[:1]
+	term := testkit.StartInTerminal(t, f.command("enrol", f.invitation()), 80, 24)
+	for _, prompt := range []string{"New passphrase", "again"} {
+		term.Expect(prompt)
+		term.Type(passphrase + "\r")
+	}
+	term.Expect("Logged in")
+
+	term = testkit.StartInTerminal(t, f.command("open", "demo"), 80, 24)
+	term.Expect("Passphrase")
+	term.Type("wrong\r")
+	term.Expect("Wrong passphrase(?s:.*)Passphrase")
+	term.Type(passphrase + "\r")
+	term.Expect("prompt>")
+	if strings.Contains(term.Screen.String(), passphrase) {
+		t.Error("the passphrase was shown")
+	}
+
+	term = testkit.StartInTerminal(t, f.command("open", "demo"), 80, 24)
+	term.Expect("Passphrase")
+	if term.Type("\x03"); term.ExitCode() != 255 || !term.Restored() {
+		t.Error("Ctrl-C at the prompt left the terminal changed, or counted as success")
+	}
+}
