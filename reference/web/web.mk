@@ -7,7 +7,7 @@ BUILD_DEPS += web-build
 TEST_TARGETS += web-test
 LINT_TARGETS += web-lint
 
-.PHONY: web-install web-build web-test web-lint web-format
+.PHONY: web-install web-build web-test web-recording web-lint web-format
 
 $(WEB_MODULES): $(WEB)/package-lock.json
 	cd $(WEB) && npm ci
@@ -16,8 +16,14 @@ web-install: $(WEB_MODULES) ## install the packages of the TypeScript client
 
 web-build: $(WEB_MODULES) ## bundle the TypeScript client into reference/web/dist
 	$(WEB_ESBUILD) src/index.ts --outfile=dist/bothy-terminal.js
+	$(WEB_ESBUILD) adapter/page.ts adapter/index.html --loader:.html=copy --outdir=dist/adapter
+	$(WEB_ESBUILD) adapter/stdio.ts example/shell.ts test/*.ts --platform=node --packages=external --outdir=dist
 
-web-test: web-build ## test the TypeScript client
+web-test: build ## test the TypeScript client
+	cd $(WEB) && node --test --test-reporter=spec --test-timeout=300000 $(patsubst $(WEB)/%.ts,dist/%.js,$(wildcard $(WEB)/test/*.test.ts))
+
+web-recording: web-build ## write vectors/recordings/typescript.json anew
+	node $(WEB)/dist/test/record.js
 
 web-lint: $(WEB_MODULES) ## type-check and lint all TypeScript
 	cd $(WEB) && npm run --silent lint

@@ -1,0 +1,96 @@
+// The conformance adapter (conformance/README.md). It calls the library and reports; the runner judges.
+import { bytesToHex, hexToBytes } from "@noble/hashes/utils.js";
+import * as bothy from "../src/index.ts";
+import { vectorKinds } from "./vectors.ts";
+
+// biome-ignore lint/suspicious/noExplicitAny: the runner's requests are taken on trust
+type Request = any;
+
+/** Returns the function that takes each message of the runner. */
+export function adapter(name: string, variant: string, send: (message: string) => void, dial?: bothy.Dial) {
+  const emit = (message: object) => send(JSON.stringify(message));
+  let device: bothy.Device;
+  let attachment: bothy.Attachment | undefined;
+
+  async function login(r: Request) {
+    attachment?.detach();
+    attachment = undefined;
+    const stepUpKey = bothy.ed25519Signer();
+    const login =
+      variant === "cookie"
+        ? bothy.consoleLogin({ passkey: async () => r.passkey })
+        : bothy.nativeLogin({
+            accessToken: r.access_token,
+            loginId: r.login_id,
+            dpopKey: await bothy.p256Signer(),
+            stepUpKey,
+            renew: async () => r.renewed_access_token,
+          });
+    device = new bothy.Device({ server: r.server, deviceId: r.device_id, login, pins: bothy.memoryPins(), dial });
+    return variant === "cookie" ? {} : { step_up_jwk: stepUpKey.jwk };
+  }
+
+  async function connect(r: Request) {
+    const event = (event: string, members: object) => emit({ id: r.id, event, ...members });
+    const attempt = {
+      hostId: r.host_id,
+      terminal: {
+        size: () => ({ cols: r.cols, rows: r.rows }),
+        output: (data: Uint8Array, replay: boolean) => event("data", { data: bytesToHex(data), replay }),
+      },
+      acceptNewKey(pinned: bothy.Pin, offered: bothy.Pin) {
+        event("key_changed", { pinned: pinned.key_fingerprint, offered: offered.key_fingerprint });
+        return r.accept_new_key;
+      },
+    };
+    attachment = undefined;
+    try {
+      attachment = await (r.op === "open"
+        ? device.open({ ...attempt, profile: r.profile, workdirIndex: r.workdir_index })
+        : device.attach({ ...attempt, sessionId: r.session_id }));
+      attachment.ended.then((end) => event("end", describe(end)));
+    } catch (failure) {
+      if (!(failure instanceof bothy.Failure)) throw failure;
+      event("end", describe({ type: "failed", failure }));
+    }
+  }
+
+  function current(): bothy.Attachment {
+    if (!attachment) throw new Error("there is no attachment");
+    return attachment;
+  }
+
+  const ops: Record<string, (r: Request) => unknown> = {
+    hello: () => ({ version: 1, role: "device", name, variant, responder: true }),
+    login,
+    open: connect,
+    attach: connect,
+    write: (r) => void current().write(hexToBytes(r.data)),
+    resize: (r) => void current().resize(r),
+    close: () => void current().close(),
+    detach: () => current().detach(),
+    close_session: (r) => device.closeSession(r.session_id, r.reason),
+  };
+
+  async function handle(r: Request) {
+    const run = r.op === "vector" ? vectorKinds[r.kind] : ops[r.op];
+    if (!run) return emit({ id: r.id, unsupported: true });
+    try {
+      emit({ id: r.id, result: (await run(r.input ?? r)) ?? {} });
+    } catch (error) {
+      emit({ id: r.id, error: String(error) });
+    }
+  }
+
+  let queue = Promise.resolve();
+  return (message: string) => {
+    queue = queue.then(() => handle(JSON.parse(message)));
+  };
+}
+
+function describe(end: bothy.End): object {
+  if (end.type === "exit") return { exit_code: end.exitCode };
+  if (end.type !== "failed") return { reaction: "stop" };
+  const { reaction, cutOff, problem, reason, retryAfter, message } = end.failure;
+  return { reaction, cut_off: cutOff, problem, reason, retry_after: retryAfter, error: message };
+}

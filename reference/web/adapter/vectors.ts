@@ -1,0 +1,81 @@
+// The offline level of the adapter: one function for each kind of vector (vectors/README.md).
+import { hexToBytes as bytes, bytesToHex as hex } from "@noble/hashes/utils.js";
+import { ephemeralKeyHash, Initiator, prologue, Responder } from "../src/channel.ts";
+import { decodeFrame, encodeFrame, FrameReader } from "../src/frames.ts";
+import { decodeHello, decodeHostInfo } from "../src/messages.ts";
+import { keyPair } from "../src/noise.ts";
+
+// biome-ignore lint/suspicious/noExplicitAny: the runner's requests are taken on trust
+type Input = any;
+
+/** A refusal is a result, not an error. */
+function or<T, R>(refusal: R, call: () => T): T | R {
+  try {
+    return call();
+  } catch {
+    return refusal;
+  }
+}
+
+const hexOrRefused = (call: () => Uint8Array) => or("refused", () => hex(call()));
+const verdict = (call: () => object) => or({ ok: false }, () => ({ ok: true, ...call() }));
+
+function transport(channel: Initiator | Responder, steps: Input[]) {
+  return {
+    handshake_hash: hexOrRefused(() => channel.handshakeHash),
+    steps: steps.map((step) => {
+      if (step.op === "send") return hexOrRefused(() => channel.encrypt(bytes(step.bytes)));
+      if (step.op === "receive") return hexOrRefused(() => channel.decrypt(bytes(step.bytes)));
+      channel.skipNonces(BigInt(step.send), BigInt(step.receive));
+      return "ok";
+    }),
+  };
+}
+
+export const vectorKinds: Record<string, (input: Input) => object> = {
+  prologue: (v) => ({ prologue: hex(prologue(v.session_id, v.host_id)) }),
+
+  cek(v) {
+    const { publicKey } = keyPair(bytes(v.ephemeral_private));
+    return { ephemeral_public: hex(publicKey), cek: ephemeralKeyHash(publicKey) };
+  },
+
+  initiator(v) {
+    const ephemeral = keyPair(bytes(v.ephemeral_private));
+    const channel = new Initiator(prologue(v.session_id, v.host_id), bytes(v.responder_static_public), ephemeral);
+    const message1 = hexOrRefused(() => channel.writeMessage1(bytes(v.message1_payload)));
+    const message2_payload = hexOrRefused(() => channel.readMessage2(bytes(v.message2)));
+    return { message1, message2_payload, ...transport(channel, v.steps) };
+  },
+
+  responder(v) {
+    const ephemeral = keyPair(bytes(v.ephemeral_private));
+    const channel = new Responder(prologue(v.session_id, v.host_id), keyPair(bytes(v.static_private)), ephemeral);
+    const message1_payload = hexOrRefused(() => channel.readMessage1(bytes(v.message1)));
+    const message2 = hexOrRefused(() => channel.writeMessage2(bytes(v.message2_payload)));
+    return { message1_payload, message2, ...transport(channel, v.steps) };
+  },
+
+  message2_payload: (v) =>
+    verdict(() => {
+      const { hostVersion, profile } = decodeHostInfo(bytes(v.payload));
+      return { host_version: hostVersion, profile };
+    }),
+
+  frame_encode: (v) => ({ frame: hex(encodeFrame({ ...v, data: bytes(v.data ?? "") })) }),
+
+  frame_decode: (v) =>
+    verdict(() => {
+      const frame = decodeFrame(bytes(v.frame));
+      if (frame.type === "data") return { type: "data", data: hex(frame.data) };
+      return frame.type === "exit" ? { type: "exit", exit_code: frame.exitCode } : frame;
+    }),
+
+  frame_order(v) {
+    const reader = new FrameReader();
+    const refused = v.frames.findIndex((frame: string) => !or(false, () => reader.read(bytes(frame))));
+    return { accepted: refused < 0 ? v.frames.length : refused };
+  },
+
+  message: (v) => verdict(() => ({ ...decodeHello(v.text), op: "hello" })),
+};
