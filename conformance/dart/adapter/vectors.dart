@@ -1,0 +1,132 @@
+/// The offline level: each kind of vector as calls of the library.
+library;
+
+import 'dart:typed_data';
+
+import 'package:bothy_terminal/wire.dart';
+
+typedef Json = Map<String, Object?>;
+
+extension Members on Json {
+  String text(String name) => this[name] as String;
+  int number(String name) => this[name] as int;
+  Uint8List bytes(String name) => fromHex(text(name));
+  List<T> list<T>(String name) => (this[name] as List<Object?>).cast();
+}
+
+/// Returns null for a kind that a device does not have.
+Json? runVector(Primitives crypto, String kind, Json v) => switch (kind) {
+  'prologue' => {'prologue': toHex(_prologue(v))},
+  'cek' => _cek(crypto, KeyPair(crypto, v.bytes('ephemeral_private'))),
+  'initiator' => _initiator(crypto, v),
+  'responder' => _responder(crypto, v),
+  'frame_encode' => {'frame': toHex(_frame(v).encode())},
+  'frame_decode' => _ok(
+    () => _fields(Frame.decode(_from(v), v.bytes('frame'))),
+  ),
+  'frame_order' => {'accepted': _accepted(v)},
+  'message2_payload' => _ok(() {
+    final info = decodeHostInfo(v.bytes('payload'));
+    return {'host_version': info.hostVersion, 'profile': info.profile};
+  }),
+  'message' => _ok(() {
+    decodeHello(v.text('text'));
+    return {'op': 'hello'};
+  }),
+  _ => null,
+};
+
+Uint8List _prologue(Json v) =>
+    prologue(v.text('session_id'), v.text('host_id'));
+
+Json _cek(Primitives crypto, KeyPair key) => {
+  'ephemeral_public': toHex(key.public),
+  'cek': key.hash(crypto),
+};
+
+Json _initiator(Primitives crypto, Json v) {
+  final hostKey = v.bytes('responder_static_public');
+  final e = KeyPair(crypto, v.bytes('ephemeral_private'));
+  final c = Initiator(crypto, _prologue(v), hostKey, e);
+  return {
+    'message1': _hex(() => c.writeMessage1(v.bytes('message1_payload'))),
+    'message2_payload': _hex(() => c.readMessage2(v.bytes('message2'))),
+    ..._transport(c, v),
+  };
+}
+
+Json _responder(Primitives crypto, Json v) {
+  final s = KeyPair(crypto, v.bytes('static_private'));
+  final e = KeyPair(crypto, v.bytes('ephemeral_private'));
+  final c = Responder(crypto, _prologue(v), s, e);
+  return {
+    'message1_payload': _hex(() => c.readMessage1(v.bytes('message1'))),
+    'message2': _hex(() => c.writeMessage2(v.bytes('message2_payload'))),
+    ..._transport(c, v),
+  };
+}
+
+Json _transport(Channel c, Json v) => {
+  'handshake_hash': _hex(() => c.handshakeHash),
+  'steps': [for (final step in v.list<Json>('steps')) _step(c, step)],
+};
+
+String _step(Channel c, Json step) {
+  switch (step['op']) {
+    case 'send':
+      return _hex(() => c.send(step.bytes('bytes')));
+    case 'receive':
+      return _hex(() => c.receive(step.bytes('bytes')));
+    default:
+      BigInt nonce(String name) => BigInt.parse(step.text(name));
+      c.skipNonces(nonce('send'), nonce('receive'));
+      return 'ok';
+  }
+}
+
+Role _from(Json v) => Role.values.byName(v.text('from'));
+
+Frame _frame(Json v) {
+  final type = FrameType.values.firstWhere((t) => t.label == v['type']);
+  return switch (v) {
+    {'cols': final int cols, 'rows': final int rows} => Frame.size(
+      type,
+      cols,
+      rows,
+    ),
+    {'exit_code': final int code} => Frame.exit(code),
+    {'data': final String data} => Frame(type, fromHex(data)),
+    _ => Frame(type),
+  };
+}
+
+Json _fields(Frame frame) => {
+  'type': frame.type.label,
+  if (frame.hasSize) ...{'cols': frame.cols, 'rows': frame.rows},
+  if (frame.type == FrameType.data) 'data': toHex(frame.body),
+  if (frame.type == FrameType.exit) 'exit_code': frame.exitCode,
+};
+
+int _accepted(Json v) {
+  final reader = FrameReader(_from(v));
+  bool accepts(String frame) =>
+      _ok(() => _fields(reader.read(fromHex(frame))))['ok'] == true;
+  return v.list<String>('frames').takeWhile(accepts).length;
+}
+
+String _hex(Uint8List? Function() call) {
+  try {
+    final bytes = call();
+    return bytes == null ? 'refused' : toHex(bytes);
+  } on ChannelException {
+    return 'refused';
+  }
+}
+
+Json _ok(Json Function() decode) {
+  try {
+    return {'ok': true, ...decode()};
+  } on FormatException {
+    return {'ok': false};
+  }
+}

@@ -1,0 +1,14 @@
+/// A native device for `bothy-terminal/1`. Start at [Device].
+///
+/// This library needs neither `dart:io` nor `dart:ffi`. What does is in
+/// `native.dart`, and can be replaced piece by piece.
+library;
+
+export 'src/api.dart' show Api;
+export 'src/attachment.dart';
+export 'src/device.dart';
+export 'src/failure.dart';
+export 'src/login.dart';
+export 'src/pins.dart';
+export 'src/primitives.dart';
+export 'src/transport.dart';

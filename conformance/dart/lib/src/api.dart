@@ -1,0 +1,167 @@
+import 'dart:convert';
+
+import 'bytes.dart';
+import 'failure.dart';
+import 'login.dart';
+import 'primitives.dart';
+import 'transport.dart';
+
+const _maxNonceRepeats = 3;
+
+/// The HTTP API under `/api/v1`, with DPoP, nonces, renewal and step-up.
+final class Api {
+  Api(this._login, this._crypto, this._transport);
+
+  final Login _login;
+  final Primitives _crypto;
+  final Transport _transport;
+  String? _nonce, _refusedToken;
+  Future<void>? _renewal;
+
+  /// Returns the answer's JSON, or throws a [Failure]. It steps up and renews
+  /// the token when the server asks, each at most once (DEV-4, DEV-5).
+  Future<Object?> call(String method, String path, [Object? body]) async {
+    try {
+      return await _callRenewing(method, path, body);
+    } on Failure catch (failure) {
+      if (failure.problem != 'step_up_required') rethrow;
+    }
+    await stepUp();
+    return _callRenewing(method, path, body);
+  }
+
+  /// Like [call], for a route that takes a proof and no access token.
+  Future<Object?> callWithoutToken(
+    String method,
+    String path, [
+    Object? body,
+  ]) => _send(method, path, body, null);
+
+  /// Shows that the person is there (DEV-5).
+  Future<void> stepUp() async {
+    final answer = await _callRenewing('POST', '/auth/step-up/challenge', null);
+    if (answer case {
+      'challenge_id': final String id,
+      'challenge': final String challenge,
+    }) {
+      final claims = {'challenge': challenge, 'sid': _login.loginId};
+      await _callRenewing('POST', '/auth/step-up/device-key', {
+        'challenge_id': id,
+        'signature': await _sign(_login.stepUpKey, {}, claims),
+      });
+    } else {
+      throw const Failure(Reaction.report, 'the server sent no challenge');
+    }
+  }
+
+  Future<Object?> _callRenewing(
+    String method,
+    String path,
+    Object? body,
+  ) async {
+    final token = await _token();
+    try {
+      return await _send(method, path, body, token);
+    } on Failure catch (failure) {
+      if (failure.problem != 'token_expired') rethrow;
+    }
+    _refusedToken = token;
+    return _send(method, path, body, await _token());
+  }
+
+  /// Callers share one renewal, since a refresh token works once.
+  Future<String> _token() async {
+    final tokens = _login.tokens;
+    if (_refusedToken != null && tokens.accessToken == _refusedToken) {
+      await (_renewal ??= tokens.renew(this).whenComplete(() {
+        _renewal = null;
+      }));
+    }
+    return tokens.accessToken ??
+        (throw const Failure(Reaction.logout, 'the login is over'));
+  }
+
+  // DEV-1, DEV-2
+  Future<Object?> _send(
+    String method,
+    String path,
+    Object? body,
+    String? token,
+  ) async {
+    final url = '${_login.server}/api/v1$path';
+    for (var repeats = 0; ; repeats++) {
+      final answer = await _transport.request(method, Uri.parse(url), {
+        if (token != null) 'Authorization': 'DPoP $token',
+        'DPoP': await _proof(method, url.split('?').first, token, _nonce),
+        if (body != null) 'Content-Type': 'application/json',
+      }, body == null ? null : jsonEncode(body));
+      _nonce = answer.headers['dpop-nonce'] ?? _nonce;
+      final json = _tryDecode(answer.body);
+      if (answer.status ~/ 100 == 2) return json;
+
+      final retryAfter = answer.headers['retry-after'];
+      final failure = Failure.refused(answer.status, json, retryAfter);
+      if (failure.reaction == Reaction.logout) await _login.tokens.erase();
+      if (failure.problem != 'use_dpop_nonce' || repeats == _maxNonceRepeats) {
+        throw failure;
+      }
+    }
+  }
+
+  Future<String> _proof(
+    String method,
+    String url,
+    String? token,
+    String? nonce,
+  ) => _sign(
+    _login.dpopKey,
+    {'typ': 'dpop+jwt', 'jwk': _login.dpopKey.jwk},
+    {
+      'jti': toBase64Url(_crypto.random(16)),
+      'htm': method,
+      'htu': url,
+      if (token != null) 'ath': toBase64Url(_crypto.sha256(utf8.encode(token))),
+      'nonce': ?nonce,
+    },
+  );
+}
+
+/// The stream's share of the credentials. The package does not export it.
+extension StreamCredentials on Api {
+  // DEV-10
+  Future<String> identify(String streamPath, String nonce) async {
+    final token = await _token();
+    final url = _login.server.replaceFirst(RegExp('^http:'), 'https:');
+    return jsonEncode({
+      'op': 'identify',
+      'd': {
+        'protocol_version': 1,
+        'device_id': _login.deviceId,
+        'access_token': token,
+        'dpop': await _proof('GET', '$url$streamPath', token, nonce),
+      },
+    });
+  }
+
+  void renewBeforeNextCall() => _refusedToken = _login.tokens.accessToken;
+}
+
+Future<String> _sign(
+  Signer key,
+  Map<String, Object> header,
+  Map<String, Object> claims,
+) async {
+  final signed = [
+    {'alg': key.algorithm, ...header},
+    {...claims, 'iat': DateTime.now().millisecondsSinceEpoch ~/ 1000},
+  ].map((part) => toBase64Url(utf8.encode(jsonEncode(part)))).join('.');
+  return '$signed.${toBase64Url(await key.sign(ascii.encode(signed)))}';
+}
+
+Object? _tryDecode(String body) {
+  try {
+    return jsonDecode(body);
+  } on FormatException {
+    return null;
+  }
+}

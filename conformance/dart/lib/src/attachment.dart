@@ -1,0 +1,133 @@
+import 'dart:async';
+import 'dart:math';
+import 'dart:typed_data';
+
+import 'failure.dart';
+import 'frame.dart';
+import 'link.dart';
+import 'messages.dart';
+
+sealed class Event {
+  const Event();
+}
+
+/// Earlier output follows. Reset the terminal (DEV-17).
+final class ReplayBegins extends Event {
+  const ReplayBegins();
+}
+
+/// Output, which may end within a character or an escape sequence. The
+/// terminal must answer no query in a [replay] (DEV-27).
+final class Output extends Event {
+  const Output(this.bytes, {required this.replay});
+  final Uint8List bytes;
+  final bool replay;
+}
+
+/// The last event: the program has ended (DEV-18).
+final class Exited extends Event {
+  const Exited(this.code);
+  final int code;
+}
+
+/// The last event: the stream ended without `exit`, so output may be missing
+/// (DEV-19).
+final class CutOff extends Event {
+  const CutOff(this.failure);
+  final Failure failure;
+}
+
+/// The last event: the device detached, or closed the session.
+final class Left extends Event {
+  const Left();
+}
+
+/// One channel to a session. A `Device` makes it.
+final class Attachment {
+  Attachment(this.sessionId, this.host, this._link, this._onFailure);
+
+  final String sessionId;
+  final HostInfo host;
+  final Link _link;
+  final Future<void> Function(Failure) _onFailure;
+  Event? _end;
+
+  /// Output in order, then one of [Exited], [CutOff] and [Left] (DEV-16).
+  /// Listen once. A pause slows the program down, and cancelling detaches.
+  Stream<Event> get events => _events.stream;
+  late final _events = StreamController<Event>(
+    onListen: _deliver,
+    onResume: _wake,
+    onCancel: () => detach().ignore(),
+  );
+  Completer<void>? _paused;
+
+  /// Sends input of any length (FRM-6). Await it to keep pace with the host.
+  /// After the end this and [resize] throw a [StateError].
+  Future<void> write(List<int> bytes) => _send([
+    for (var i = 0; i < bytes.length; i += maxData)
+      Frame(
+        FrameType.data,
+        Uint8List.fromList(bytes.sublist(i, min(i + maxData, bytes.length))),
+      ),
+  ]);
+
+  Future<void> resize(int cols, int rows) =>
+      _send([Frame.size(FrameType.resize, cols, rows)]);
+
+  /// Ends the session and its processes. After the end of the attachment it
+  /// throws a [StateError]: use `Device.closeSession` then.
+  Future<void> close() {
+    _send([Frame(FrameType.close)]).ignore();
+    return detach();
+  }
+
+  /// Leaves the session running (DEV-21).
+  Future<void> detach() {
+    _end ??= const Left();
+    _wake();
+    return _link.close();
+  }
+
+  Future<void> _send(List<Frame> frames) {
+    if (_end != null) throw StateError('the attachment has ended');
+    try {
+      return Future.wait(frames.map(_link.send).toList());
+    } on Failure catch (failure) {
+      _end = CutOff(failure);
+      return Future.error(failure);
+    }
+  }
+
+  Future<void> _deliver() async {
+    try {
+      while (_end == null) {
+        _handle(await _link.receive());
+        if (_events.isPaused && _end == null) {
+          await (_paused = Completer()).future;
+        }
+      }
+    } on Failure catch (failure) {
+      _end ??= CutOff(failure);
+      await _onFailure(failure).catchError(_events.addError);
+    }
+    unawaited(_link.close());
+    _events.add(_end!);
+    await _events.close();
+  }
+
+  void _handle(Frame frame) {
+    if (frame.type == FrameType.exit) {
+      _end ??= Exited(frame.exitCode);
+    } else if (frame.type == FrameType.data) {
+      _events.add(Output(frame.body, replay: _link.replaying));
+    } else if (frame.type == FrameType.replayBegin) {
+      _events.add(const ReplayBegins());
+    }
+  }
+
+  void _wake() {
+    _paused?.complete();
+    _paused = null;
+  }
+}

@@ -1,0 +1,8 @@
+/// The layers under a device, with no I/O: channel, frames and messages.
+library;
+
+export 'src/bytes.dart';
+export 'src/channel.dart';
+export 'src/frame.dart';
+export 'src/messages.dart';
+export 'src/primitives.dart';

@@ -1,0 +1,138 @@
+import 'dart:convert';
+
+import 'package:bothy_terminal/bothy_terminal.dart';
+import 'package:bothy_terminal/native.dart';
+import 'package:bothy_terminal/wire.dart';
+
+import '../adapter/vectors.dart';
+import '../example/plain_text.dart';
+import 'support/harness.dart';
+
+void main() => run({
+  // DEV-1, DEV-5, DEV-7, DEV-10, DEV-18
+  'the example reaches a real shell': () async {
+    final (code, output) = await _example(
+      await _demo(),
+      r'echo $((6 * 7))x; exit 7'
+      '\n',
+    );
+    expect(output.contains('42x'), true, output);
+    expect(code, 7);
+  },
+  // DEV-17, DEV-21
+  'a renewed login attaches to a real session and gets its replay': () async {
+    final demo = readJson(await _demo());
+    final tokens = RefreshTokens(
+      demo.text('access_token'),
+      demo.text('refresh_token'),
+    );
+    final device = _device(demo, tokens), hostId = demo.text('host_id');
+    await tokens.renew(device.api);
+    expect(tokens.accessToken == demo['access_token'], false);
+
+    final first = await device.open(
+      hostId: hostId,
+      profile: 'shell',
+      cols: 80,
+      rows: 24,
+    );
+    await first.write(
+      utf8.encode(
+        r'echo $((6 * 7))x'
+        '\n',
+      ),
+    );
+    var live = '';
+    await for (final event in first.events) {
+      if (event is Output) live += latin1.decode(event.bytes);
+      if (live.contains('42x')) break;
+    }
+    final second = await device.attach(
+      hostId: hostId,
+      sessionId: first.sessionId,
+      cols: 91,
+      rows: 17,
+    );
+    await second.write(utf8.encode('stty size; exit 3\n'));
+    final events = await second.events.toList();
+    String text({required bool replay}) => latin1.decode([
+      for (final e in events)
+        if (e is Output && e.replay == replay) ...e.bytes,
+    ]);
+    expect(events.first is ReplayBegins, true);
+    expect(text(replay: true).contains('42x'), true, text(replay: true));
+    expect(text(replay: false).contains('17 91'), true, text(replay: false));
+    expect((events.last as Exited).code, 3);
+  },
+  // DEV-29
+  'the example names an unusable file without quoting it': () async {
+    final file = File('${temporaryFolder().path}/demo.json')
+      ..writeAsStringSync('{"access_token":"secret');
+    expect(
+      (await _example(file, '')).toString(),
+      (
+        2,
+        '${file.path}: Unterminated string${Platform.lineTerminator}',
+      ).toString(),
+    );
+  },
+  // DEV-25, DEV-26
+  'the example shows no escape sequence, however it is cut': () {
+    final shown = StringBuffer();
+    const output =
+        'a\x1b]52;c;aGk=\x07b\x1b[21tc\x1b]8;;x\x1b\\é\x1b(B\x9b\x05\r\n';
+    output.split('').forEach(PlainText(shown).add);
+    expect('$shown', 'abcé\r\n');
+  },
+});
+
+Future<File> _demo() async {
+  final bothy = Platform.environment['BOTHY'] ?? '../../bin/bothy';
+  if (!File(bothy).existsSync()) skip('$bothy is missing (make build)');
+  final file = File('${temporaryFolder().path}/demo.json');
+  final demo = await Process.start(bothy, ['demo', '--serve', file.path]);
+  cleanUp(() {
+    demo.kill();
+    return demo.exitCode;
+  });
+  demo.stdout.drain<void>().ignore();
+  String? ended;
+  utf8.decodeStream(demo.stderr).then((text) => ended = text).ignore();
+  while (!file.existsSync()) {
+    expect(ended, null, 'the demo has ended');
+    await Future<void>.delayed(const Duration(milliseconds: 20));
+  }
+  return file;
+}
+
+Future<(int, String)> _example(File file, String input) async {
+  final example = await Process.start(Platform.resolvedExecutable, [
+    'example/shell.dart',
+    file.path,
+  ]);
+  cleanUp(example.kill);
+  example.stdin.write(input);
+  final output = await Future.wait(
+    [example.stdout, example.stderr].map(utf8.decodeStream),
+  );
+  return (await example.exitCode, output.join());
+}
+
+Device _device(Json demo, Tokens tokens) {
+  final sodium = Sodium();
+  Signer key(String name) =>
+      sodium.ed25519(keyFromBase64Url((demo[name] as Json).text('d')));
+  return Device(
+    Login(
+      server: demo.text('url'),
+      deviceId: demo.text('device_id'),
+      loginId: demo.text('login_id'),
+      tokens: tokens,
+      dpopKey: key('dpop_jwk'),
+      stepUpKey: key('step_up_jwk'),
+    ),
+    crypto: sodium,
+    transport: IoTransport(),
+    pins: MemoryPins(),
+  );
+}

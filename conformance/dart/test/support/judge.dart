@@ -1,0 +1,65 @@
+/// Runs and judges a file of vectors, on the VM and under dart2js alike.
+library;
+
+import 'dart:convert';
+
+import 'package:bothy_terminal/wire.dart';
+
+import '../../adapter/vectors.dart';
+
+const kinds = [
+  'prologue',
+  'cek',
+  'initiator',
+  'responder',
+  'message2_payload',
+  'frame_encode',
+  'frame_decode',
+  'frame_order',
+  'message',
+];
+
+/// Returns a line for each difference.
+List<String> judge(Primitives crypto, String text) {
+  final file = jsonDecode(text) as Json;
+  if (file['version'] != 1) return ['the file is not of version 1'];
+  final vectors = file
+      .list<Json>('vectors')
+      .where(
+        (v) =>
+            v['kind'] != 'message' ||
+            v.list<String>('roles').contains('device'),
+      );
+  return [
+    if (vectors.isEmpty) 'the file has no vector to run',
+    for (final v in vectors)
+      ..._differences(crypto, v, file['shared'] as Json?),
+  ];
+}
+
+Iterable<String> _differences(Primitives crypto, Json v, Json? shared) sync* {
+  final input = _expand({...?shared, ...v['input'] as Json}) as Json;
+  final result = runVector(crypto, v.text('kind'), input)!;
+  for (final MapEntry(:key, :value) in (v['expected'] as Json).entries) {
+    if (!_matches(crypto, result[key], value)) yield '${v['id']}: $key differs';
+  }
+}
+
+Object? _expand(Object? value) => switch (value) {
+  {r'$join': final List<Object?> parts} => [
+    for (final part in parts)
+      if (part case [final String text, final int n]) text * n else part,
+  ].join(),
+  List<Object?>() => value.map(_expand).toList(),
+  Json() => value.map((name, member) => MapEntry(name, _expand(member))),
+  _ => value,
+};
+
+bool _matches(Primitives crypto, Object? got, Object? want) => switch (want) {
+  {r'$sha256': final hash} => toHex(crypto.sha256(utf8.encode('$got'))) == hash,
+  List<Object?>() =>
+    got is List &&
+        got.length == want.length &&
+        want.indexed.every((w) => _matches(crypto, got[w.$1], w.$2)),
+  _ => got == want,
+};
