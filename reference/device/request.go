@@ -171,7 +171,7 @@ func Call[T any](ctx context.Context, c *Client, r Request) (answer T, err error
 	return answer, err
 }
 
-const maxListItems = 1_000_000
+const maxPages = 100_000
 
 // List fetches every page of the list at path.
 func List[T any](ctx context.Context, c *Client, path string, filter url.Values) ([]T, error) {
@@ -179,7 +179,7 @@ func List[T any](ctx context.Context, c *Client, path string, filter url.Values)
 	for name, values := range filter {
 		query[name] = values
 	}
-	for len(items) < maxListItems {
+	for range maxPages {
 		page, err := Call[api.Page[T]](ctx, c, Request{Method: http.MethodGet, Path: path, Query: query})
 		if err != nil {
 			return nil, err
