@@ -42,15 +42,12 @@ Future<Attachment> _open(File file) {
   }) {
     final sodium = Sodium();
     Signer key(String d) => sodium.ed25519(base64.decode(base64.normalize(d)));
-    Future<void> save(String? access, String? refresh) => file.writeAsString(
-      jsonEncode({...demo, 'access_token': access, 'refresh_token': refresh}),
-    );
     final device = Device(
       Login(
         server: url,
         deviceId: deviceId,
         loginId: loginId,
-        tokens: RefreshTokens(access, refresh, save: save),
+        tokens: RefreshTokens(access, refresh),
         dpopKey: key(dpopSeed),
         stepUpKey: key(stepUpSeed),
       ),

@@ -69,7 +69,7 @@ final class Api {
     return _send(method, path, body, await _token());
   }
 
-  /// Callers share one renewal, since a refresh token works once.
+  /// Callers share one renewal: on some servers a refresh token works once.
   Future<String> _token() async {
     final tokens = _login.tokens;
     if (_refusedToken != null && tokens.accessToken == _refusedToken) {

@@ -8,7 +8,7 @@ import 'messages.dart';
 import 'transport.dart';
 
 /// Twice the default `open_timeout`.
-const _patience = Duration(seconds: 60);
+const _patience = Duration(seconds: 40);
 
 /// A stream and the channel inside it. Its methods throw a [Failure], after
 /// closing the stream with the code that is due.

@@ -37,8 +37,7 @@ abstract interface class Tokens {
 
 /// Tokens that `POST /auth/refresh` renews, as on the reference server.
 final class RefreshTokens implements Tokens {
-  /// A refresh token works once, so [save] has to store each new pair. It gets
-  /// nulls when the login is over.
+  /// [save] stores each new pair. It gets nulls when the login is over.
   RefreshTokens(String this._access, String this._refresh, {this.save});
 
   final Future<void> Function(String? access, String? refresh)? save;
