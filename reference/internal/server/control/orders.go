@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"math"
 	"sync"
 	"time"
 
@@ -19,6 +20,10 @@ import (
 
 // everything stands for the host's own row and all its sessions.
 var everything protocol.ID
+
+// over stands in held for a session whose end the host has reported. It needs
+// no more session.open, and no session.close, which would cut off its last output.
+const over = math.MaxInt64
 
 // A connection is a control connection that has logged in. One goroutine
 // receives from the host, and another gives it orders.
@@ -195,6 +200,14 @@ func (c *connection) order(r *sessions.Session) error {
 	return nil
 }
 
+func (c *connection) markOver(id protocol.ID) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if _, held := c.held[id]; held {
+		c.held[id] = over
+	}
+}
+
 // nextOrder returns what the host has yet to hear about r, if anything.
 func (c *connection) nextOrder(r *sessions.Session) message.Message {
 	c.mu.Lock()
@@ -202,7 +215,9 @@ func (c *connection) nextOrder(r *sessions.Session) message.Message {
 	switch announced, held := c.held[r.ID]; {
 	case r.State == api.SessionClosed && held: // LIF-19
 		delete(c.held, r.ID)
-		return message.SessionClose{SessionID: r.ID, CloseReason: r.Reason}
+		if announced != over {
+			return message.SessionClose{SessionID: r.ID, CloseReason: r.Reason}
+		}
 	case r.State != api.SessionClosed && r.Grant != sessions.Void && r.Generation > announced && r.Connection == c.number: // WSC-19
 		c.held[r.ID] = r.Generation
 		return message.SessionOpen{SessionID: r.ID, DataPath: api.DataPath(r.ID), Profile: r.Profile, ExpiresAt: r.Deadline}

@@ -110,9 +110,7 @@ func (c *connection) ended(m *message.SessionEnded) error {
 	case m.CloseReason.HasDetail() && !m.CloseDetail.Valid(), !m.CloseReason.HasDetail() && m.CloseDetail != "":
 		return invalid("/close_detail")
 	}
-	c.mu.Lock()
-	delete(c.held, m.SessionID) // it needs no session.close, which would cut off its last output
-	c.mu.Unlock()
+	c.markOver(m.SessionID)
 	return c.step(m.SessionID, sessions.Event{Kind: sessions.Ended, Reason: m.CloseReason, Detail: m.CloseDetail}, m.ExitCode)
 }
 

@@ -115,7 +115,7 @@ func (s *Service) listGrants(w http.ResponseWriter, r *http.Request, c identity.
 
 // revokeGrant may be repeated, for a client that has lost the answer.
 func (s *Service) revokeGrant(w http.ResponseWriter, r *http.Request, c identity.Caller) error {
-	id, err := node.DecodeReason(r)
+	id, reason, err := node.DecodeReason(r)
 	if err != nil {
 		return err
 	}
@@ -126,6 +126,7 @@ func (s *Service) revokeGrant(w http.ResponseWriter, r *http.Request, c identity
 			return node.NotFound(err)
 		}
 		describe(event, g)
+		s.LogReason(tx, event, reason)
 		tx.RightsChanged()
 		_, err = tx.Exec(ctx, `UPDATE grants SET revoked_at = $1 WHERE id = $2 AND revoked_at IS NULL`, tx.Now, id)
 		return err

@@ -42,6 +42,7 @@ func (s *Service) create(w http.ResponseWriter, r *http.Request, c identity.Call
 		if err := (edit{h, s.Node, ctx, tx, event}).assignTo(req.AssignedUserID); err != nil {
 			return err
 		}
+		s.LogReason(tx, event, req.Reason)
 		h.CreatedAt, code = tx.Now, s.newCode(h, tx.Now)
 		return h.Save(ctx, tx)
 	})

@@ -73,6 +73,7 @@ func (s *Service) manage(r *http.Request, c identity.Caller, op, reason string, 
 			return wrongState(h)
 		}
 		h.Version++
+		s.LogReason(tx, event, reason)
 		if err := change(edit{h, s.Node, ctx, tx, event}); err != nil {
 			return err
 		}

@@ -45,15 +45,28 @@ func NotFound(err error) error {
 // MaxReason bounds the reason that people give for a change.
 const MaxReason = 500
 
-// DecodeReason reads a request whose body is a reason, and returns the ID in its path.
-func DecodeReason(r *http.Request) (protocol.ID, error) {
-	id, err := httpx.PathID(r, "id")
-	if err != nil {
-		return id, err
+// DecodeReason reads a request that has an ID in its path and a reason for a body.
+func DecodeReason(r *http.Request) (id protocol.ID, reason string, err error) {
+	if id, err = httpx.PathID(r, "id"); err != nil {
+		return id, "", err
 	}
 	var req api.ReasonRequest
 	if err := httpx.Decode(r, &req); err != nil {
-		return id, err
+		return id, "", err
 	}
-	return id, httpx.CheckText("/reason", req.Reason, MaxReason)
+	return id, req.Reason, httpx.CheckText("/reason", req.Reason, MaxReason)
+}
+
+// LogReason keeps the reason for a change in the log, if tx commits. The audit holds no free text.
+func (n *Node) LogReason(tx *store.Tx, e *audit.Event, reason string) {
+	tx.AfterCommit(func() {
+		about := []any{"by", e.Actor.ID, "host", e.Host, "reason", reason}
+		if op, ok := e.Detail["op"]; ok {
+			about = append(about, "op", op)
+		}
+		if !e.Session.IsZero() {
+			about = append(about, "session", e.Session)
+		}
+		n.Log.Info(e.Action, about...)
+	})
 }

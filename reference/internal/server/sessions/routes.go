@@ -77,7 +77,7 @@ func filter(r *http.Request, c identity.Caller, page httpx.Page) (condition stri
 // close ends one's own session without a step-up, and another's as an owner's
 // change (AUZ-23). It may be repeated: the first reason stays.
 func (s *Service) close(w http.ResponseWriter, r *http.Request, c identity.Caller) error {
-	id, err := node.DecodeReason(r)
+	id, why, err := node.DecodeReason(r)
 	if err != nil {
 		return err
 	}
@@ -90,6 +90,7 @@ func (s *Service) close(w http.ResponseWriter, r *http.Request, c identity.Calle
 	end := func(reason protocol.CloseReason) func(*store.Tx) error {
 		event.Set("close_reason", reason)
 		return func(tx *store.Tx) (err error) {
+			s.LogReason(tx, &event, why)
 			session, _, err = s.step(ctx, tx, id, Event{Kind: Closed, Reason: reason}, event.Actor)
 			return err
 		}

@@ -1,11 +1,13 @@
 package terminaltest
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"log/slog"
 	"net"
 	"net/url"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -145,7 +147,7 @@ type entry struct {
 	detail map[string]any
 }
 
-// audited returns the rows of one action and outcome about a host or a session.
+// audited returns the rows of one action and outcome about a host or a session, oldest first.
 func (w *world) audited(action, outcome string, about protocol.ID) (found []entry) {
 	w.Helper()
 	for _, e := range must(device.List[api.AuditEntry](w.Context(), w.owner.Client, "/audit", url.Values{"action": {action}}))(w) {
@@ -154,6 +156,7 @@ func (w *world) audited(action, outcome string, about protocol.ID) (found []entr
 			check(w, json.Unmarshal(e.Detail, &found[len(found)-1].detail))
 		}
 	}
+	slices.SortFunc(found, func(a, b entry) int { return cmp.Compare(a.Seq, b.Seq) })
 	return found
 }
 

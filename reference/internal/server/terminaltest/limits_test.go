@@ -1,0 +1,87 @@
+package terminaltest
+
+import (
+	"testing"
+	"time"
+
+	"bothy.example/terminal/reference/protocol/api"
+	"bothy.example/terminal/reference/protocol/message"
+)
+
+// short is a limit that a test waits out. It is long enough for what has to
+// happen within it on a busy machine.
+const short = 3 * time.Second
+
+// LIF-8, RLY-11
+func TestTheOpeningDeadline(t *testing.T) {
+	each(t, func(w *world) {
+		h, asking := w.newHost(), w.newHost()
+		asking.report.RequireLocalConfirm = true
+		asking.control.send(asking.report)
+		asking.control.settled()
+		confirmed := asking.meet(w.owner, asking.wantOpen(w.owner.open(asking.id)))
+		running := h.run(w.owner)
+		attach := h.meet(w.owner, h.wantOpen(w.owner.attach(h.runDetached(w.owner))))
+		since := w.session(attach.id).DetachedAt
+		noHost := h.wantOpen(w.owner.stepUp().open(h.id))
+		stream := w.owner.stream(noHost)
+		noDevice := h.wantOpen(w.owner.stepUp().open(h.id))
+		data := h.data(noDevice)
+		noStart := h.meet(w.owner, h.wantOpen(w.owner.stepUp().open(h.id)))
+
+		stream.wantClose(4102, "")
+		data.wantClose(4102, "")
+		noStart.wantClosed("open_failed")
+		w.awaitClosed(noHost, "open_failed", "open_timeout")
+		w.awaitClosed(noDevice, "open_failed", "open_timeout")
+		attach.stream.wantClose(4102, "")
+		equal(w, "detached_at after an attach without start", w.await(attach.id, api.SessionDetached).DetachedAt, since)
+		running.exchange()
+		asking.control.send(message.SessionStarted{SessionID: confirmed.id})
+		w.await(confirmed.id, api.SessionActive)
+	}, terminal(func(l *limits) { l.OpenTimeout = short }))
+}
+
+// RLY-18
+func TestEndsOnDifferentNodes(t *testing.T) {
+	w := twoNodes(t, terminal(func(l *limits) { l.OpenTimeout = short }))
+	h := w.newHost()
+	id := h.wantOpen(w.owner.open(h.id))
+	stream, data := w.owner.streamOn(w.near, id, nil), h.dataOn(w.far, id)
+	stream.sendBytes("message 1")
+	stream.wantClose(4102, "")
+	data.wantClose(4102, "")
+	const counter = "bothy_relay_no_counterpart_total"
+	equal(t, "the counters", [2]float64{w.near.metric(t, counter, "device"), w.far.metric(t, counter, "host")}, [2]float64{1, 1})
+}
+
+// LIF-15: the host never reports idleness, and its output does not count.
+func TestTheIdleLimit(t *testing.T) {
+	each(t, func(w *world) {
+		h := w.newHost()
+		idle, detached, busy := h.run(w.owner), h.runDetached(w.owner), h.run(w.owner)
+		for start := time.Now(); time.Since(start) < short+short/6; time.Sleep(short / 20) {
+			busy.exchange()
+			idle.data.sendBytes("output")
+		}
+		idle.stream.skip().wantClose(4100, "idle_timeout")
+		w.awaitClosed(idle.id, "idle_timeout", "")
+		w.awaitClosed(detached, "idle_timeout", "")
+		equal(w, "the busy session", w.session(busy.id).State, api.SessionActive)
+	}, terminal(func(l *limits) { l.IdleTimeout, l.IdleGrace = short/2, short/2 }))
+}
+
+// LIF-16, LIF-17
+func TestTheDetachAndDurationLimits(t *testing.T) {
+	each(t, func(w *world) {
+		h := w.newHost()
+		left := h.run(w.owner)
+		left.stream.drop()
+		h.wantSessionClose(left.id, "detach_expired")
+		ends := h.run(w.owner)
+		ends.wantClosed("max_duration")
+		h.wantSessionClose(ends.id, "max_duration")
+		s := w.session(ends.id)
+		equal(w, "ended early", s.ClosedAt.Sub(s.OpenedAt) < short, false)
+	}, terminal(func(l *limits) { l.DetachGrace, l.MaxSessionDuration = short/6, short }))
+}
