@@ -57,10 +57,13 @@ func (h *HostServer) NewAttempt(session protocol.ID, att token.Attachment) *Atte
 	}
 }
 
-// Sign returns the token of Header, Claims and Signer.
-func (a *Attempt) Sign() string {
-	return a.SignText(string(must(json.Marshal(a.Header))), string(must(json.Marshal(a.Claims))))
+// Texts returns the JSON of Header and Claims.
+func (a *Attempt) Texts() (header, claims string) {
+	return string(must(json.Marshal(a.Header))), string(must(json.Marshal(a.Claims)))
 }
+
+// Sign returns the token of Header, Claims and Signer.
+func (a *Attempt) Sign() string { return a.SignText(a.Texts()) }
 
 // SignText returns a token whose header and claims are any text.
 func (a *Attempt) SignText(header, claims string) string {
@@ -111,7 +114,9 @@ func (t *Attachment) Present() string {
 	t.params.Payload1 = []byte(a.Token)
 	if a.Token == "" {
 		t.params.Payload1 = []byte(a.Sign())
-		t.s.Note("data   token header %s, claims %s", must(json.Marshal(a.Header)), must(json.Marshal(a.Claims)))
+		header, claims := a.Texts()
+		t.s.Note("data   token header %s", header)
+		t.s.Note("data   token claims %s", claims)
 	}
 	message1 := nk.Compute(t.params).Message1
 	if a.Spoil != nil {

@@ -103,7 +103,8 @@ func Take[M message.Message](c *Control, requirement, expected string, match fun
 			return ok && (match == nil || match(candidate))
 		})
 		if at >= 0 {
-			found, c.Received = c.Received[at].(M), slices.Delete(c.Received, at, at+1)
+			found = c.Received[at].(M)
+			c.Received = slices.Delete(c.Received, at, at+1)
 		}
 		return at >= 0 || c.Closed()
 	})
@@ -142,9 +143,18 @@ func (c *Control) ExpectEnded(requirement string, session protocol.ID, reason pr
 
 // ExpectNoNews fails if the host has reported a start or an end of the session that no step has taken.
 func (c *Control) ExpectNoNews(requirement string, session protocol.ID) {
+	c.expectNone(requirement, "no session.started or session.ended", about(session))
+}
+
+// ExpectNoStart is ExpectNoNews, but allows an end.
+func (c *Control) ExpectNoStart(requirement string, session protocol.ID) {
+	c.expectNone(requirement, "no session.started", func(m message.Message) bool { return about(session)(m) && m.Op() == "session.started" })
+}
+
+func (c *Control) expectNone(requirement, expected string, match func(message.Message) bool) {
 	c.Ask()
 	received := Read(c.s, func() []message.Message { return slices.Clone(c.Received) })
-	if at := slices.IndexFunc(received, about(session)); at >= 0 {
-		c.s.Fail(requirement, "no session.started or session.ended", "%s", Encode(received[at]))
+	if at := slices.IndexFunc(received, match); at >= 0 {
+		c.s.Fail(requirement, expected, "%s", Encode(received[at]))
 	}
 }

@@ -63,3 +63,12 @@ func SameBytes(s *Script, requirement, what, want, got string) {
 	s.Fail(requirement, fmt.Sprintf("%s: %d bytes, from offset %d on %s", what, len(want), at, Quote(want[at:])),
 		"%d bytes, from offset %d on %s", len(got), at, Quote(got[at:]))
 }
+
+// Pattern returns n bytes of every value, in which no chunk repeats another.
+func Pattern(n int) string {
+	b := make([]byte, n)
+	for i := range b {
+		b[i] = byte(i + i/251)
+	}
+	return string(b)
+}

@@ -29,7 +29,7 @@ Exit codes: 0 if everything passes, 1 if something does not conform,
 			return errors.New("name a command")
 		},
 	}
-	root.AddCommand(newDeviceCommand(), newVectorsCommand())
+	root.AddCommand(newDeviceCommand(), newHostCommand(), newProgramCommand(), newVectorsCommand())
 	return root
 }
 

@@ -4,10 +4,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"bothy.example/terminal/conformance/internal/devicecases"
+	"bothy.example/terminal/conformance/internal/hostcases"
+	"bothy.example/terminal/conformance/internal/suite"
 )
 
 func newDeviceCommand() *cobra.Command {
-	o := &options{role: "device", live: devicecases.All}
+	o := &options{role: "device", live: func() ([]suite.Case, error) { return devicecases.All(), nil }}
 	cmd := o.addTo(&cobra.Command{
 		Use:   "device [flags] [-- COMMAND...]",
 		Short: "Test a device, by playing server and host against its adapter",
@@ -30,4 +32,30 @@ and {url} and {origin} in it stand for that WebSocket and for the runner's origi
 	flags.StringVar(&o.listen.serve, "serve", "", "listen, and serve this `folder` on the same origin")
 	flags.StringVar(&o.listen.proxy, "proxy", "", "listen, and proxy the development server at this `URL` on the same origin")
 	return cmd
+}
+
+func newHostCommand() *cobra.Command {
+	o := &options{role: "host", live: hostcases.All}
+	return o.addTo(&cobra.Command{
+		Use:   "host [flags] -- COMMAND...",
+		Short: "Test a host, by playing server and device against its adapter",
+		Long: `Test a host, by playing server and device against its adapter.
+
+COMMAND starts an adapter that speaks on standard input and output. It runs the
+host as the invoking user, on this machine.
+
+` + exitCodes,
+		Example: `  bothy-conformance host -- ./my-host-adapter
+  bothy-conformance host --run ADM-4 -v -- ./my-host-adapter`,
+	}, 4)
+}
+
+func newProgramCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    hostcases.ProgramCommand + " ADDRESS PROFILE",
+		Short:  "What a host under test runs in its PTYs",
+		Hidden: true,
+		Args:   cobra.ExactArgs(2),
+		RunE:   func(_ *cobra.Command, args []string) error { return hostcases.Program(args[0], args[1]) },
+	}
 }

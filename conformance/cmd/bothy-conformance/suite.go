@@ -31,7 +31,7 @@ const maxJobs = 64
 // options are the flags of the commands device and host.
 type options struct {
 	role    string
-	live    func() []suite.Case
+	live    func() ([]suite.Case, error)
 	command []string
 
 	run, known, level string
@@ -86,10 +86,12 @@ func (o *options) cases() (all, selected []suite.Case, _ error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("--run: %w", err)
 	}
-	if all, err = offlinecases.All(o.role); err != nil {
+	offline, offlineErr := offlinecases.All(o.role)
+	live, liveErr := o.live()
+	if err := errors.Join(offlineErr, liveErr); err != nil {
 		return nil, nil, err
 	}
-	all = append(all, o.live()...)
+	all = append(offline, live...)
 	for _, c := range all {
 		if pattern.MatchString(c.Name) || slices.Contains(c.Requirements, o.run) {
 			selected = append(selected, c)

@@ -184,11 +184,11 @@ func (a *Adapter) Greet(role string, timeout time.Duration) error {
 	return context.Cause(a.ctx)
 }
 
-// Probe breaks off an adapter that no longer answers. during names what it was last asked.
-func (a *Adapter) Probe(during string, timeout time.Duration) {
+// Demand breaks off an adapter that gives no reply to op. during names the case that it was in.
+func (a *Adapter) Demand(op, during string, timeout time.Duration) {
 	s := peer.NewScript(a.ctx, timeout)
 	defer s.Close()
-	if s.Run(func() { a.Start(s, "hello", Members{"version": Version, "role": a.Info.Role}).await("") }) != nil {
+	if s.Run(func() { a.Start(s, op, Members{"version": Version, "role": a.Info.Role}).await("") }) != nil {
 		a.fail("stopped answering during %s. On a slow machine, raise --timeout", during)
 	}
 }

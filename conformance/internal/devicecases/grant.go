@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"bothy.example/terminal/conformance/internal/suite"
+	"bothy.example/terminal/conformance/peer"
 	"bothy.example/terminal/reference/protocol"
 )
 
@@ -22,7 +23,7 @@ var badGrants = []struct {
 }{
 	{"other-noise-protocol", "DEV-8", "names another Noise protocol", set("noise_protocol", "Noise_NK_25519_AESGCM_SHA256")},
 	{"other-prologue-version", "DEV-8", "names another prologue", set("prologue_version", "bothy-terminal/2")},
-	{"short-key", "DEV-8", "has a key of 31 bytes", set("noise_public_key", protocol.EncodeBase64([]byte(pattern(31))))},
+	{"short-key", "DEV-8", "has a key of 31 bytes", set("noise_public_key", protocol.EncodeBase64([]byte(peer.Pattern(31))))},
 	{"other-host", "DEV-9", "is for another host", func(g grant) { g["session"].(grant)["host_id"] = protocol.NewID() }},
 	{"path-elsewhere", "DEV-9", "has a stream_path outside the sessions", set("stream_path", "/api/v1/elsewhere/stream")},
 	{"path-with-query", "DEV-9", "has a stream_path with a query", rewrite("stream_path", "%s?x=1")},

@@ -100,12 +100,3 @@ func (r *run) grants() []*peer.Grant {
 func (r *run) requests(route peer.Route) int {
 	return peer.Read(r.Script, func() int { return r.server.Requests[route] })
 }
-
-// pattern returns n bytes of every value, in which no chunk repeats another.
-func pattern(n int) string {
-	b := make([]byte, n)
-	for i := range b {
-		b[i] = byte(i + i/251)
-	}
-	return string(b)
-}

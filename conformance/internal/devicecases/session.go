@@ -69,11 +69,11 @@ func inputCases() []suite.Case {
 				a.stream.ExpectFrame(r.Rule, peer.Resize(size[0], size[1]))
 			}
 		}),
-		live("input/every-byte", "FRM-6", "bytes that are no UTF-8 pass unchanged", writes(pattern(256), "\r\n\xe2", "\x82\xac")),
+		live("input/every-byte", "FRM-6", "bytes that are no UTF-8 pass unchanged", writes(peer.Pattern(256), "\r\n\xe2", "\x82\xac")),
 		live("input/empty-write", "FRM-6 FRM-1", "an empty write sends nothing, and does no harm", writes("", "x")),
-		live("input/largest-frame", "FRM-6 CHN-9", "a write of 65,518 bytes arrives", writes(pattern(frame.MaxData))),
-		live("input/split-one-over", "FRM-6 CHN-9", "a write of 65,519 bytes is split", writes(pattern(frame.MaxData+1))),
-		live("input/split-large", "FRM-6 CHN-9", "a write of 200,000 bytes is split, and stays ahead of the next", writes(pattern(200_000), "next")),
+		live("input/largest-frame", "FRM-6 CHN-9", "a write of 65,518 bytes arrives", writes(peer.Pattern(frame.MaxData))),
+		live("input/split-one-over", "FRM-6 CHN-9", "a write of 65,519 bytes is split", writes(peer.Pattern(frame.MaxData+1))),
+		live("input/split-large", "FRM-6 CHN-9", "a write of 200,000 bytes is split, and stays ahead of the next", writes(peer.Pattern(200_000), "next")),
 		live("input/many", "CHN-8 FRM-6", "300 writes keep their order, and the nonce passes 255", func(r *run) {
 			a := r.open().establish()
 			for i := range 300 {
@@ -120,8 +120,8 @@ func outputCases() []suite.Case {
 		}
 	}
 	return []suite.Case{
-		live("output/every-byte", "FRM-6", "bytes that are no UTF-8, and a character cut in two, are delivered unchanged", output(pattern(256), "\xe2", "\x82\xac\xff")),
-		live("output/largest-frame", "FRM-6 FRM-4 CHN-9", "a message of 65,535 bytes is accepted", output(pattern(frame.MaxData))),
+		live("output/every-byte", "FRM-6", "bytes that are no UTF-8, and a character cut in two, are delivered unchanged", output(peer.Pattern(256), "\xe2", "\x82\xac\xff")),
+		live("output/largest-frame", "FRM-6 FRM-4 CHN-9", "a message of 65,535 bytes is accepted", output(peer.Pattern(frame.MaxData))),
 		live("output/many", "CHN-8 FRM-6", "300 frames keep their order, and the nonce passes 255", output(strings.Split(strings.Repeat("0123456789", 30), "")...)),
 		live("output/right-after-message-2", "DEV-16", "a frame that follows message 2 at once is not lost", func(r *run) {
 			a := r.open().greet()
@@ -132,10 +132,10 @@ func outputCases() []suite.Case {
 		live("output/before-close", "DEV-16", "all frames before a close are delivered before the end", func(r *run) {
 			a := r.open().establish()
 			for range 50 {
-				a.stream.SendFrames(peer.Data(pattern(1000)))
+				a.stream.SendFrames(peer.Data(peer.Pattern(1000)))
 			}
 			a.stream.Close(protocol.CloseServerRestart, "")
-			a.expectAllOutput(r.Rule, strings.Repeat(pattern(1000), 50))
+			a.expectAllOutput(r.Rule, strings.Repeat(peer.Pattern(1000), 50))
 		}),
 		live("output/replay", "DEV-17", "output between the brackets is marked as replayed, and later output is not", replay("old ", "screen")),
 		live("output/replay-empty", "DEV-17", "brackets with nothing between them are accepted", replay()),

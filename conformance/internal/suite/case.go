@@ -68,7 +68,23 @@ type Env struct {
 	// Rule is the case's first requirement.
 	Rule string
 
-	site *Site
+	site    *Site
+	ownSite bool
+	finally string
+	tidy    func()
+}
+
+// Finally has op sent when the case is over, and then tidy called.
+func (e *Env) Finally(op string, tidy func()) { e.finally, e.tidy = op, tidy }
+
+// release gives the port up last, so that a host that still dials meets no other case.
+func (e *Env) release() {
+	if e.tidy != nil {
+		e.tidy()
+	}
+	if e.ownSite {
+		e.site.Close()
+	}
 }
 
 // Start sends a request to the adapter and returns at once.
@@ -86,8 +102,7 @@ func (e *Env) Site() *Site {
 		if err != nil {
 			e.Abort(err)
 		}
-		e.site = site
-		e.Defer(site.Close)
+		e.site, e.ownSite = site, true
 	}
 	return e.site
 }

@@ -89,22 +89,25 @@ func (r *Runner) execute(ctx context.Context, a *adapter.Adapter, result *Result
 	began := time.Now()
 	env := &Env{Script: peer.NewScript(ctx, r.Timeout), Adapter: a, Rule: result.Requirements[0], site: r.Site}
 	err := env.Run(func() { result.Run(env) })
-	wire := env.Wire()
-	env.Close()
-	result.Seconds = time.Since(began).Round(time.Millisecond).Seconds()
-
+	wire, log := env.Wire(), a.Log.Take()
 	failure, failed := errors.AsType[*peer.Failure](err)
 	unsupported, skipped := errors.AsType[*adapter.Unsupported](err)
+	env.Close() // first, since a library that waits on a connection holds its adapter up
 	if failed && failure.TimedOut {
-		a.Probe(result.Name, r.Timeout/4)
+		a.Demand("hello", result.Name, r.Timeout/4)
 	}
+	if env.finally != "" {
+		a.Demand(env.finally, result.Name, r.Timeout)
+	}
+	env.release()
+	result.Seconds = time.Since(began).Round(time.Millisecond).Seconds()
 	switch {
 	case err != nil && a.Context().Err() != nil:
 		return context.Cause(a.Context())
 	case err == nil:
 		result.Status = Passed
 	case failed:
-		result.Status, result.Failure, result.Wire, result.Log = Failed, failure, wire, a.Log.Take()
+		result.Status, result.Failure, result.Wire, result.Log = Failed, failure, wire, log
 	case skipped:
 		result.Status, result.Skip = Skipped, unsupported.Error()
 	default:

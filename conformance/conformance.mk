@@ -1,0 +1,22 @@
+# A client adds a target to CONFORMANCE_TARGETS that depends on conformance-tools and runs $(CONFORM_DEVICE).
+# The long timeout costs nothing when all is well, and lets a compiler start on a busy machine.
+CONFORMANCE_FLAGS ?= --level hardened --timeout 60s
+CONFORM := $(CURDIR)/bin/bothy-conformance
+CONFORM_DEVICE := $(CONFORM) device $(CONFORMANCE_FLAGS)
+
+.PHONY: conformance conformance-tools conformance-go conformance-host mutants
+
+conformance: ## run the suite on the Go, Dart and web devices and on the reference host
+	@$(MAKE) --no-print-directory conformance-go conformance-host $(CONFORMANCE_TARGETS)
+
+conformance-tools:
+	go build -o bin/ ./conformance/cmd/bothy-conformance ./reference/cmd/bothy-adapter
+
+conformance-go: conformance-tools
+	$(CONFORM_DEVICE) -- bin/bothy-adapter
+
+conformance-host: conformance-tools
+	$(CONFORM) host $(CONFORMANCE_FLAGS) -- bin/bothy-adapter
+
+mutants: conformance-tools ## sabotage the reference, and show the case that catches each fault
+	go run ./conformance/mutants -runner $(CONFORM)

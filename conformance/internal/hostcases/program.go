@@ -1,0 +1,110 @@
+package hostcases
+
+import (
+	"encoding/json"
+	"net"
+	"os"
+	"os/exec"
+	"os/signal"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/term"
+)
+
+// ProgramCommand is the runner's hidden command that calls [Program].
+const ProgramCommand = "program"
+
+// childProfile is the name under which a program's child reports.
+const childProfile = "child"
+
+// An order tells the program what to do.
+type order struct {
+	Print   []byte `json:"print,omitempty"`
+	Chatter bool   `json:"chatter,omitempty"`
+	Child   bool   `json:"child,omitempty"`
+	Exit    *int   `json:"exit,omitempty"`
+}
+
+// A sighting is what the program sees. The first says that it runs, and each order is answered by one with Done.
+type sighting struct {
+	Profile, Dir string
+	Cols, Rows   int
+	Input        []byte
+	Done         bool
+}
+
+// Program is what the host runs in its PTYs. It reports to the runner at address
+// and obeys it, so that a case sees PTYs start and end without asking the host.
+func Program(address, profile string) error {
+	conn, err := net.Dial("tcp", address)
+	if err != nil {
+		return err
+	}
+	var sending sync.Mutex
+	dir, _ := os.Getwd()
+	report := func(s sighting) {
+		sending.Lock()
+		defer sending.Unlock()
+		s.Profile, s.Dir = profile, dir
+		s.Cols, s.Rows, _ = term.GetSize(int(os.Stdin.Fd()))
+		_ = json.NewEncoder(conn).Encode(s) // if the runner is gone, the next read says so
+	}
+	if profile == childProfile {
+		signal.Ignore(syscall.SIGHUP, syscall.SIGTERM)
+		report(sighting{})
+	} else {
+		if _, err := term.MakeRaw(int(os.Stdin.Fd())); err != nil {
+			return err
+		}
+		report(sighting{})
+		go watchInput(report)
+	}
+	for orders := json.NewDecoder(conn); ; report(sighting{Done: true}) {
+		var o order
+		if err := orders.Decode(&o); err != nil {
+			return err
+		}
+		if err := o.obey(address); err != nil {
+			return err
+		}
+	}
+}
+
+func watchInput(report func(sighting)) {
+	for input := make([]byte, 32<<10); ; {
+		n, err := os.Stdin.Read(input)
+		if err != nil {
+			os.Exit(1)
+		}
+		report(sighting{Input: input[:n]})
+	}
+}
+
+func (o order) obey(address string) error {
+	if len(o.Print) > 0 {
+		if _, err := os.Stdout.Write(o.Print); err != nil {
+			return err
+		}
+	}
+	switch {
+	case o.Exit != nil:
+		os.Exit(*o.Exit)
+	case o.Chatter:
+		go func() {
+			for range time.Tick(10 * time.Millisecond) {
+				os.Stdout.WriteString(".")
+			}
+		}()
+	case o.Child:
+		self, err := os.Executable()
+		if err != nil {
+			return err
+		}
+		child := exec.Command(self, ProgramCommand, address, childProfile)
+		ownSession(child)
+		return child.Start()
+	}
+	return nil
+}
