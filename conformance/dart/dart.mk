@@ -3,12 +3,13 @@ DART_ADAPTER := dart $(DART_DIR)/bin/adapter.dart
 
 TEST_TARGETS += test-dart
 LINT_TARGETS += lint-dart
+CONFORMANCE_TARGETS += conformance-dart
 
-.PHONY: test-dart lint-dart dart-recording dart-packages
+.PHONY: test-dart conformance-dart lint-dart dart-recording dart-packages
 
 ifeq ($(shell PATH='$(PATH)' command -v dart),)
 
-test-dart lint-dart dart-recording dart-packages:
+test-dart conformance-dart lint-dart dart-recording dart-packages:
 	@echo 'SKIP $@: dart is not installed'; [ '$(STRICT)' != 1 ]
 
 else
@@ -19,6 +20,10 @@ dart-packages:
 
 test-dart: dart-packages build ## test the Dart client
 	@cd $(DART_DIR); status=0; for test in test/*_test.dart; do dart $$test || status=1; done; exit $$status
+
+conformance-dart: dart-packages conformance-tools ## run the suite on the Dart client, over stdio and over a WebSocket
+	$(CONFORM_DEVICE) -- $(DART_ADAPTER)
+	$(CONFORM_DEVICE) --listen -- $(DART_ADAPTER) '{url}'
 
 lint-dart: dart-packages
 	dart format --output=none --set-exit-if-changed $(DART_DIR)
