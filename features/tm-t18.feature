@@ -1,0 +1,27 @@
+@TM-T18 @DEV-22 @DEV-23 @DEV-24
+Feature: A host's key changes
+  The server hands out host keys. A device remembers each one, so that a swap does not go unseen.
+
+  Scenario Outline: The command line opens a re-paired host only once the person agrees: <case>
+    Given an owner's command line, and a host
+    And the command line has used the host
+    And the host is paired anew
+    When the command line opens the host with "<flags>"
+    Then it warns of the changed key with both fingerprints
+    And the person <answers>
+    And the command line <result>
+    And the audit shows <openings> with pin_changed
+    And the next opening <next>
+
+    Examples:
+      | case                  | flags            | answers       | result         | openings   | next             |
+      | agreed                |                  | types "yes"   | shows a prompt | an opening | gives no warning |
+      | declined              |                  | types "y"     | opens nothing  | no opening | warns again      |
+      | the new key is named  | --accept-key NEW | is not asked  | shows a prompt | an opening | gives no warning |
+      | another key is named  | --accept-key OLD | is not asked  | opens nothing  | no opening | warns again      |
+
+  Scenario: The command line gives no warning for the key that it pinned
+    Given an owner's command line, and a host
+    And the command line has used the host
+    Then the next opening gives no warning
+    And the audit shows no opening with pin_changed
