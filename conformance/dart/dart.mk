@@ -14,6 +14,8 @@ test-dart conformance-dart lint-dart dart-recording dart-packages:
 
 else
 
+BUILD_DEPS += dart-packages
+
 # The package has no dependency. This only lets it find itself by name.
 dart-packages:
 	@cd $(DART_DIR) && dart pub get --offline >/dev/null
