@@ -4,17 +4,17 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"unicode"
+
+	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/message"
 )
 
 const (
 	maxScrollback = 256 << 20
 	maxNameLength = 64
 )
-
-var profileName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]*$`)
 
 // Validate names every setting whose value cannot be used. The list of session
 // users is left to check HD1, so that the server hears what is wrong with it.
@@ -27,8 +27,11 @@ func (c Config) Validate() error {
 	p.duration("credential_check_interval", c.CredentialCheckInterval)
 	p.duration("entry_scan_timeout", c.EntryScanTimeout)
 	p.duration("local_confirm_timeout", c.LocalConfirmTimeout)
+	p.atMost("profiles", len(c.Profiles), message.MaxProfiles)
+	p.atMost("session_users", len(c.SessionUsers), message.MaxSessionUsers)
 	p.profiles(c.Profiles)
 	for user, dirs := range c.ClaudeWorkdirs {
+		p.atMost("claude_workdirs."+user, len(dirs), message.MaxWorkdirs)
 		for i, dir := range dirs {
 			key := fmt.Sprintf("claude_workdirs.%s[%d]", user, i)
 			p.label(key+".label", dir.Label)
@@ -46,6 +49,10 @@ func (p *problems) need(ok bool, key, rule string) {
 	}
 }
 
+func (p *problems) atMost(key string, entries, limit int) {
+	p.need(entries <= limit, key, fmt.Sprintf("has more than %d entries", limit))
+}
+
 func (p *problems) duration(key string, d Duration) {
 	p.need(d.Duration > 0, key, `must be a positive duration with a unit, such as "60s"`)
 }
@@ -59,8 +66,8 @@ func (p *problems) profiles(profiles []Profile) {
 	seen := map[string]bool{}
 	for i, profile := range profiles {
 		key := fmt.Sprintf("profiles[%d]", i)
-		p.need(profileName.MatchString(profile.Name) && len(profile.Name) <= maxNameLength,
-			key+".name", fmt.Sprintf("must match %s, in at most %d characters", profileName, maxNameLength))
+		p.need(protocol.ValidProfileName(profile.Name),
+			key+".name", fmt.Sprintf("must be at most %d lower-case letters, digits, - and _, and begin with a letter or digit", protocol.MaxName))
 		p.need(!seen[profile.Name], key+".name", "is the name of an earlier profile")
 		seen[profile.Name] = true
 		p.label(key+".display_name", profile.DisplayName)

@@ -1,0 +1,229 @@
+package helper
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"sync"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"bothy.example/terminal/internal/testkit"
+	"bothy.example/terminal/reference/internal/host/machine"
+)
+
+// TestMain lets the test binary be a helper process, with its listener at descriptor 3.
+func TestMain(m *testing.M) {
+	if os.Getenv("BOTHY_TEST_HELPER") == "" {
+		os.Exit(m.Run())
+	}
+	file := os.NewFile(3, "listener")
+	defer file.Close() // it stays open, and must not reach a session
+	listener, err := net.FileListener(file)
+	service, _ := strconv.Atoi(os.Getenv("BOTHY_TEST_HELPER"))
+	if err == nil {
+		err = Run(context.Background(), listener.(*net.UnixListener), service, Options{
+			Account: Account{Name: "someone", Home: "/", Shell: "/bin/sh"}, Cgroup: os.Getenv("BOTHY_TEST_CGROUP"),
+			Handlers: map[string]Handler{
+				"dumpable": Handle(func(context.Context, int) (int, error) { return unix.PrctlRetInt(unix.PR_GET_DUMPABLE, 0, 0, 0, 0) }),
+				"fail":     Handle(func(_ context.Context, text string) (int, error) { return 0, errors.New(text) }),
+			},
+		})
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+	}
+	unix.Exit(0)
+}
+
+// A manager starts a helper process for each Dial, with SIGINT and SIGHUP ignored.
+type manager struct {
+	t          *testing.T
+	cgroup     string
+	serviceUID int
+
+	mu     sync.Mutex
+	helper *exec.Cmd
+	resets int
+}
+
+func listen(t *testing.T) *net.UnixListener {
+	dir, err := os.MkdirTemp("", "helper") // t.TempDir is too long for a socket
+	check(t, err)
+	t.Cleanup(func() { os.RemoveAll(dir) })
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: filepath.Join(dir, "socket")})
+	check(t, err)
+	return listener
+}
+
+func (m *manager) Dial(context.Context, string) (*net.UnixConn, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	listener := listen(m.t)
+	defer listener.Close()
+	file, err := listener.File()
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	m.helper = exec.Command("/bin/sh", "-c", `trap '' INT HUP; exec "$0"`, os.Args[0])
+	m.helper.Env = []string{"BOTHY_TEST_HELPER=" + strconv.Itoa(m.serviceUID), "BOTHY_TEST_CGROUP=" + m.cgroup, "SECRET=1", "LANG=de_DE"}
+	m.helper.ExtraFiles = []*os.File{file}
+	if err := m.helper.Start(); err != nil {
+		return nil, err
+	}
+	return net.DialUnix("unix", nil, listener.Addr().(*net.UnixAddr))
+}
+
+func (m *manager) Verify(_ context.Context, _ string, peer machine.Peer) error {
+	if peer != (machine.Peer{UID: os.Getuid(), PID: m.process().Pid}) {
+		return machine.ErrPeerMismatch
+	}
+	return nil
+}
+
+func (m *manager) Reset(context.Context, string) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	_ = m.helper.Process.Kill()
+	_ = m.helper.Wait()
+	m.resets++
+	return nil
+}
+
+func (m *manager) process() *os.Process {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.helper.Process
+}
+
+func (m *manager) awaitResets(n int) {
+	m.t.Helper()
+	testkit.Eventually(m.t, fmt.Sprint(n, " resets"), func() bool {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		return m.resets == n
+	})
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func newPool(t *testing.T, m machine.Manager) *Pool {
+	pool := NewPool(m, slog.New(slog.NewTextHandler(t.Output(), nil)))
+	t.Cleanup(pool.Close)
+	return pool
+}
+
+func newManager(t *testing.T) *manager { return &manager{t: t, serviceUID: os.Getuid()} }
+
+// bothWays runs test with a reaper for each session, and with a cgroup.
+func bothWays(t *testing.T, test func(*testing.T, *manager, *Pool)) {
+	t.Parallel()
+	for _, way := range []string{"reaper", "cgroup"} {
+		t.Run(way, func(t *testing.T) {
+			t.Parallel()
+			m := newManager(t)
+			if way == "cgroup" {
+				m.cgroup = newCgroup(t)
+			}
+			test(t, m, newPool(t, m))
+		})
+	}
+}
+
+func newCgroup(t *testing.T) string {
+	for _, mount := range []string{"/sys/fs/cgroup/unified", "/sys/fs/cgroup"} {
+		if unix.Access(mount+"/cgroup.controllers", unix.F_OK) != nil {
+			continue
+		}
+		if dir, err := os.MkdirTemp(mount, "bothy-test-"); err == nil {
+			t.Cleanup(func() {
+				check(t, os.WriteFile(dir+"/cgroup.kill", []byte("1"), 0))
+				testkit.Eventually(t, "the cgroup to go", func() bool { return os.RemoveAll(dir) == nil })
+			})
+			return dir
+		}
+	}
+	testkit.Skip(t, "no cgroup can be made", "run as root with cgroup v2 mounted")
+	return ""
+}
+
+// A terminal is a PTY whose output is being collected.
+type terminal struct {
+	*PTY
+	t      *testing.T
+	over   chan struct{}
+	code   int32
+	exited bool
+
+	mu     sync.Mutex
+	output []byte
+}
+
+func run(t *testing.T, pool *Pool, script string) *terminal {
+	t.Helper()
+	pty, err := pool.Start(t.Context(), "someone", machine.Command{Path: "/bin/sh", Args: []string{"-c", script}}, Size{Cols: 132, Rows: 50})
+	check(t, err)
+	term := &terminal{PTY: pty, t: t, over: make(chan struct{})}
+	t.Cleanup(pty.Close)
+	go func() {
+		defer close(term.over)
+		term.code, term.exited = pty.Output(func(p []byte) {
+			term.mu.Lock()
+			defer term.mu.Unlock()
+			term.output = append(term.output, p...)
+		})
+	}()
+	return term
+}
+
+// expect waits for output that matches, and returns its groups.
+func (term *terminal) expect(pattern string) (groups []string) {
+	term.t.Helper()
+	defer func() {
+		if term.t.Failed() {
+			term.t.Logf("the output: %.2000q", term.output)
+		}
+	}()
+	re := regexp.MustCompile(pattern)
+	testkit.Eventually(term.t, pattern, func() bool {
+		term.mu.Lock()
+		defer term.mu.Unlock()
+		groups = re.FindStringSubmatch(string(term.output))
+		return groups != nil
+	})
+	return groups[1:]
+}
+
+func (term *terminal) expectEnd(code int32, exited bool) {
+	term.t.Helper()
+	testkit.Eventually(term.t, "the end of the output", func() bool {
+		select {
+		case <-term.over:
+			return true
+		default:
+			return false
+		}
+	})
+	if term.exited != exited || exited && term.code != code {
+		term.t.Fatalf("ended with %d, %v; want %d, %v", term.code, term.exited, code, exited)
+	}
+}
+
+func alive(pid string) bool {
+	line, _ := os.ReadFile("/proc/" + pid + "/cmdline") // empty for a zombie
+	return len(line) > 0
+}

@@ -1,0 +1,80 @@
+package helper
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"bothy.example/terminal/reference/internal/host/machine"
+)
+
+// A scripted manager's helper is a function of the test.
+type scripted struct {
+	t       *testing.T
+	script  func(*wire)
+	verdict error
+}
+
+func (s scripted) Dial(context.Context, string) (*net.UnixConn, error) {
+	listener := listen(s.t)
+	go func() {
+		defer listener.Close()
+		if conn, err := listener.AcceptUnix(); err == nil {
+			defer conn.Close()
+			w := &wire{conn: conn}
+			_ = w.send(message{Op: opHello, Version: wireVersion})
+			s.script(w)
+			_, _ = io.Copy(io.Discard, conn)
+		}
+	}()
+	return net.DialUnix("unix", nil, listener.Addr().(*net.UnixAddr))
+}
+
+func (s scripted) Verify(context.Context, string, machine.Peer) error { return s.verdict }
+func (s scripted) Reset(context.Context, string) error                { return nil }
+
+func TestImpostorIsToldNothing(t *testing.T) {
+	t.Parallel()
+	heard := make(chan []byte, 1)
+	pool := newPool(t, scripted{t, func(w *wire) { all, _ := io.ReadAll(w.conn); heard <- all }, machine.ErrPeerMismatch})
+	_, err := pool.Start(t.Context(), "someone", machine.Command{Env: []string{"KEY=secret"}}, Size{})
+	if told := <-heard; !errors.Is(err, machine.ErrPeerMismatch) || len(told) > 0 {
+		t.Fatalf("got %v, and it heard %q", err, told)
+	}
+}
+
+func TestWrongAnswersBreakTheChannel(t *testing.T) {
+	t.Parallel()
+	null, err := os.Open(os.DevNull)
+	check(t, err)
+	defer null.Close()
+	for want, answer := range map[string]func(w *wire, id uint64){
+		"sent no PTY":                      func(w *wire, id uint64) { _ = w.send(message{Op: opReply, ID: id}) },
+		"a descriptor that is no PTY":      func(w *wire, id uint64) { _ = w.send(message{Op: opReply, ID: id, file: null}) },
+		"descriptor that nobody asked for": func(w *wire, id uint64) { _ = w.send(message{Op: opReply, ID: id + 7, file: null}) },
+		"message that nobody asked for":    func(w *wire, id uint64) { _ = w.send(message{Op: opGone, ID: id}) },
+		"too large":                        func(w *wire, _ uint64) { _, _ = writeWithCredentials(w.conn, []byte("\xff\xff\xff\xff"), nil) },
+		"does not decode":                  func(w *wire, _ uint64) { _, _ = writeWithCredentials(w.conn, []byte("\x00\x00\x00\x01{"), nil) },
+		"is not the process": func(w *wire, _ uint64) { // the connection passes to another process
+			file, _ := w.conn.File()
+			defer file.Close()
+			other := exec.Command("printf", `\0\0\0\2{}`)
+			other.Stdout = file
+			_ = other.Run()
+		},
+	} {
+		pool := newPool(t, scripted{t: t, script: func(w *wire) {
+			if request, err := w.receive(); err == nil {
+				answer(w, request.ID)
+			}
+		}})
+		if _, err := pool.Start(t.Context(), "someone", machine.Command{}, Size{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
