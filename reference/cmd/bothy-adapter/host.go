@@ -105,6 +105,7 @@ func (h *hostAdapter) run(id int64, m struct{ Settings hostSettings }) (any, err
 	h.cancels = append(h.cancels, cancel)
 	h.services.Go(func() {
 		if err := solo.Run(ctx, options); err != nil {
+			options.Log.Error("the service has stopped", "error", err)
 			h.send(object{"id": id, "event": "stopped", "error": err.Error()})
 		}
 	})

@@ -1,0 +1,34 @@
+@TM-T12 @databases @AUZ-14 @AUZ-5
+Feature: Only the device that just left may attach without a step-up
+
+  Scenario: Another device, and then the same, inside the window
+    Given a host
+    And owner has a terminal
+    And the device detaches
+    When another device of owner attaches without a step-up
+    Then the answer is 401 step_up_required
+    And the session has had no new grant
+    When owner attaches without a step-up
+    Then the same shell answers
+
+  Scenario: The same device after the window
+    Given the setting terminal.quick_reattach_window is 1s
+    And a host
+    And owner has a terminal
+    And the device detaches
+    When the session has been detached for 1 second
+    And owner attaches without a step-up
+    Then the answer is 401 step_up_required
+    And the session has had no new grant
+    When owner attaches
+    Then the same shell answers
+
+  Scenario: The console inside the window
+    Given a host
+    And owner has a terminal
+    And the console of owner has taken the session over, and left it
+    When the console attaches without a passkey
+    Then the answer is 401 step_up_required with passkey_required
+    And the session has had no new grant
+    When the console attaches with a passkey
+    Then the request succeeds
