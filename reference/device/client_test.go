@@ -84,6 +84,26 @@ func TestConcurrentRequestsShareOneRefresh(t *testing.T) {
 	}
 }
 
+// DEV-9
+func TestAnAttachStaysWithItsHost(t *testing.T) {
+	session := api.Session{ID: protocol.NewID(), HostID: protocol.NewID()}
+	var dials atomic.Int32
+	c := clientOf(t, httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet {
+			dials.Add(1)
+		}
+		reply(w, http.StatusOK, api.SessionGrant{
+			Session: session, StreamPath: api.StreamPath(session.ID), NoiseProtocol: protocol.Noise, PrologueVersion: protocol.Name,
+		})
+	})))
+	for want, host := range []protocol.ID{protocol.NewID(), session.HostID} {
+		_, _ = c.Attach(t.Context(), session.ID, device.Options{Cols: 1, Rows: 1, Host: &api.Host{ID: host}})
+		if int(dials.Load()) != want {
+			t.Errorf("%d streams were dialled, want %d", dials.Load(), want)
+		}
+	}
+}
+
 func TestAServerCannotLeadTheClientAstray(t *testing.T) {
 	for want, handler := range map[string]http.HandlerFunc{
 		"http_307": func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/elsewhere", 307) },

@@ -17,8 +17,9 @@ type Options struct {
 	// Profile and WorkdirIndex are for an open. The index is for profiles of kind claude.
 	Profile      string
 	WorkdirIndex *int
-	// Host, if the caller has fetched it, lets the person hear of a changed
-	// key before a step-up is spent. The grant's key is compared all the same.
+	// Host is the host that the person means. Give at least its ID for an
+	// attach: a grant that named another host would meet another pin, or none.
+	// With its key, the person hears of a change before a step-up is spent.
 	Host *api.Host
 	// StepUp makes an attach step up without asking first, as 4101 demands. An open always does.
 	StepUp bool
@@ -131,6 +132,8 @@ func (a attempt) check(g api.SessionGrant) error {
 		return errors.New("the server's grant is for another protocol")
 	case a.action == Open && g.Session.HostID != a.target, a.action == Attach && g.Session.ID != a.target: // DEV-9
 		return errors.New("the server's grant is for another host or session")
+	case a.Host != nil && g.Session.HostID != a.Host.ID: // DEV-9
+		return errors.New("the server's grant is for another host")
 	case !streamPath.MatchString(g.StreamPath): // DEV-9
 		return errors.New("the server's grant has an unusable stream_path")
 	}

@@ -11,6 +11,7 @@ import (
 	"bothy.example/terminal/reference/internal/cli/screen"
 	"bothy.example/terminal/reference/internal/cli/tty"
 	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/api"
 )
 
 const (
@@ -59,7 +60,7 @@ func (s *Shell) attachTo(ctx context.Context, session protocol.ID) connector {
 func (s *Shell) run(ctx context.Context, first connector) (int, error) {
 	a, err := s.connect(ctx, first)
 	for err == nil {
-		s.Session, s.Options.Host = a.Session.ID, nil
+		s.Session, s.Options.Host = a.Session.ID, &api.Host{ID: a.Session.HostID}
 		if err = s.serve(ctx, a); err == nil {
 			code, _ := a.ExitCode()
 			return code, nil
