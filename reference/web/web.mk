@@ -4,10 +4,11 @@ WEB_MODULES := $(WEB)/node_modules/.package-lock.json
 WEB_ESBUILD := cd $(WEB) && node_modules/.bin/esbuild --bundle --format=esm --log-level=warning
 
 BUILD_DEPS += web-build
-TEST_TARGETS += web-test
+TEST_TARGETS += web-test conformance-web-node
 LINT_TARGETS += web-lint
 
 .PHONY: web-install web-build web-test web-recording web-lint web-format
+.PHONY: conformance-web conformance-web-node conformance-web-native conformance-web-cookie
 
 $(WEB_MODULES): $(WEB)/package-lock.json
 	cd $(WEB) && npm ci
@@ -17,7 +18,7 @@ web-install: $(WEB_MODULES) ## install the packages of the TypeScript client
 web-build: $(WEB_MODULES) ## bundle the TypeScript client into reference/web/dist
 	$(WEB_ESBUILD) src/index.ts --outfile=dist/bothy-terminal.js
 	$(WEB_ESBUILD) adapter/page.ts adapter/index.html --loader:.html=copy --outdir=dist/adapter
-	$(WEB_ESBUILD) adapter/stdio.ts example/shell.ts test/*.ts --platform=node --packages=external --outdir=dist
+	$(WEB_ESBUILD) adapter/stdio.ts adapter/chromium.ts example/shell.ts test/*.ts --platform=node --packages=external --outdir=dist
 
 web-test: build ## test the TypeScript client
 	cd $(WEB) && node --test --test-reporter=spec --test-timeout=300000 $(patsubst $(WEB)/%.ts,dist/%.js,$(wildcard $(WEB)/test/*.test.ts))
@@ -30,3 +31,13 @@ web-lint: $(WEB_MODULES) ## type-check and lint all TypeScript
 
 web-format: $(WEB_MODULES) ## format all TypeScript
 	cd $(WEB) && npm run --silent format
+
+conformance-web: conformance-web-node conformance-web-native conformance-web-cookie ## run the suite on the TypeScript client, in Node and Chromium
+
+WEB_RUNNER = bin/bothy-conformance device --level hardened $(CONFORMANCE_FLAGS)
+
+conformance-web-node: build
+	$(WEB_RUNNER) -- node $(WEB)/dist/adapter/stdio.js
+
+conformance-web-native conformance-web-cookie: conformance-web-%: build
+	$(WEB_RUNNER) --serve $(WEB)/dist/adapter -- node $(WEB)/dist/adapter/chromium.js '{origin}/?variant=$*'

@@ -1,4 +1,4 @@
-// bothy-conformance device --listen --serve dist/adapter, then open /?variant=native or /?variant=cookie.
+// bothy-conformance device --serve dist/adapter, then open /?variant=native or /?variant=cookie.
 import { adapter } from "./adapter.ts";
 
 const variant = new URLSearchParams(location.search).get("variant") ?? "cookie";

@@ -1,4 +1,4 @@
-import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { Device, ed25519Signer, fromBase64url, memoryPins, nativeLogin } from "../src/index.ts";
 import { isObject, isString, parseOrUndefined, withMembers } from "../src/json.ts";
 import { dial } from "../src/node.ts";
@@ -25,13 +25,7 @@ export function demoDevice(file: string) {
     stepUpKey: key(demo.step_up_jwk),
     async renew(post) {
       const answer = await post("/auth/refresh", { refresh_token: demo.refresh_token });
-      const { access_token, refresh_token } = withMembers(answer, { access_token: isString, refresh_token: isString });
-      // A refresh token is good once, so the next run needs the new one.
-      writeFileSync(`${file}.new`, JSON.stringify(Object.assign(demo, { access_token, refresh_token })), {
-        mode: 0o600,
-      });
-      renameSync(`${file}.new`, file);
-      return access_token;
+      return withMembers(answer, { access_token: isString }).access_token;
     },
   });
   // The demo's host is new each time. A real device keeps its pins, as storagePins does.

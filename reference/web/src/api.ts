@@ -27,6 +27,10 @@ function serverUrl(server: string): string {
 const refusedWith = (error: unknown, code: string) =>
   error instanceof Failure && error.status === 401 && error.problem === code;
 
+/** Node names the cause by OpenSSL's code. A browser does not tell. */
+const isBadCertificate = (error: unknown) =>
+  isObject(error) && isObject(error.cause) && /CERT|UNABLE_TO_VERIFY/.test(`${error.cause.code}`);
+
 /** The HTTP API. It repeats a request after a new nonce, a renewed token or a step-up. */
 export class Api {
   readonly server: string;
@@ -61,7 +65,7 @@ export class Api {
     await this.#withRenewal("POST", `/auth/step-up/${route}`, { body: { challenge_id, ...body }, signal });
   }
 
-  /** Renews the access token. Callers share one renewal, since a refresh token may be good only once. */
+  /** Renews the access token. Calls that overlap share one renewal. */
   async renew(): Promise<void> {
     this.#renewing ??= this.#login
       .renew?.((path, body) => this.#withNonce("POST", path, { body }, false))
@@ -114,6 +118,7 @@ export class Api {
     } catch (cause) {
       signal?.throwIfAborted();
       if (cause instanceof Failure) throw cause;
+      if (isBadCertificate(cause)) throw new Failure("report", "the server's certificate does not verify", { cause });
       const what = timeout.aborted ? "did not answer in time" : "could not be reached";
       throw new Failure("reattach_later", `the server at ${this.server} ${what}`, { cause });
     }

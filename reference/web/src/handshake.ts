@@ -25,7 +25,7 @@ export function handshake(stream: Stream, options: Handshake): Promise<Attachmen
   const hostKey = fromBase64url(grant.hostKey.noise_public_key);
   const channel = new Initiator(prologue(grant.sessionId, grant.hostId), hostKey, options.ephemeral);
   const abort = () => stream.end({ type: "detached" });
-  const giveUp = () => stream.fail(new Failure("reattach_later", "the handshake was not answered in time"));
+  const giveUp = () => stream.fail(new Failure("reattach", "the handshake was not answered in time"));
   const timer = setTimeout(giveUp, options.timeoutMs);
   signal?.addEventListener("abort", abort);
 

@@ -76,7 +76,6 @@ test("a session survives a detach and a renewed token, and is replayed (DEV-17, 
   assert.deepEqual(await attached.ended, { type: "exit", exitCode: 3 });
   assert.match(second.text.replay, /42-before/);
   assert.match(second.text.live, /42-after\s+33 101/);
-  await demoDevice(file).device.api.renew(); // The file holds the refresh token that is now the good one.
 });
 
 test("a session that is closed over HTTP ends its attachment as cut off (DEV-19)", async () => {
