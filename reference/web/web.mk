@@ -6,6 +6,7 @@ WEB_ESBUILD := cd $(WEB) && node_modules/.bin/esbuild --bundle --format=esm --lo
 BUILD_DEPS += web-build
 TEST_TARGETS += web-test conformance-web-node
 LINT_TARGETS += web-lint
+CONFORMANCE_TARGETS += conformance-web
 
 .PHONY: web-install web-build web-test web-recording web-lint web-format
 .PHONY: conformance-web conformance-web-node conformance-web-native conformance-web-cookie
@@ -34,10 +35,8 @@ web-format: $(WEB_MODULES) ## format all TypeScript
 
 conformance-web: conformance-web-node conformance-web-native conformance-web-cookie ## run the suite on the TypeScript client, in Node and Chromium
 
-WEB_RUNNER = bin/bothy-conformance device --level hardened $(CONFORMANCE_FLAGS)
+conformance-web-node: web-build conformance-tools
+	$(CONFORM_DEVICE) -- node $(WEB)/dist/adapter/stdio.js
 
-conformance-web-node: build
-	$(WEB_RUNNER) -- node $(WEB)/dist/adapter/stdio.js
-
-conformance-web-native conformance-web-cookie: conformance-web-%: build
-	$(WEB_RUNNER) --serve $(WEB)/dist/adapter -- node $(WEB)/dist/adapter/chromium.js '{origin}/?variant=$*'
+conformance-web-native conformance-web-cookie: conformance-web-%: web-build conformance-tools
+	$(CONFORM_DEVICE) --serve $(WEB)/dist/adapter -- node $(WEB)/dist/adapter/chromium.js '{origin}/?variant=$*'
