@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http/httptest"
+	"net/netip"
 	"net/url"
 	"sync"
 	"testing"
@@ -112,3 +113,6 @@ func Must[T any](value T, err error) T {
 	}
 	return value
 }
+
+// Loopback is server.trusted_proxies for a test that plays the proxy.
+var Loopback = []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}
