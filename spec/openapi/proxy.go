@@ -14,7 +14,7 @@ const maxBody = 8 << 20
 // Proxy forwards all requests, WebSockets too, to the server at target. It
 // calls report with what [Check] says of each, before the client gets the answer.
 func Proxy(target *url.URL, report func(route string, status int, err error)) http.Handler {
-	transport := &http.Transport{}
+	transport := &http.Transport{DisableKeepAlives: true} // the server may be restarted
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		x := Exchange{Request: r}
 		var err error

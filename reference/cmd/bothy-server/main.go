@@ -15,6 +15,7 @@ import (
 	"bothy.example/terminal/internal/version"
 	"bothy.example/terminal/reference/internal/server"
 	"bothy.example/terminal/reference/internal/server/config"
+	"bothy.example/terminal/reference/internal/server/store"
 )
 
 func main() {
@@ -30,7 +31,7 @@ func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "bothy-server",
 		Short:         "The server of Bothy terminal: it decides every opening and relays ciphertext",
-		Version:       version.Version,
+		Version:       fmt.Sprintf("%s (database format %d)", version.Version, store.FormatVersion()),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}

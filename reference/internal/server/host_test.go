@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"crypto/rand"
 	"strings"
 	"testing"
 	"time"
@@ -36,12 +37,12 @@ func connectHost(t *testing.T, s *Server, owner *Device) *bareHost {
 	ctx, key := t.Context(), NewKey()
 	report := message.Report{
 		Profiles:     []message.Profile{{Name: "shell", DisplayName: "Shell", Kind: protocol.KindShell}},
-		SessionUsers: []message.SessionUser{{OSUser: "u1"}}, OSVersion: "Debian 12",
+		SessionUsers: []message.SessionUser{{OSUser: "u1"}, {OSUser: "u2"}}, OSVersion: "Debian 12",
 	}
 	for _, check := range message.Checks() {
 		report.Doctor = append(report.Doctor, message.Finding{Check: check, OK: true})
 	}
-	code := Must(owner.CreateHost(ctx, api.CreateHostRequest{Name: "workshop", Reason: "test"}))
+	code := Must(owner.CreateHost(ctx, api.CreateHostRequest{Name: "workshop " + rand.Text(), Reason: "test"}))
 	paired := Must(device.Call[api.Paired](ctx, owner.Client, device.Request{Method: "POST", Path: "/hosts/pair", Anonymous: true, Body: api.PairRequest{
 		PairingCode: code.PairingCode, NoisePublicKey: protocol.Random32(), AuthPublicJWK: Must(protocol.NewJWK(key.Public())),
 		Platform: "linux", HostVersion: "1.0.0", Profiles: report.Profiles, SessionUsers: report.SessionUsers,

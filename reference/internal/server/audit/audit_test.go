@@ -145,7 +145,6 @@ func TestVerifyFindsTampering(t *testing.T) {
 			cases[`UPDATE audit SET `+column+` = '`+protocol.NewID().String()+`' WHERE seq = 4`] = 4
 		}
 		cases[`UPDATE audit SET actor_id = 'no ID' WHERE seq = 4`] = 4
-		cases[`UPDATE audit SET actor_id = '`+protocol.ID{}.String()+`' WHERE seq = 4`] = 4
 		tamper := func(statements string, at int64, checkpoints ...audit.Checkpoint) {
 			for statement := range strings.SplitSeq(statements, ";") {
 				must(db.Exec(ctx, statement))

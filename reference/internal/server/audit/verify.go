@@ -114,7 +114,7 @@ func (l *Log) Rekey(ctx context.Context, tx *store.Tx, secret keys.Secret) error
 // walk visits all rows in order, a number below 1 included.
 func walk(ctx context.Context, q store.Querier, visit func(row) error) error {
 	for after := int64(-1 << 63); ; {
-		rows, err := store.All(ctx, q, scanRow, `SELECT `+columns+` FROM audit WHERE seq > $1 ORDER BY seq LIMIT $2`, after, batch)
+		rows, err := store.All(ctx, q, scanOrBreak, `SELECT `+columns+` FROM audit WHERE seq > $1 ORDER BY seq LIMIT $2`, after, batch)
 		if err != nil || len(rows) == 0 {
 			return err
 		}
@@ -125,4 +125,12 @@ func walk(ctx context.Context, q store.Querier, visit func(row) error) error {
 			after = r.Seq
 		}
 	}
+}
+
+func scanOrBreak(s store.Row) (row, error) {
+	r, err := scanRow(s)
+	if err != nil && !errors.Is(err, store.ErrUnavailable) {
+		return r, &Break{r.Seq, "it holds a value of the wrong form"}
+	}
+	return r, err
 }

@@ -57,7 +57,19 @@ func PostgresConfig(t testing.TB) config.Config {
 // So Start with another node's Config gives a second node, which is reached at Direct.
 func Start(t testing.TB, cfg config.Config) *Server {
 	t.Helper()
-	listener := Must(net.Listen("tcp", "127.0.0.1:0"))
+	return start(t, cfg, testkit.FreeAddress(t))
+}
+
+// Restart stops s, and starts a node in its place.
+func (s *Server) Restart(t testing.TB, cfg config.Config) *Server {
+	t.Helper()
+	s.Stop()
+	return start(t, cfg, s.Direct)
+}
+
+func start(t testing.TB, cfg config.Config, address string) *Server {
+	t.Helper()
+	listener := Must(net.Listen("tcp", address))
 	s := &Server{Direct: listener.Addr().String()}
 	if cfg.Server.PublicURL == "" || cfg.Server.PublicURL[0] == '/' {
 		proxy := httptest.NewServer(openapi.Proxy(&url.URL{Scheme: "http", Host: s.Direct}, func(route string, status int, err error) {
