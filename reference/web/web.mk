@@ -38,5 +38,7 @@ conformance-web: conformance-web-node conformance-web-native conformance-web-coo
 conformance-web-node: web-build conformance-tools
 	$(CONFORM_DEVICE) -- node $(WEB)/dist/adapter/stdio.js
 
+# The runner may kill the browser before it has removed its profile.
 conformance-web-native conformance-web-cookie: conformance-web-%: web-build conformance-tools
+	export TMPDIR=$$(mktemp -d); trap 'rm -rf "$$TMPDIR" || true' EXIT; \
 	$(CONFORM_DEVICE) --serve $(WEB)/dist/adapter -- node $(WEB)/dist/adapter/chromium.js '{origin}/?variant=$*'
