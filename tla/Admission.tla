@@ -2,11 +2,8 @@
 (* What one host remembers, and how it decides on a token (spec/07).       *)
 (* Everything here is a function from a host's record to a verdict or to   *)
 (* its next record. Handshake.tla puts an attacker in front of it.         *)
-EXTENDS Integers
+EXTENDS Defences, Integers
 
-CONSTANT Without   \* the defences that are switched off; {} is the protocol
-
-On(defence) == defence \notin Without
 Max(S) == CHOOSE x \in S : \A y \in S : y <= x
 
 \* The configuration of every host. NoIndex is an absent wdi.
@@ -23,7 +20,8 @@ NewHost(id, leeway) ==
    spent  |-> {},    \* [jti, exp]; on disk
    floor  |-> 0,     \* the latest exp among forgotten tokens; on disk
    bound  |-> {},    \* [osu, sub]; on disk
-   ptys   |-> {}]    \* the token that opened each PTY; in memory
+   ptys   |-> {},    \* the token that opened each PTY; in memory
+   ended  |-> {}]    \* the sessions that have ended here; in memory
 
 PtysOf(h, sid) == {p \in h.ptys : p.sid = sid}
 
@@ -71,6 +69,7 @@ Failed(h, sid, t, e) ==
 FailedAtStart(h, t) ==
   IF      On("recheck") /\ ~FitsSession(h, t) THEN 6
   ELSE IF On("recheck") /\ ~FitsBinding(h, t) THEN 9
+  ELSE IF On("ended") /\ t.sid \in h.ended    THEN 6
   ELSE 0
 
 Answer(check) ==
@@ -102,8 +101,9 @@ AfterStart(h, t) ==
   IF t.att = "attach" THEN h
   ELSE [h EXCEPT !.ptys = @ \cup {t}, !.bound = @ \cup {[osu |-> t.osu, sub |-> t.sub]}]
 
-AfterEnd(h, sid) == [h EXCEPT !.ptys = @ \ PtysOf(h, sid)]
+AfterEnd(h, sid) == [h EXCEPT !.ptys = @ \ PtysOf(h, sid), !.ended = @ \cup {sid}]
 
 \* ADM-16
-AfterRestart(h) == [h EXCEPT !.ptys = {}, !.spent = IF On("restart") THEN @ ELSE {}]
+AfterRestart(h) ==
+  [h EXCEPT !.ptys = {}, !.ended = {}, !.spent = IF On("restart") THEN @ ELSE {}]
 =============================================================================

@@ -201,8 +201,8 @@ Becomes(h, record, closed, what) ==
   /\ UNCHANGED <<tokens, device, net, stolen, uses, starts, settled>>
 
 \* For whatever reason: exit, close, a failed channel, a limit, a revocation.
-End(h, sid) == Becomes(h, AfterEnd(host[h], sid), {c \in channels : c.running /\ c.sid = sid},
-                       [do |-> "End", sid |-> sid])
+End(h, sid) ==
+  Becomes(h, AfterEnd(host[h], sid), {c \in channels : c.sid = sid}, [do |-> "End", sid |-> sid])
 Forget(h) == Becomes(h, AfterForget(host[h]), {}, [do |-> "Forget"])
 SetClock(h, now) == Becomes(h, [host[h] EXCEPT !.clock = now], {}, [do |-> "SetClock", now |-> now])
 
@@ -242,7 +242,7 @@ ChannelStep == \E c \in channels :
   \/ HostSend(c)
 
 HostStep == \E h \in Hosts :
-  \/ \E p \in host[h].ptys : End(h, p.sid)
+  \/ \E sid \in {c.sid : c \in {o \in channels : o.host = h}} : End(h, sid)
   \/ \E now \in ClockValues(h) : SetClock(h, now)
   \/ Forget(h) \/ Restart(h) \/ GrowLeeway(h) \/ StealKey(h)
 
@@ -276,6 +276,10 @@ PtyOnGrantedHost == \A s \in starts : s.host = s.token.aud
 \* ADM-6, ADM-20
 OnePtyPerSession == \A h \in Hosts : \A p, q \in host[h].ptys : p.sid = q.sid => p = q
 
+\* ADM-20: nor one after another. This holds only while the host does not restart.
+OnePtyEver == \A a, b \in starts :
+  a.token.sid = b.token.sid /\ a.token.att = "open" /\ b.token.att = "open" => a = b
+
 \* ADM-9, ADM-21: over all time, a session user serves one person.
 OwnSessionUser == \A a, b \in starts :
   a.host = b.host /\ a.token.osu = b.token.osu => a.token.sub = b.token.sub
@@ -296,9 +300,6 @@ SettledStaySecret == \A frame \in net.frames : frame.key \in settled => ~Knows(f
 (* Claims that are meant to be false.                                      *)
 
 Message1StaysSealed == \A m1 \in net.message1 : ~Opens(m1)
-
-OnePtyEver == \A a, b \in starts :
-  a.token.sid = b.token.sid /\ a.token.att = "open" /\ b.token.att = "open" => a = b
 
 FloorRefusesOnlySpent == \A j \in Issued : LET t == tokens[j] h == host[t.aud] IN
   uses[j] = 0 /\ t.exp <= h.floor => h.clock >= t.exp + h.leeway

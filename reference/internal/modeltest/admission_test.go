@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"testing"
 
+	"bothy.example/terminal/reference/internal/host/lifecycle"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/admission"
 	"bothy.example/terminal/reference/protocol/message"
+	"bothy.example/terminal/reference/protocol/token"
 )
 
 // admissionNode is Node of AdmissionEdges.tla.
@@ -17,6 +20,7 @@ type admissionNode struct {
 	Clock, Leeway, Floor int
 	ServerHost           bool
 	Spent                []struct{ Jti, Exp int }
+	Ended                []int
 	Bound, PTYs          []modelToken // each with some of the claims
 }
 
@@ -67,6 +71,25 @@ func (n admissionNode) ledger() *admission.Ledger {
 	return l
 }
 
+// start decides as a host does when start arrives (ADM-20): the checks again, then the session's lifecycle.
+func (n admissionNode) start(o offer) *admission.Refusal {
+	host := n.host()
+	if refusal := host.Fits(o.claims()); refusal != nil {
+		return refusal
+	}
+	var state lifecycle.State
+	if slices.Contains(n.Ended, o.Sid) {
+		state.Phase = lifecycle.Ended
+	} else if _, ok := host.PTYs[id("session", o.Sid)]; ok {
+		state.Phase = lifecycle.Detached
+	}
+	kind := map[token.Attachment]lifecycle.Kind{token.Open: lifecycle.Open, token.Attach: lifecycle.Attach}[o.Att]
+	if _, effects := lifecycle.Step(state, lifecycle.Event{Kind: kind, Conn: 1}); effects.Refuse {
+		return &admission.Refusal{Check: 6, Detail: protocol.DetailTokenInvalid}
+	}
+	return nil
+}
+
 // ADM-2, ADM-3, ADM-4, ADM-5, ADM-6, ADM-7, ADM-8, ADM-9, ADM-10, ADM-11, ADM-12, ADM-13, ADM-15, ADM-17
 func TestAdmissionFollowsEveryEdge(t *testing.T) {
 	t.Parallel()
@@ -86,7 +109,7 @@ func TestAdmissionFollowsEveryEdge(t *testing.T) {
 					err = cmp.Or(sameAnswer(decision.Refusal, step),
 						differs("the need to store the ledger", decision.Spent, step.Check == 0 || step.Check > 4))
 				case "Start":
-					err = sameAnswer(host.Fits(step.Token.claims()), step)
+					err = sameAnswer(from.start(step.Token), step)
 				case "Forget":
 					ledger.Forget(at(from.Clock), host.Leeway)
 				}

@@ -99,3 +99,10 @@ var epoch = time.Date(2026, 1, 2, 3, 4, 0, 0, time.UTC)
 func ticks(n int) time.Duration { return time.Duration(n) * tick }
 
 func at(n int) time.Time { return epoch.Add(ticks(n)) }
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,28 @@
+----------------------------- MODULE RulesEdges -----------------------------
+(* Every standing of Rules.tla, under every request that differs from a    *)
+(* good one in at most two points. TLC prints each, for the Go tests.      *)
+EXTENDS Rules, TLC
+
+VARIABLES standing, step
+
+Changes ==
+  {[caller |-> "nobody"], [caller |-> "agent"], [stepUp |-> FALSE], [connected |-> FALSE], [profile |-> FALSE]}
+  \cup [full : {"none", "person", "host"}] \cup [attach : {"foreign", "closed", "own", "quick"}]
+Requests == {a @@ b @@ GoodRequest : a, b \in Changes}
+
+Init ==
+  /\ standing \in [owner : BOOLEAN, granted : BOOLEAN, assignee : BOOLEAN, serverHost : BOOLEAN, active : BOOLEAN,
+                   holder : {"none", "self", "other"}, user : {"none", "reported", "unreported"}]
+  /\ step = <<>>
+
+Next == \E r \in Requests :
+  step' = r @@ [rule |-> Authorize(standing, r), revoked |-> Revoked(standing)] /\ UNCHANGED standing
+
+Spec == Init /\ [][Next]_<<standing, step>>
+
+\* AUZ-19: no session is opened only to be revoked.
+OpenedMayStay == \A r \in Requests : Authorize(standing, r) = 0 => Revoked(standing) = ""
+
+View == standing
+PrintEdge == PrintT(<<standing, step', standing'>>)
+=============================================================================
