@@ -14,6 +14,7 @@ import (
 	"bothy.example/terminal/reference/internal/server/sessions"
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/api"
 	"bothy.example/terminal/reference/protocol/message"
 )
 
@@ -60,7 +61,7 @@ func (c *connection) handle(m message.Message) error {
 	case *message.Report:
 		return c.report(m)
 	case *message.SessionStarted:
-		return c.step(m.SessionID, sessions.Event{Kind: sessions.Started}, nil)
+		return c.started(m.SessionID)
 	case *message.SessionEnded:
 		return c.ended(m)
 	}
@@ -101,6 +102,18 @@ func (c *connection) report(m *message.Report) error {
 		h.Report, h.Reported, h.LastSeenAt = *m, true, tx.Now
 		return h.Save(ctx, tx)
 	})
+}
+
+// started also closes a PTY that began during this login, and so was not in live_sessions (WSC-32).
+func (c *connection) started(id protocol.ID) error {
+	if err := c.step(id, sessions.Event{Kind: sessions.Started}, nil); err != nil {
+		return err
+	}
+	r, err := c.load(c.s.Context(), c.s.DB, id)
+	if err != nil || r.State != api.SessionClosed {
+		return err
+	}
+	return c.send(message.SessionClose{SessionID: id, CloseReason: r.Reason})
 }
 
 func (c *connection) ended(m *message.SessionEnded) error {
