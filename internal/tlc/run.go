@@ -39,8 +39,9 @@ func Run(ctx context.Context, jar, dir, library, module, config string) (*Output
 	}
 	defer os.RemoveAll(scratch)
 	// One worker, one fingerprint function and one liveness check, at the end,
-	// make counts and counterexamples the same on every run.
-	cmd := exec.CommandContext(ctx, "java", "-XX:+UseSerialGC", "-Xms512m", "-Xmx2g",
+	// make counts and counterexamples the same on every run. No run is long
+	// enough to repay the optimizing compiler.
+	cmd := exec.CommandContext(ctx, "java", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xms256m", "-Xmx2g",
 		"-Djava.io.tmpdir="+scratch, "-DTLA-Library="+library, "-cp", jar, "tlc2.TLC",
 		"-tool", "-workers", "1", "-fp", "1", "-lncheck", "final", "-deadlock",
 		"-metadir", scratch, "-config", config, module)

@@ -73,12 +73,12 @@ func serveHost(t *testing.T, name string) *servedHost {
 	}))
 	check(t, dir.Close())
 	h.start()
-	t.Cleanup(h.halt)
 	return h
 }
 
 func (h *servedHost) start() {
 	h.stop = runHost(h.t, h.options)
+	h.t.Cleanup(h.halt) // before stop, or the host would wait for the answer to its close
 	h.accept()
 	h.settle()
 }
