@@ -1,0 +1,182 @@
+// Command mutants tests the conformance suite. It builds the reference's adapter
+// with one fault at a time, through go build -overlay, and runs the one case that
+// must catch it. No shipping code has a switch for any of them.
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"golang.org/x/sync/errgroup"
+
+	"bothy.example/terminal/conformance/internal/suite"
+)
+
+// A mutant is one fault, the case that catches it, and the requirement that the failure cites.
+type mutant struct {
+	fault, catcher, rule string
+	// file is below reference/, and holds find exactly once.
+	file, find, replace string
+}
+
+var roles = map[string][]mutant{"device": deviceMutants, "host": hostMutants}
+
+func main() {
+	runner := flag.String("runner", "bin/bothy-conformance", "the runner's `file`")
+	only := flag.String("run", "", "only the mutants whose case matches this regular `expression`")
+	flag.Parse()
+	if err := run(*runner, *only); err != nil {
+		fmt.Fprintln(os.Stderr, "mutants:", err)
+		os.Exit(1)
+	}
+}
+
+type trial struct {
+	mutant
+	role    string
+	outcome error // nil when it is caught
+}
+
+func run(runner, only string) error {
+	pattern, err := regexp.Compile(only)
+	if err != nil {
+		return err
+	}
+	var trials []*trial
+	for _, role := range []string{"device", "host"} {
+		var cases []string
+		for _, m := range roles[role] {
+			if pattern.MatchString(m.catcher) {
+				trials, cases = append(trials, &trial{mutant: m, role: role}), append(cases, m.catcher)
+			}
+		}
+		if err := passUnharmed(runner, role, cases); err != nil {
+			return err
+		}
+	}
+	if len(trials) == 0 {
+		return fmt.Errorf("no mutant's case matches %q", only)
+	}
+	var group errgroup.Group
+	group.SetLimit(runtime.NumCPU() + 1) // some wait for a timeout
+	for _, t := range trials {
+		group.Go(func() error { t.outcome = t.try(runner); return nil })
+	}
+	_ = group.Wait()
+	return printTable(trials)
+}
+
+func printTable(trials []*trial) error {
+	table, missed := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0), []error{}
+	fmt.Fprintln(table, "ROLE\tSABOTAGE\tCASE\tRULE\tRESULT")
+	for _, t := range trials {
+		result := "caught"
+		if t.outcome != nil {
+			result, missed = "NOT CAUGHT", append(missed, fmt.Errorf("the %s that %s: %w", t.role, t.fault, t.outcome))
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", t.role, t.fault, t.catcher, t.rule, result)
+	}
+	table.Flush()
+	fmt.Printf("%d of %d sabotages caught\n", len(trials)-len(missed), len(trials))
+	return errors.Join(missed...)
+}
+
+// passUnharmed shows that it is the fault that fails a case.
+func passUnharmed(runner, role string, cases []string) error {
+	if len(cases) == 0 {
+		return nil
+	}
+	results, err := judge(runner, role, nil, cases, "60s")
+	if err != nil {
+		return err
+	}
+	for _, name := range cases {
+		if !slices.ContainsFunc(results, func(r *suite.Result) bool { return r.Name == name && r.Status == suite.Passed }) {
+			return fmt.Errorf("the %s without any fault does not pass %s", role, name)
+		}
+	}
+	return nil
+}
+
+func (t *trial) try(runner string) error {
+	results, err := judge(runner, t.role, &t.mutant, []string{t.catcher}, "7s")
+	switch {
+	case err != nil:
+		return err
+	case results[0].Failure == nil:
+		return fmt.Errorf("the case has %s", results[0].Status)
+	case results[0].Failure.Requirement != t.rule:
+		return fmt.Errorf("the case fails for another reason: %w", results[0].Failure)
+	}
+	return nil
+}
+
+// apply returns the file's path, and its text with the fault.
+func (m *mutant) apply(root string) (path, text string, err error) {
+	path = filepath.Join(root, "reference", m.file)
+	source, err := os.ReadFile(path)
+	if err != nil {
+		return "", "", err
+	}
+	if n := strings.Count(string(source), m.find); n != 1 {
+		return "", "", fmt.Errorf("reference/%s holds %q %d times, not once; mend the mutant in conformance/mutants", m.file, m.find, n)
+	}
+	return path, strings.Replace(string(source), m.find, m.replace, 1), nil
+}
+
+// build makes the adapter in dir, with the fault m if that is not nil.
+func build(dir string, m *mutant) (string, error) {
+	adapter, overlay, patched := filepath.Join(dir, "adapter"), filepath.Join(dir, "overlay.json"), filepath.Join(dir, "patched.go")
+	replaced := map[string]string{}
+	if m != nil {
+		path, text, err := m.apply(".")
+		if err == nil {
+			replaced[path], err = patched, os.WriteFile(patched, []byte(text), 0o600)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	text, _ := json.Marshal(map[string]any{"Replace": replaced}) // strings always encode
+	if err := os.WriteFile(overlay, text, 0o600); err != nil {
+		return "", err
+	}
+	if out, err := exec.Command("go", "build", "-overlay", overlay, "-buildvcs=false", "-ldflags=-s -w", "-o", adapter, "./reference/cmd/bothy-adapter").CombinedOutput(); err != nil {
+		return "", fmt.Errorf("it does not build: %w\n%s", err, out)
+	}
+	return adapter, nil
+}
+
+func judge(runner, role string, m *mutant, cases []string, timeout string) ([]*suite.Result, error) {
+	dir, err := os.MkdirTemp("", "mutant")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	adapter, err := build(dir, m)
+	if err != nil {
+		return nil, err
+	}
+	file := filepath.Join(dir, "report.json")
+	cmd := exec.Command(runner, role, "--run", "^("+strings.Join(cases, "|")+")$", "--level", "hardened", "--timeout", timeout, "--json", file, "--", adapter)
+	out, err := cmd.CombinedOutput()
+	if code := cmd.ProcessState.ExitCode(); code != 0 && code != 1 {
+		return nil, fmt.Errorf("the runner gives no verdict: %w\n%s", err, out)
+	}
+	var report suite.Report
+	text, err := os.ReadFile(file)
+	if err == nil {
+		err = json.Unmarshal(text, &report)
+	}
+	return report.Cases, err
+}
