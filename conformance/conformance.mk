@@ -18,5 +18,5 @@ conformance-go: conformance-tools
 conformance-host: conformance-tools
 	$(CONFORM) host $(CONFORMANCE_FLAGS) -- bin/bothy-adapter
 
-mutants: conformance-tools ## sabotage the reference, and show the case that catches each fault
-	go run ./conformance/mutants -runner $(CONFORM)
+mutants: conformance-tools ## sabotage the reference, and show the case that catches each fault; CASES=pin/ tries some
+	go run ./conformance/mutants -runner $(CONFORM) -run '$(CASES)'

@@ -8,8 +8,13 @@ import (
 	"bothy.example/terminal/conformance/internal/suite"
 )
 
+var liveCases = map[string]func() ([]suite.Case, error){
+	"device": func() ([]suite.Case, error) { return devicecases.All(), nil },
+	"host":   hostcases.All,
+}
+
 func newDeviceCommand() *cobra.Command {
-	o := &options{role: "device", live: func() ([]suite.Case, error) { return devicecases.All(), nil }}
+	o := &options{role: "device", live: liveCases["device"]}
 	cmd := o.addTo(&cobra.Command{
 		Use:   "device [flags] [-- COMMAND...]",
 		Short: "Test a device, by playing server and host against its adapter",
@@ -20,7 +25,7 @@ COMMAND starts an adapter that speaks on standard input and output. With --liste
 and {url} and {origin} in it stand for that WebSocket and for the runner's origin.
 
 ` + exitCodes,
-		Example: `  bothy-conformance device -- dart run bin/adapter.dart
+		Example: `  bothy-conformance device -- dart bin/adapter.dart
   bothy-conformance device --run '^vector/prologue' -- node adapter.js
   bothy-conformance device --listen
   bothy-conformance device --proxy http://localhost:5173 --html report.html
@@ -35,7 +40,7 @@ and {url} and {origin} in it stand for that WebSocket and for the runner's origi
 }
 
 func newHostCommand() *cobra.Command {
-	o := &options{role: "host", live: hostcases.All}
+	o := &options{role: "host", live: liveCases["host"]}
 	return o.addTo(&cobra.Command{
 		Use:   "host [flags] -- COMMAND...",
 		Short: "Test a host, by playing server and device against its adapter",

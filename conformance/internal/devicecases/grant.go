@@ -38,6 +38,10 @@ func grantCases() []suite.Case {
 			r.attach(r.server.AddSession(r.host)).expectNoStream()
 		}).TwinOf("open/attach"),
 	}
+	cases = append(cases, live("grant/tokens-stay-secret", "DEV-29", "the error about an unusable grant quotes no token, and neither does a URL", func(r *run) {
+		r.Update(func() { r.server.EditGrant = set("session", "unusable") })
+		r.open().expectNoStream()
+	}))
 	for _, bad := range badGrants {
 		cases = append(cases, live("grant/"+bad.name, bad.requirement, "no stream is dialled when the grant "+bad.about, func(r *run) {
 			r.spoilGrants(bad.edit)

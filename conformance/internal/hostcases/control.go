@@ -81,9 +81,10 @@ func controlCases() []suite.Case {
 			detached.expectAlive()
 		}),
 		live("control/end-while-offline", "WSC-25 WSC-23", "a session that ended meanwhile is listed and reported, and then listed no more", func(r *run) {
-			t := r.open().detach()
+			t := r.open()
 			r.goOffline()
 			t.program.tell(order{Exit: new(5)})
+			t.AwaitClose("FRM-9", "the data connection is closed") // so the host knows of the end
 			t.program.expectEnd(r.Rule)
 			r.expectListed(r.login(), t.id)
 			t.expectExitReported(5)

@@ -69,7 +69,7 @@ func loginCases() []suite.Case {
 		live(loginCase, "TOK-11 WSC-1 WSC-2 WSC-4 WSC-12", "identify with a proof and no live sessions, and a report after ready", func(r *run) {
 			peer.Equal(r.Script, "WSC-25", "live_sessions", "[]", fmt.Sprint(r.server.Control.Identify.LiveSessions))
 		}),
-		live("login/report", "WSC-12", "the report offers the profiles, session users and labels, and no path", func(r *run) {
+		live("login/report", "WSC-12 HST-38", "the report offers the profiles, session users and labels, and no path", func(r *run) {
 			report := r.server.Control.Report
 			var offer []string
 			for _, p := range report.Profiles {
@@ -82,7 +82,7 @@ func loginCases() []suite.Case {
 			peer.Equal(r.Script, r.Rule, "the offer", "ada:first,second bob: claude:claude other:command shell:command", strings.Join(offer, " "))
 			peer.Equal(r.Script, r.Rule, "is_server_host and require_local_confirm", [2]bool{}, [2]bool{report.IsServerHost, report.RequireLocalConfirm})
 			if text := peer.Encode(report); strings.Contains(text, r.dir) {
-				r.Fail(r.Rule, "labels in place of paths", "%s", text)
+				r.Fail("HST-38", "labels in place of paths", "%s", text)
 			}
 		}),
 		live("login/ready-again", "WSC-12", "every further ready gets a report, also when nothing has changed", func(r *run) {

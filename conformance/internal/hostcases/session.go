@@ -76,13 +76,13 @@ func openCases() []suite.Case {
 			first.echo(r.Rule)
 			second.echo(r.Rule)
 		}),
-		bare("open/local-confirm", "WSC-21", "a host that asks for local confirmation says so, and starts once it has it", func(r *run) {
+		bare("open/local-confirm", "HST-16 WSC-21", "a host that asks for local confirmation says so, and starts once it has it", func(r *run) {
 			r.settings.LocalConfirm = "agree"
 			r.boot()
 			peer.Equal(r.Script, "WSC-12", "require_local_confirm", true, r.server.Control.Report.RequireLocalConfirm)
 			r.open().echo("FRM-6")
 		}),
-		bare("open/local-confirm-denied", "WSC-22", "a denied confirmation is reported, and starts no PTY", func(r *run) {
+		bare("open/local-confirm-denied", "HST-16 WSC-22", "a denied confirmation is reported, and starts no PTY", func(r *run) {
 			r.settings.LocalConfirm = "deny"
 			r.boot()
 			a := r.admit(r.newOpen())

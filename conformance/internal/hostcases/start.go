@@ -53,7 +53,10 @@ func startCases() []suite.Case {
 	return []suite.Case{
 		live("start/awaited", "ADM-18", "a handshake gets no PTY and no frame until start, however long others take", func(r *run) {
 			waiting := r.admit(r.newOpen())
-			r.start(r.admit(with(r.newOpen(), claim("prf", "other")))).echo("FRM-6")
+			r.admit(with(r.newOpen(), claim("prf", "other"))).SendFrames(peer.Start(80, 24))
+			other := r.nextProgram("ADM-20")
+			peer.Equal(r.Script, r.Rule, "the only profile that runs", "other", other.first.Profile)
+			other.do(r.Rule, order{})
 			r.server.Control.ExpectNoNews(r.Rule, waiting.Attempt.Session)
 			waiting.Silent(r.Rule, "no frame before start")
 			r.start(waiting).echo("FRM-6")

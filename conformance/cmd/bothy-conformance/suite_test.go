@@ -1,0 +1,171 @@
+package main
+
+import (
+	"encoding/json"
+	"encoding/xml"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"bothy.example/terminal/conformance/internal/suite"
+	"bothy.example/terminal/internal/testkit"
+)
+
+func runner(t *testing.T) string    { return testkit.Binary(t, "conformance/cmd/bothy-conformance") }
+func reference(t *testing.T) string { return testkit.Binary(t, "reference/cmd/bothy-adapter") }
+
+// expect runs the command, and checks its exit code and that its output holds each text.
+func expect(t *testing.T, code int, args []string, texts ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), runner(t), slices.Concat(args[:1], []string{"--timeout", "1m"}, args[1:])...)
+	out, _ := cmd.CombinedOutput()
+	if cmd.ProcessState.ExitCode() != code {
+		t.Fatalf("%q: exit code %d, want %d\n%s", args, cmd.ProcessState.ExitCode(), code, out)
+	}
+	for _, text := range texts {
+		if !strings.Contains(string(out), text) {
+			t.Errorf("%q: the output lacks %q\n%s", args, text, out)
+		}
+	}
+	return string(out)
+}
+
+// edited is the reference adapter with a sed script over its messages.
+func edited(t *testing.T, script string, args ...string) []string {
+	return append(args, "--", "sh", "-c", `"$0" | sed -uE "$1"`, reference(t), script)
+}
+
+func write(t *testing.T, name, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func TestTheReferenceConforms(t *testing.T) {
+	for name, args := range map[string][]string{
+		"device":                {"device", "--", reference(t)},
+		"device on a WebSocket": {"device", "--listen", "--run", "^(open|http|pin)/", "--", reference(t), "{url}"},
+		"host":                  {"host", "--", reference(t)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			if out := expect(t, 0, args); strings.Contains(out, "NOT OK") {
+				t.Error(out)
+			}
+		})
+	}
+}
+
+const wrongReaction = `s/"replaced"/"reattach"/`
+
+func TestAFailureExplainsItself(t *testing.T) {
+	t.Parallel()
+	out := expect(t, 1, edited(t, wrongReaction, "device", "--run", "^close-code/410"),
+		"FAIL  close-code/4103\n", "DEV-20    When a stream closes without `exit`", "expected  an end with the reaction replaced",
+		`"reaction":"reattach"`, "stream → close 4103", "NOT CONFORMING")
+	rerun := regexp.MustCompile(`rerun +(.*)`).FindStringSubmatch(out)[1]
+	again, _ := exec.Command("sh", "-c", rerun).CombinedOutput()
+	if !strings.Contains(string(again), "base:      0 passed, 1 failed") {
+		t.Errorf("%s\n%s", rerun, again)
+	}
+}
+
+func TestHardenedFailuresAreApart(t *testing.T) {
+	t.Parallel()
+	const noCutOff = `s/"cut_off":true,//`
+	expect(t, 0, edited(t, noCutOff, "device", "--run", "^end/"), "FAIL  end/cut-by-1000 (hardened)", "PASSED the selected base cases")
+	expect(t, 1, edited(t, noCutOff, "device", "--run", "^end/", "--level", "hardened"), "NOT CONFORMING at the hardened level")
+}
+
+func TestASkipFailsTheRun(t *testing.T) {
+	t.Parallel()
+	expect(t, 1, edited(t, `s/"result":\{"step_up_jwk.*/"unsupported":true}/`, "device", "--run", "^(open|vector/cek)/"),
+		"SKIP  open/first and 6 more: the adapter does not support the op login", "NOT CONFORMING")
+}
+
+func TestARefusalDoesNotPassWithoutItsTwin(t *testing.T) {
+	t.Parallel()
+	expect(t, 1, edited(t, `s/"data":"70/"data":"71/`, "device", "--run", "^(open/echo|channel/replayed)$"),
+		"FAIL  open/echo", "SKIP  channel/replayed: open/echo has to pass first")
+}
+
+func TestKnownFailing(t *testing.T) {
+	t.Parallel()
+	known := write(t, "known", "\ufeff# not yet\r\n\r\n  close-code/4103 # reconnects\r\nclose-code/4103-in-handshake")
+	flags := []string{"device", "--run", "^close-code/410", "--known-failing", known}
+	expect(t, 0, edited(t, wrongReaction, flags...), "FAIL  close-code/4103 (known)", "apart from 2 known to fail")
+	expect(t, 1, edited(t, wrongReaction+`;s/"warn"/"stop"/`, flags...), "FAIL  close-code/4104\n")
+	expect(t, 1, edited(t, "", flags...), "PASS  close-code/4103, though it is listed")
+}
+
+func TestReportsKeepAdapterTextAsText(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	file := func(name string) string { return filepath.Join(dir, name) }
+	const hostile = `<script>alert(1)<\/script>]]>\\u001b[2J\\u0000`
+	out := expect(t, 1, edited(t, `s/Go reference/`+hostile+`/;s/"result":\{"prologue.*/"error":"`+hostile+`"}/`,
+		"device", "--run", "^vector/(prologue|cek)/", "--json", file("json"), "--junit", file("xml"), "--html", file("html")), `\x1b[2J`)
+	page := read(t, file("html"))
+	if strings.ContainsAny(out+page, "\x1b\x00") || strings.Contains(page, "<script") || !strings.Contains(page, "&lt;script&gt;alert(1)") {
+		t.Errorf("the adapter's text is not escaped:\n%s\n%s", out, page)
+	}
+	var report suite.Report
+	if err := json.Unmarshal([]byte(read(t, file("json"))), &report); err != nil {
+		t.Fatal(err)
+	}
+	var junit struct {
+		Failures []string `xml:"testsuite>testcase>failure"`
+	}
+	if err := xml.Unmarshal([]byte(read(t, file("xml"))), &junit); err != nil {
+		t.Fatal(err)
+	}
+	if base := report.At("base"); base.Failed == 0 || base.Passed == 0 || len(junit.Failures) != base.Failed || !strings.Contains(junit.Failures[0], "<script>") {
+		t.Errorf("JSON has %s, and JUnit the failures %q", base, junit.Failures)
+	}
+}
+
+func TestBadCalls(t *testing.T) {
+	t.Parallel()
+	kept := write(t, "known", "open/first\n")
+	for text, args := range map[string][]string{
+		"name the adapter":                 {"host"},
+		"matches no case":                  {"device", "--run", "nonsense", "--", "true"},
+		"missing closing )":                {"device", "--run", "(", "--", "true"},
+		"base or hardened":                 {"device", "--level", "gold", "--", "true"},
+		`known:2: no case is named "typo"`: {"device", "--known-failing", write(t, "known", "open/first\ntypo"), "--", "true"},
+		"UTF-16":                           {"device", "--known-failing", write(t, "known", "\xff\xfeo\x00"), "--", "true"},
+		"name the same file":               {"device", "--known-failing", kept, "--json", kept, "--", "true"},
+		"--html: open":                     {"device", "--html", filepath.Join(t.TempDir(), "no", "r.html"), "--", "true"},
+		"--serve: open":                    {"device", "--serve", filepath.Join(t.TempDir(), "no")},
+		"--proxy takes a URL":              {"device", "--proxy", "localhost:5173"},
+		"applies to this adapter":          {"device", "--run", "http/cookie", "--", reference(t)},
+	} {
+		expect(t, 2, args, text)
+	}
+	if read(t, kept) != "open/first\n" {
+		t.Error("the list was overwritten")
+	}
+}
+
+func TestListByRequirement(t *testing.T) {
+	t.Parallel()
+	if out := expect(t, 0, []string{"device", "--list", "--run", "DEV-2"}, "http/nonce-kept"); strings.Contains(out, "close-code/") {
+		t.Errorf("DEV-2 also selects DEV-20:\n%s", out)
+	}
+}
