@@ -3,6 +3,7 @@ package sessions
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"bothy.example/terminal/reference/internal/server/audit"
 	"bothy.example/terminal/reference/internal/server/authz"
@@ -47,30 +48,43 @@ func scanReviewed(row store.Row) (reviewed, error) {
 	return r, err
 }
 
-// review is the one mechanism of revocation (AUZ-19). It judges every live
-// session by the facts as they stand in tx, whatever has changed them, and
-// returns the rows.
-func (s *Service) review(ctx context.Context, tx *store.Tx) (map[protocol.ID]*Session, error) {
-	all, err := store.All(ctx, tx, scanReviewed, selectReviewed, tx.Now)
+// review reads the live sessions that meet a further condition, with the facts
+// as they stand now. Its arguments begin at $2.
+func review(ctx context.Context, q store.Querier, now time.Time, condition string, args ...any) ([]reviewed, error) {
+	all, err := store.All(ctx, q, scanReviewed, selectReviewed+condition, append([]any{now}, args...)...)
 	if err != nil || len(all) == 0 {
 		return nil, err
 	}
-	inUse, err := hosts.Where(ctx, tx, `id IN (SELECT host_id FROM sessions WHERE `+live+`)`)
-	if err != nil {
-		return nil, err
+	inUse, args := `id IN (SELECT host_id FROM sessions WHERE `+live+`)`, []any(nil)
+	if len(all) == 1 {
+		inUse, args = `id = $1`, []any{all[0].Host}
 	}
+	found, err := hosts.Where(ctx, q, inUse, args...)
 	facts := map[protocol.ID]authz.Host{}
-	for _, h := range inUse {
+	for _, h := range found {
 		facts[h.ID] = h.Facts()
 	}
-	rows := make(map[protocol.ID]*Session, len(all))
+	for i, r := range all {
+		all[i].standing.Host = facts[r.Host]
+	}
+	return all, err
+}
+
+// revoke is the one mechanism of revocation (AUZ-19). It judges every live
+// session by the facts in tx, whatever has changed them.
+func (s *Service) revoke(ctx context.Context, tx *store.Tx) error {
+	all, err := review(ctx, tx, tx.Now, "")
+	if err != nil {
+		return err
+	}
 	for _, r := range all {
-		r.standing.Host, rows[r.ID] = facts[r.Host], r.Session
-		if _, err := s.Apply(ctx, tx, r.Session, r.verdict(), audit.System); err != nil {
-			return nil, err
+		if e := r.verdict(); e.Kind == Closed { // the rest is the sweep's, and must not slow this down
+			if _, err := s.Apply(ctx, tx, r.Session, e, audit.System); err != nil {
+				return err
+			}
 		}
 	}
-	return rows, nil
+	return nil
 }
 
 func (r reviewed) verdict() Event {

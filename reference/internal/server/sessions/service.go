@@ -1,7 +1,6 @@
 package sessions
 
 import (
-	"context"
 	"time"
 
 	"bothy.example/terminal/reference/internal/server/hosts"
@@ -40,10 +39,7 @@ func New(n *node.Node, h *hosts.Service, router *httpx.Router) *Service {
 			Idle: t.IdleTimeout + t.IdleGrace, Detach: t.DetachGrace, MaxDuration: t.MaxSessionDuration},
 	}
 	s.metrics = newMetrics(n.Metrics, &s.links)
-	n.DB.OnRightsChange(func(ctx context.Context, tx *store.Tx) error {
-		_, err := s.review(ctx, tx)
-		return err
-	})
+	n.DB.OnRightsChange(s.revoke)
 	n.DB.Subscribe(s.onNote)
 	n.AnswerProbes(probeStream, func(question store.Note) *relay.Conn {
 		if l := s.links.get(question.Session); l != nil {

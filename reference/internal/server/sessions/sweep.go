@@ -3,7 +3,6 @@ package sessions
 import (
 	"context"
 	"slices"
-	"sync"
 	"time"
 
 	"bothy.example/terminal/reference/internal/server/audit"
@@ -11,8 +10,7 @@ import (
 	"bothy.example/terminal/reference/protocol"
 )
 
-// countBatch bounds how long the recording of byte counts holds the write lock.
-const countBatch = 100
+const batchSize = 50
 
 // Run keeps the time limits until ctx ends. An alarm keeps them to the moment;
 // the sweep makes up for whatever was missed: a lost note, a dead node, an outage.
@@ -56,7 +54,7 @@ func (s *Service) keepTime(ctx context.Context, full bool, reviewed, now time.Ti
 	case full || !expiry.IsZero() && !expiry.After(now):
 		err = s.sweep(ctx)
 	default:
-		err = s.DB.Write(ctx, func(tx *store.Tx) error { return s.tick(ctx, tx) })
+		err = s.tick(ctx, now)
 	}
 	if err != nil {
 		return err
@@ -74,33 +72,36 @@ func (s *Service) nextDue(ctx context.Context, after time.Time) (expiry, limit t
 	return expiry, limit, err
 }
 
-func (s *Service) tick(ctx context.Context, tx *store.Tx) error {
-	due, err := store.All(ctx, tx, scanSession, selectSessions+live+` AND due_at <= $1`, tx.Now)
+// tick attends to the sessions whose limit has come.
+func (s *Service) tick(ctx context.Context, now time.Time) error {
+	due, err := store.All(ctx, s.DB, store.Column[protocol.ID], `SELECT id FROM sessions WHERE `+live+` AND due_at <= $1`, now)
 	if err != nil {
 		return err
 	}
-	for _, r := range due {
-		changed, err := s.Apply(ctx, tx, r, Event{Kind: Tick}, audit.System)
-		if err == nil && !changed { // the limit has been raised since due_at was written
-			err = s.save(ctx, tx, r)
-		}
-		if err != nil {
+	return inBatches(ctx, s.DB, due, func(tx *store.Tx, id protocol.ID) error {
+		r, changed, err := s.step(ctx, tx, id, Event{Kind: Tick}, audit.System)
+		if err != nil || changed {
 			return err
 		}
-	}
-	return nil
-}
-
-// LIF-18
-func (s *Service) sweep(ctx context.Context) error {
-	here := s.links.all()
-	var rows map[protocol.ID]*Session
-	err := s.DB.Write(ctx, func(tx *store.Tx) (err error) {
-		rows, err = s.review(ctx, tx)
+		// The limit may have been raised since due_at was written.
+		_, err = tx.Exec(ctx, `UPDATE sessions SET due_at = $1 WHERE id = $2`, r.Due(s.limits), id)
 		return err
 	})
+}
+
+// sweep looks without the write lock, and again with it at what seems due (LIF-18).
+func (s *Service) sweep(ctx context.Context) error {
+	here := s.links.all()
+	all, err := review(ctx, s.DB, time.Now(), "")
 	if err != nil {
 		return err
+	}
+	var due []protocol.ID
+	rows := make(map[protocol.ID]*Session, len(all))
+	for _, r := range all {
+		if rows[r.ID] = r.Session; s.Changes(r.Session, r.verdict()) {
+			due = append(due, r.ID)
+		}
 	}
 	for _, l := range here {
 		if r := rows[l.id]; r != nil {
@@ -109,14 +110,27 @@ func (s *Service) sweep(ctx context.Context) error {
 			l.refresh()
 		}
 	}
-	return s.recordCounts(ctx, slices.DeleteFunc(here, func(l *link) bool { return !l.uncounted() || l.ending.Load() }))
+	if err := inBatches(ctx, s.DB, due, func(tx *store.Tx, id protocol.ID) error { return s.judge(ctx, tx, id) }); err != nil {
+		return err
+	}
+	busy := slices.DeleteFunc(here, func(l *link) bool { return !l.uncounted() || l.ending.Load() })
+	return inBatches(ctx, s.DB, busy, func(tx *store.Tx, l *link) error { return l.settle(ctx, tx, Event{}) })
 }
 
-func (s *Service) recordCounts(ctx context.Context, links []*link) error {
-	for batch := range slices.Chunk(links, countBatch) {
-		err := s.DB.Write(ctx, func(tx *store.Tx) error {
-			for _, l := range batch {
-				if err := l.settle(ctx, tx, Event{}); err != nil {
+func (s *Service) judge(ctx context.Context, tx *store.Tx, id protocol.ID) error {
+	found, err := review(ctx, tx, tx.Now, ` AND id = $2`, id)
+	if err == nil && len(found) == 1 {
+		_, err = s.Apply(ctx, tx, found[0].Session, found[0].verdict(), audit.System)
+	}
+	return err
+}
+
+// inBatches keeps a backlog, as after an outage, from holding the write lock for long.
+func inBatches[T any](ctx context.Context, db *store.DB, items []T, change func(*store.Tx, T) error) error {
+	for batch := range slices.Chunk(items, batchSize) {
+		err := db.Write(ctx, func(tx *store.Tx) error {
+			for _, item := range batch {
+				if err := change(tx, item); err != nil {
 					return err
 				}
 			}
@@ -137,33 +151,4 @@ func (s *Service) Detach(ctx context.Context, tx *store.Tx) error {
 		}
 	}
 	return nil
-}
-
-// An alarm rings at the earliest time that it was set to.
-type alarm struct {
-	mu    sync.Mutex
-	at    time.Time
-	timer *time.Timer
-}
-
-func newAlarm() *alarm {
-	a := &alarm{timer: time.NewTimer(time.Hour)}
-	a.clear()
-	return a
-}
-
-func (a *alarm) set(at time.Time) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if !at.IsZero() && (a.at.IsZero() || at.Before(a.at)) {
-		a.at = at
-		a.timer.Reset(time.Until(at))
-	}
-}
-
-func (a *alarm) clear() {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.at = time.Time{}
-	a.timer.Stop()
 }

@@ -44,7 +44,7 @@ type machine struct {
 func TestAnyHistoryOfRights(t *testing.T) {
 	each(t, func(w *world) {
 		people, owners := []*person{w.owner, w.newPerson(false), w.newPerson(false).via(w.far)}, w.owner.onBoth()
-		rapid.Check(w.T, func(t *rapid.T) {
+		rapid.Check(w.TB, func(t *rapid.T) {
 			m := newMachine(w, owners, people)
 			defer m.h.control.drop()
 			t.Repeat(rapid.StateMachineActions(m))

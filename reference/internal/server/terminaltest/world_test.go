@@ -34,7 +34,7 @@ func terminal(tune func(*limits)) tuning { return func(c *config.Config) { tune(
 // A world is one instance. On PostgreSQL it has two nodes: people use near, and
 // hosts keep their control connection on far. On SQLite these are the same.
 type world struct {
-	*testing.T
+	testing.TB
 	cfg       config.Config
 	near, far *node
 	owner     *person
@@ -52,8 +52,8 @@ func twoNodes(t *testing.T, tunings ...tuning) *world {
 	return newWorld(t, testkit.Postgres(t), tunings...)
 }
 
-func newWorld(t *testing.T, database string, tunings ...tuning) *world {
-	w := &world{T: t, cfg: config.Default()}
+func newWorld(t testing.TB, database string, tunings ...tuning) *world {
+	w := &world{TB: t, cfg: config.Default()}
 	w.cfg.Server.PublicURL, w.cfg.Server.StateDir = publicURL, t.TempDir()
 	w.cfg.Database.URL, w.cfg.Database.MaxConnections = database, 3
 	w.cfg.Limits.PerPerson, w.cfg.Limits.PerAddress = 1e6, 1e6
