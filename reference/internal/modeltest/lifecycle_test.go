@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"bothy.example/terminal/reference/internal/host/lifecycle"
+	"bothy.example/terminal/reference/internal/server/hosts"
 	"bothy.example/terminal/reference/internal/server/sessions"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
@@ -66,6 +67,24 @@ func TestServerSessionFollowsEveryEdge(t *testing.T) {
 	eachEdge(t, "edges-server-session", func(from row, e event, to row) error {
 		next, changed := from.step(e)
 		return cmp.Or(differs("the row", next, to), differs("the need to store it", changed, from != to))
+	})
+}
+
+// LIF-1, LIF-5, LIF-6, WSC-28
+func TestPairingFollowsEveryEdge(t *testing.T) {
+	t.Parallel()
+	type step struct {
+		Do       string
+		OK       bool
+		MaxTries int
+	}
+	events := map[string]hosts.Event{
+		"Paired": hosts.Paired, "Confirmed": hosts.Confirmed, "Mistyped": hosts.Mistyped, "Disabled": hosts.Disabled,
+		"Enabled": hosts.Enabled, "Retired": hosts.Retired, "Rekeyed": hosts.Rekeyed, "Duplicated": hosts.Duplicated,
+	}
+	eachEdge(t, "edges-pairing", func(from hosts.Life, s step, to hosts.Life) error {
+		next, ok := from.Step(events[s.Do], s.MaxTries)
+		return cmp.Or(differs("the row", next, to), differs("being possible", ok, s.OK))
 	})
 }
 

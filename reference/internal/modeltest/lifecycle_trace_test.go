@@ -53,7 +53,8 @@ type recorder struct {
 	state    lifecycle.State
 	stopping bool
 	dialed   []net.Conn
-	control  net.Conn // once it has had its ready
+	control  net.Conn
+	loggedIn bool // on that connection
 }
 
 func newRecorder(t *testing.T) *recorder {
@@ -73,10 +74,24 @@ func (r *recorder) locked(f func()) {
 
 func (r *recorder) dial(ctx context.Context, network, address string) (net.Conn, error) {
 	conn, err := new(net.Dialer).DialContext(ctx, network, address)
-	if err == nil {
-		r.locked(func() { r.dialed = append(r.dialed, conn) })
+	if err != nil {
+		return nil, err
 	}
-	return conn, err
+	r.locked(func() { r.dialed = append(r.dialed, conn) })
+	return watched{conn, r}, nil
+}
+
+// A watched connection tells its recorder when it becomes the control connection.
+type watched struct {
+	net.Conn
+	r *recorder
+}
+
+func (w watched) Write(p []byte) (int, error) {
+	if bytes.HasPrefix(p, []byte("GET "+api.ControlPath)) {
+		w.r.locked(func() { w.r.control = w.Conn })
+	}
+	return w.Conn.Write(p)
 }
 
 // observe runs before the effects of a step, so nothing that follows from it is seen earlier.
@@ -140,16 +155,16 @@ func (r *recorder) record(schedule []move) []object {
 // connected waits until the server has had a report on a control connection that is not cut.
 func (r *recorder) connected() {
 	testkit.Eventually(r.t, "the host to log in", func() (ready bool) {
-		r.locked(func() { ready = r.control != nil })
+		r.locked(func() { ready = r.loggedIn })
 		return ready
 	})
 	r.awaitHost(true)
 }
 
-// Write takes the host's log, which tells when its latest connection has become its control connection.
+// Write takes the host's log, which tells when the server has accepted its login.
 func (r *recorder) Write(line []byte) (int, error) {
 	if bytes.Contains(line, []byte(`msg="logged in"`)) {
-		r.locked(func() { r.control = r.dialed[len(r.dialed)-1] })
+		r.locked(func() { r.loggedIn = true })
 	}
 	return len(line), nil
 }
@@ -164,7 +179,7 @@ func (r *recorder) cut(all bool) {
 				conn.Close()
 			}
 		}
-		r.control = nil
+		r.loggedIn = false
 	})
 }
 
@@ -189,7 +204,7 @@ func (r *recorder) play(kind string) {
 		r.stopHost()
 		r.locked(func() {
 			r.trace = append(r.trace, object{"see": "Restart"})
-			r.state, r.stopping, r.control = lifecycle.State{}, false, nil
+			r.state, r.stopping, r.loggedIn = lifecycle.State{}, false, false
 		})
 		r.stopHost = runHost(r.t, r.options)
 	}
