@@ -137,28 +137,11 @@ func bothWays(t *testing.T, test func(*testing.T, *manager, *Pool)) {
 			t.Parallel()
 			m := newManager(t)
 			if way == "cgroup" {
-				m.cgroup = newCgroup(t)
+				m.cgroup = testkit.Cgroup(t)
 			}
 			test(t, m, newPool(t, m))
 		})
 	}
-}
-
-func newCgroup(t *testing.T) string {
-	for _, mount := range []string{"/sys/fs/cgroup/unified", "/sys/fs/cgroup"} {
-		if unix.Access(mount+"/cgroup.controllers", unix.F_OK) != nil {
-			continue
-		}
-		if dir, err := os.MkdirTemp(mount, "bothy-test-"); err == nil {
-			t.Cleanup(func() {
-				check(t, os.WriteFile(dir+"/cgroup.kill", []byte("1"), 0))
-				testkit.Eventually(t, "the cgroup to go", func() bool { return os.RemoveAll(dir) == nil })
-			})
-			return dir
-		}
-	}
-	testkit.Skip(t, "no cgroup can be made", "run as root with cgroup v2 mounted")
-	return ""
 }
 
 // A terminal is a PTY whose output is being collected.

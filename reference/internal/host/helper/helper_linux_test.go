@@ -156,7 +156,7 @@ func TestSessionThatStopsOrKillsItsReaper(t *testing.T) {
 func TestLeaderThatLeavesItsCgroupEndsToo(t *testing.T) {
 	t.Parallel()
 	m := newManager(t)
-	m.cgroup = newCgroup(t)
+	m.cgroup = testkit.Cgroup(t)
 	term := run(t, newPool(t, m), "trap '' HUP; echo $$ >"+m.cgroup+"/cgroup.procs && echo left $$.; exec sleep 999")
 	pid := term.expect(`left (\d+)\.`)[0]
 	if term.Close(); alive(pid) {
