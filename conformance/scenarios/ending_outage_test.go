@@ -15,7 +15,11 @@ import (
 func (e *ending) outageSteps(sc *godog.ScenarioContext) {
 	sc.Step(`^the server is stopped$`, func() { e.w.instance().Stop(syscall.SIGTERM) })
 	sc.Step(`^the server is killed$`, func() { e.w.instance().Stop(syscall.SIGKILL) })
-	sc.Step(`^the server is started$`, func() { e.w.instance().Start() })
+	sc.Step(`^the server is started$`, func() { // until it logs in, the host may still count as connected to the dead node
+		server := e.w.instance()
+		server.Start()
+		testkit.Eventually(e.w.T, "the host's second login", func() bool { return strings.Count(e.Log.String(), "logged in") > 1 })
+	})
 	sc.Step(`^the host loses the network$`, func() { e.Gateway.Cut(); e.awaitConnected(false) })
 	sc.Step(`^the host's network returns$`, func() { e.Gateway.Mend() })
 	sc.Step(`^bob's device loses the network$`, func() { e.dropDevice() })

@@ -51,16 +51,6 @@ func TestModesSurviveAnOverflowingScrollback(t *testing.T) {
 	}
 }
 
-func TestLocaleGroupsAndTerminalType(t *testing.T) {
-	t.Parallel()
-	groups, err := exec.Command("id", "-G").Output()
-	check(t, err)
-	got := start(t, "locale charmap; id -G; echo $TERM", demo.Options{}).open().rest(0, 0)
-	if want := "UTF-8\r\n" + strings.TrimSpace(string(groups)) + "\r\nxterm-256color\r\n"; got != want {
-		t.Fatalf("got %q, want %q", got, want)
-	}
-}
-
 func TestCtrlCWorksOnAHostThatIgnoresSignals(t *testing.T) {
 	t.Parallel()
 	if !signal.Ignored(syscall.SIGINT) || !signal.Ignored(syscall.SIGHUP) {

@@ -29,6 +29,7 @@ func (r *rig) answer(id protocol.ID, allow bool) {
 	r.check(local.Answer(r.t.Context(), r.options.Config.StateDir, id, allow))
 }
 
+// HST-16
 func TestLocalConfirmationPrecedesOpenAndAttach(t *testing.T) {
 	t.Parallel()
 	script(t, func(r *rig) {
@@ -63,6 +64,7 @@ func TestLocalConfirmationPrecedesOpenAndAttach(t *testing.T) {
 	})
 }
 
+// HST-16
 func TestUnansweredRequestIsDenied(t *testing.T) {
 	t.Parallel()
 	script(t, func(r *rig) {

@@ -117,7 +117,7 @@ func (j *judge) enforce(v machine.Verdict, declared protocol.LLMCredentials) {
 	signal(j.ruled)
 }
 
-// refusal says why the service must stop once it has reported. It needs mu.
+// refusal says why the service must stop once it has reported (HST-41). It needs mu.
 func (j *judge) refusal() error {
 	if !j.verdict.Fatal && (j.started || !j.verdict.NoStart) {
 		return nil

@@ -29,6 +29,7 @@ func (r *rig) expectReport(code string) {
 	peer.Take(r.Control, "WSC-12", "a report with "+code, func(m *message.Report) bool { return m.Doctor[0].Code == code })
 }
 
+// HST-17, HST-29
 func TestBlockedUserAloneLosesSessionsUntilMended(t *testing.T) {
 	t.Parallel()
 	script(t, func(r *rig) {
@@ -48,6 +49,7 @@ func TestBlockedUserAloneLosesSessionsUntilMended(t *testing.T) {
 	})
 }
 
+// HST-17
 func TestChecksRunBeforeEveryPTY(t *testing.T) {
 	t.Parallel()
 	script(t, func(r *rig) {
@@ -67,6 +69,7 @@ func TestChecksRunBeforeEveryPTY(t *testing.T) {
 	})
 }
 
+// HST-41
 func TestRefusedStartReportsOnceAndWritesNothing(t *testing.T) {
 	t.Parallel()
 	script(t, func(r *rig) {
@@ -106,6 +109,7 @@ func TestStartIsJudgedByTheServersDeclaration(t *testing.T) {
 	})
 }
 
+// HST-39, HST-41
 func TestDoctorRunsInTheServiceAndMayStopIt(t *testing.T) {
 	t.Parallel()
 	script(t, func(r *rig) {

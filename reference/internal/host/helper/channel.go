@@ -23,7 +23,7 @@ var (
 )
 
 // A channel is the service's side of one helper's life. Nothing that the
-// helper sends is believed beyond that helper's own requests and PTYs.
+// helper sends is believed beyond that helper's own requests and PTYs (HST-5).
 type channel struct {
 	wire wire
 	ctx  context.Context // ends when the channel breaks
@@ -37,7 +37,7 @@ type channel struct {
 	ptys    map[uint64]*PTY // from the request to the end of their processes
 }
 
-// greet lets the manager judge the peer before a byte is sent to it.
+// greet lets the manager judge the peer before a byte is sent to it (HST-4).
 func greet(ctx context.Context, w *wire, manager machine.Manager, user string) error {
 	if err := errors.Join(askForCredentials(w.conn), w.conn.SetReadDeadline(time.Now().Add(helloTimeout))); err != nil {
 		return err

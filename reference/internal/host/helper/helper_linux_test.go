@@ -22,7 +22,7 @@ func (term *terminal) pids() []string {
 	return pids
 }
 
-// LIF-20
+// LIF-20, HST-6, HST-7
 func TestEndTakesTheWholeTreeAndNoOther(t *testing.T) {
 	bothWays(t, func(t *testing.T, m *manager, pool *Pool) {
 		closed, exiting, other := run(t, pool, stubborn+"sleep 999"), run(t, pool, stubborn+"read x; exit 7"), run(t, pool, stubborn+"sleep 999")
@@ -59,6 +59,7 @@ func TestSizeSignalsAndExitCode(t *testing.T) {
 	})
 }
 
+// HST-15
 func TestProgramGetsTheAllowListAndItsTerminalAlone(t *testing.T) {
 	bothWays(t, func(t *testing.T, _ *manager, pool *Pool) {
 		term := run(t, pool, `echo $(tr '\0' '\n' </proc/$$/environ | sort); ls -m /proc/$$/fd`)
@@ -112,6 +113,7 @@ func TestHelperEndsItsPTYsWhenTheChannelBreaks(t *testing.T) {
 	})
 }
 
+// HST-3, HST-7
 func TestLostHelperIsResetAndReplaced(t *testing.T) {
 	t.Parallel()
 	for _, signal := range []unix.Signal{unix.SIGKILL, unix.SIGSTOP} {

@@ -95,7 +95,7 @@ func (p *Pool) Start(ctx context.Context, user string, command machine.Command, 
 }
 
 // count retires the helper with its user's last session, so that nothing
-// which slipped out of a session outlives them all.
+// which slipped out of a session outlives them all (HST-7).
 func (p *Pool) count(s *slot, change int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -112,7 +112,7 @@ func (p *PTY) Resize(size Size) error { return resize(p.master, size) }
 
 // Close hangs up, and returns when the whole process tree is gone or has been
 // left to the service manager. No input or output passes once it is called,
-// whatever the helper does.
+// whatever the helper does (HST-8).
 func (p *PTY) Close() {
 	p.closing.Do(func() {
 		defer p.release()

@@ -13,7 +13,7 @@ import (
 )
 
 // protect keeps other processes of the account from tracing this one or
-// opening its descriptors.
+// opening its descriptors (HST-3).
 func protect() error {
 	// An ignored signal would stay ignored in every program started from here,
 	// and Ctrl-C would do nothing. A caught one returns to its default.

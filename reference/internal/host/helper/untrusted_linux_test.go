@@ -38,6 +38,7 @@ func (s scripted) Dial(context.Context, string) (*net.UnixConn, error) {
 func (s scripted) Verify(context.Context, string, machine.Peer) error { return s.verdict }
 func (s scripted) Reset(context.Context, string) error                { return nil }
 
+// HST-4
 func TestImpostorIsToldNothing(t *testing.T) {
 	t.Parallel()
 	heard := make(chan []byte, 1)
@@ -48,6 +49,7 @@ func TestImpostorIsToldNothing(t *testing.T) {
 	}
 }
 
+// HST-5
 func TestWrongAnswersBreakTheChannel(t *testing.T) {
 	t.Parallel()
 	null, err := os.Open(os.DevNull)

@@ -36,7 +36,6 @@ type connection struct {
 }
 
 func (c *connection) serve(m *message.SessionOpen) {
-	defer c.cancel()
 	socket, terms, err := c.table.Client.Login(c.ctx, message.Data, m.DataPath, func(i message.Identify) message.Message {
 		return message.DataIdentify{Identify: i, SessionID: c.id}
 	})
@@ -137,6 +136,7 @@ func (c *connection) leave(err error) {
 	case c.socket != nil && c.ctx.Err() == nil && netErr != nil && netErr.Timeout() && len(c.conns) == 0:
 		c.step(openFailed(protocol.DetailOpenTimeout)) // ADM-19; with another connection, a later grant is under way
 	}
+	c.cancel() // under the lock, so that a confirmation that comes now starts nothing
 	if c.state.Conn == c.number {
 		c.step(lifecycle.Event{Kind: lifecycle.Lost, Conn: c.number})
 	}

@@ -18,7 +18,7 @@ import (
 	"bothy.example/terminal/reference/protocol/token"
 )
 
-// confirm reports whether someone on the host agrees in time.
+// confirm reports whether someone on the host agrees in time (HST-16).
 func (c *connection) confirm() bool {
 	t := c.table
 	request := local.Request{
@@ -42,7 +42,7 @@ func (c *connection) begin(start frame.Frame) {
 		c.attach(size)
 		return
 	}
-	c.table.Check()
+	c.table.Check() // HST-17
 	command, err := c.command()
 	if err == nil {
 		err = c.reserve()
