@@ -1,0 +1,52 @@
+@TM-T07 @databases @AUZ-5
+Feature: Each opening takes a fresh step-up of its own
+
+  Scenario: No step-up
+    Given a host
+    When a new device of owner opens without a step-up
+    Then the answer is 401 step_up_required
+    And there are 0 sessions, no shell has started for it, and the denial is in the audit
+    When that device steps up and opens
+    Then a shell runs as owner
+
+  Scenario: A step-up that is too old
+    Given the setting terminal.step_up_max_age is 2s
+    And a host
+    When owner steps up and waits until it is no longer valid
+    And owner opens without a further step-up
+    Then the answer is 401 step_up_required
+    And there are 0 sessions, no shell has started for it, and the denial is in the audit
+    When owner opens a terminal
+    Then a shell runs as owner
+
+  Scenario: A step-up that is spent
+    Given a host
+    And owner has a terminal
+    When owner opens without a further step-up
+    Then the answer is 401 step_up_required
+    And there is 1 session, no shell has started for it, and the denial is in the audit
+    When owner opens a terminal
+    Then a shell runs as owner
+
+  Scenario: Openings race for one step-up
+    Given a host
+    When owner steps up once and opens 4 times at once
+    Then one opening wins, and the others get step_up_required
+    And a shell runs as owner
+
+  @IDN-13
+  Scenario Outline: The console offers <proof>
+    Given a host
+    And owner has logged in to the console with a passkey
+    When the console offers <proof>, and opens
+    Then the answer is 401 step_up_required with passkey_required
+    And there are 0 sessions, no shell has started for it, and the denial is in the audit
+    When the console offers a passkey that verifies its user, and opens
+    Then the request succeeds
+
+    Examples:
+      | proof                                       |
+      | nothing but its login                       |
+      | a passkey that does not verify its user     |
+      | another person's passkey                    |
+      | the step-up key of the same person's device |
