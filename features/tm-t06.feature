@@ -1,4 +1,4 @@
-@TM-T06 @databases @AUD-3
+@TM-T06 @databases @RLY-7 @AUD-3
 Feature: Terminal content stays between device and host
   Whoever reads the relay, a proxy, the logs, the metrics or the database learns nothing of what was typed or shown.
 

@@ -39,6 +39,7 @@ func agentSteps(sc *godog.ScenarioContext, w *world) {
 		for _, row := range table.Rows[1:] {
 			a.wantDenied(a.request(row.Cells[0].Value), reason, row.Cells[1].Value)
 		}
+		a.answer = nil
 	})
 	sc.Step(`^the session's stream refuses the token with (\d+)$`, a.wantStreamRefused)
 	sc.Step(`^the session is the only one, and unchanged$`, func() {

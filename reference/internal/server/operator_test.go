@@ -32,7 +32,7 @@ func operator(t *testing.T, cfg config.Config) *server.Server {
 func TestRotationFailsNoOpening(t *testing.T) {
 	t.Parallel()
 	Each(t, func(t *testing.T, cfg config.Config) {
-		cfg.Terminal.HostHeartbeatInterval, cfg.Terminal.HostHeartbeatMissLimit = time.Second, 3
+		cfg.Terminal.HostHeartbeatInterval, cfg.Terminal.HostHeartbeatMissLimit = 400*time.Millisecond, 11
 		s := Start(t, cfg)
 		ann := s.Owner(t, "ann")
 		host := connectHost(t, s, ann)
@@ -43,7 +43,7 @@ func TestRotationFailsNoOpening(t *testing.T) {
 			Must(token.Verify(grant.SessionToken, known))
 			Must(ann.CloseSession(t.Context(), grant.Session.ID, "test"))
 			kid = Must(jws.Parse(grant.SessionToken)).Header.Kid
-			<-time.After(cfg.Terminal.HostHeartbeatInterval / 2) // the host's rhythm
+			<-time.After(cfg.Terminal.HostHeartbeatInterval) // the host's rhythm
 			host.send(t, &message.Heartbeat{})
 			if ack := await[*message.HeartbeatAck](t, host); ack.JWKS != nil {
 				known = *ack.JWKS

@@ -33,13 +33,11 @@ func (s *Service) askForLogin(w http.ResponseWriter, r *http.Request) error {
 		return errNoRelyingParty
 	}
 	a := approval{Approval: api.Approval{Action: api.ActionLogin, DeviceName: req.DeviceName}, jkt: jkt, stepUpKey: req.StepUpJWK}
+	if err := roomForLogin(r, s.db); err != nil { // so that a flood stays off the write lock
+		return err
+	}
 	if err := s.db.Write(r.Context(), func(tx *store.Tx) error {
-		const tooMany = "too many logins wait for approval; try again in a few minutes"
-		const count = `SELECT COUNT(*) FROM approvals WHERE login_id IS NULL AND state = 'pending' AND expires_at > $1`
-		if err := below(r.Context(), tx, maxPendingPerAddress, tooMany, count+` AND address = $2`, tx.Now, httpx.ClientAddr(r)); err != nil {
-			return err
-		}
-		if err := below(r.Context(), tx, maxPendingLogins, tooMany, count, tx.Now); err != nil {
+		if err := roomForLogin(r, tx); err != nil {
 			return err
 		}
 		return s.insertApproval(r, tx, &a)
@@ -47,6 +45,17 @@ func (s *Service) askForLogin(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	return httpx.Reply(w, http.StatusCreated, a.Approval)
+}
+
+func roomForLogin(r *http.Request, q store.Querier) error {
+	const (
+		tooMany = "too many logins wait for approval; try again in a few minutes"
+		count   = `SELECT COUNT(*) FROM approvals WHERE action = 'login' AND expires_at > $1`
+	)
+	if err := below(r.Context(), q, maxPendingPerAddress, tooMany, count+` AND address = $2 AND state = 'pending'`, store.Now(), httpx.ClientAddr(r)); err != nil {
+		return err
+	}
+	return below(r.Context(), q, maxPendingLogins, tooMany, count, store.Now())
 }
 
 // waitForLogin gives the login once, and only to the key that asked for it (IDN-17).
@@ -79,7 +88,7 @@ func (s *Service) waitForLogin(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *Service) fulfil(r *http.Request, tx *store.Tx, a approval) (*api.Tokens, error) {
-	ctx, e := r.Context(), audit.Event{Action: "login.create", Detail: map[string]any{"approval_id": a.ID}}
+	ctx, e := r.Context(), audit.Event{Action: actionLogin, Detail: map[string]any{"approval_id": a.ID}}
 	if err := changeOne(ctx, tx, `UPDATE approvals SET state = 'used' WHERE id = $1`, a.ID); err != nil {
 		return nil, err
 	}

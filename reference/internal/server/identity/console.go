@@ -79,8 +79,12 @@ func (s *Service) consoleLogin(w http.ResponseWriter, r *http.Request) error {
 	if err := httpx.Decode(r, &req); err != nil {
 		return err
 	}
+	ctx, ch := r.Context(), s.challenge(req.ChallengeID, forConsoleLogin, protocol.ID{})
+	if _, _, err := s.verifyAssertion(ctx, s.db, protocol.ID{}, ch, req.Credential); err != nil { // a stranger gets no write lock
+		return s.audit.Refused(ctx, audit.Event{Action: actionLogin}, err)
+	}
 	return s.admitConsole(w, r, req.DeviceName, func(tx *store.Tx, _ *audit.Event) (api.Passkey, error) {
-		return s.assert(r.Context(), tx, protocol.ID{}, s.challenge(req.ChallengeID, forConsoleLogin, protocol.ID{}), req.Credential)
+		return s.assert(ctx, tx, protocol.ID{}, ch, req.Credential)
 	})
 }
 
@@ -105,10 +109,10 @@ func (s *Service) acceptInvitation(w http.ResponseWriter, r *http.Request) error
 	if err := httpx.Decode(r, &req); err != nil {
 		return err
 	}
-	if api.InvitationCode.Check(req.Code) != nil {
-		return errCodeUnusable
-	}
 	ctx := r.Context()
+	if err := s.screenInvitation(ctx, req.Code); err != nil {
+		return err
+	}
 	return s.admitConsole(w, r, req.DeviceName, func(tx *store.Tx, e *audit.Event) (api.Passkey, error) {
 		invitation, err := s.redeem(ctx, tx, e, req.Code)
 		if err != nil {
@@ -132,7 +136,7 @@ func (s *Service) admitConsole(w http.ResponseWriter, r *http.Request, deviceNam
 	}
 	var c Caller
 	var secret string
-	e := audit.Event{Action: "login.create"}
+	e := audit.Event{Action: actionLogin}
 	if err := s.audit.Write(r.Context(), &e, func(tx *store.Tx) error {
 		p, err := prove(tx, &e)
 		if err == nil {

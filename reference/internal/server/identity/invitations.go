@@ -43,6 +43,15 @@ func (s *Service) findInvitation(ctx context.Context, q store.Querier, code stri
 	return i, orElse(err, errCodeUnusable)
 }
 
+// screenInvitation turns a stranger away before they can make others wait for the write lock.
+func (s *Service) screenInvitation(ctx context.Context, code string) error {
+	if api.InvitationCode.Check(code) != nil { // a slip, which is not worth a row
+		return errCodeUnusable
+	}
+	_, err := s.findInvitation(ctx, s.db, code)
+	return s.audit.Refused(ctx, audit.Event{Action: actionLogin}, err)
+}
+
 // redeem uses up an invitation, and names it in e.
 func (s *Service) redeem(ctx context.Context, tx *store.Tx, e *audit.Event, code string) (api.Invitation, error) {
 	i, err := s.findInvitation(ctx, tx, code)

@@ -17,6 +17,7 @@ const (
 	maxName      = 64
 	maxLogins    = 200 // live ones, for each person
 	loginPurpose = "login"
+	actionLogin  = "login.create"
 )
 
 // An admission is all that a new login is made of.
@@ -132,11 +133,11 @@ func (s *Service) enrol(w http.ResponseWriter, r *http.Request) error {
 	if err := checkDevice(req.DeviceName, req.StepUpJWK, jkt); err != nil {
 		return err
 	}
-	if api.InvitationCode.Check(req.Code) != nil {
-		return errCodeUnusable
+	if err := s.screenInvitation(r.Context(), req.Code); err != nil {
+		return err
 	}
 	var tokens api.Tokens
-	ctx, e := r.Context(), audit.Event{Action: "login.create"}
+	ctx, e := r.Context(), audit.Event{Action: actionLogin}
 	if err := s.audit.Write(ctx, &e, func(tx *store.Tx) error {
 		invitation, err := s.redeem(ctx, tx, &e, req.Code)
 		if err != nil {

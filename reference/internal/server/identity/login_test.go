@@ -8,6 +8,7 @@ import (
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/internal/server/config"
 	. "bothy.example/terminal/reference/internal/server/servertest"
+	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 )
@@ -146,4 +147,41 @@ func TestAgentsAndAppsAreNotPeople(t *testing.T) {
 
 func anonymous[T any](t *testing.T, d *Device, path string, body any) (T, error) {
 	return device.Call[T](t.Context(), d.Client, device.Request{Method: "POST", Path: path, Body: body, Anonymous: true})
+}
+
+func TestStrangersDoNotWaitForTheWriteLock(t *testing.T) {
+	t.Parallel()
+	cfg := PostgresConfig(t)
+	cfg.Limits.AuditDenials = 1
+	s := Start(t, cfg)
+	stranger := func() {
+		Refused(t, s.NewDevice(t).Redeem(api.InvitationCode.New()), "unauthenticated code_unusable")
+		Refused(t, s.Browser(t, "").Login(), "unauthenticated passkey_refused")
+	}
+	stranger() // uses up the rows for denials
+	OK(t, s.DB(t).Write(t.Context(), func(*store.Tx) error { stranger(); return nil }))
+}
+
+// IDN-5, IDN-15
+func TestARightLostWhileARequestWaitsForTheLockCounts(t *testing.T) {
+	t.Parallel()
+	s := Start(t, PostgresConfig(t))
+	db := s.DB(t)
+	for statement, want := range map[string]string{
+		`UPDATE users SET is_owner = FALSE WHERE id = $1`:   "forbidden owner_required",
+		`UPDATE logins SET ended_at = 1 WHERE user_id = $1`: "session_revoked",
+	} {
+		ann, result := s.Owner(t, "ann"), make(chan error)
+		OK(t, manage(ann))
+		OK(t, db.Write(t.Context(), func(tx *store.Tx) error {
+			_, err := tx.Exec(t.Context(), statement, ann.ID())
+			go func() { result <- manage(ann) }()
+			testkit.Eventually(t, "the request to wait", func() bool {
+				return Must(store.Exists(t.Context(), db,
+					`SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'`))
+			})
+			return err
+		}))
+		Refused(t, <-result, want)
+	}
 }

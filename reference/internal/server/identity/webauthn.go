@@ -85,29 +85,10 @@ func (s *Service) assertionOptions(ctx context.Context, user protocol.ID, ch cha
 
 // assert verifies a passkey's answer to ch, spends ch, and returns the passkey.
 // It must be user's, unless user is zero.
-func (s *Service) assert(ctx context.Context, tx *store.Tx, user protocol.ID, ch challenge, credential []byte) (p api.Passkey, err error) {
-	if s.webauthn == nil || len(credential) > maxCredential {
-		return p, errPasskeyRefused
-	}
-	answer, err := wa.ParseCredentialRequestResponseBytes(credential)
-	if err != nil {
-		return p, errPasskeyRefused
-	}
-	p, err = scanPasskey(tx.Row(ctx, selectPasskeys+` WHERE credential_id = $1`, protocol.EncodeBase64(answer.RawID)))
-	if err != nil {
-		return p, orElse(err, errPasskeyRefused)
-	}
-	h, err := readHolder(ctx, tx, p.UserID)
+func (s *Service) assert(ctx context.Context, tx *store.Tx, user protocol.ID, ch challenge, credential []byte) (api.Passkey, error) {
+	p, used, err := s.verifyAssertion(ctx, tx, user, ch, credential)
 	if err != nil {
 		return p, err
-	}
-	_, session, err := s.webauthn.BeginLogin(h, webauthn.WithChallenge(ch.bytes()))
-	if err != nil {
-		return p, err
-	}
-	used, err := s.webauthn.ValidateLogin(h, *session, answer)
-	if err != nil || h.Disabled || !user.IsZero() && user != h.ID {
-		return p, errPasskeyRefused
 	}
 	if err := ch.spend(ctx, tx); err != nil {
 		return p, err
@@ -116,6 +97,32 @@ func (s *Service) assert(ctx context.Context, tx *store.Tx, user protocol.ID, ch
 		return p, errPasskeyRefused
 	}
 	return p, changeOne(ctx, tx, `UPDATE passkeys SET credential = $1, last_used_at = $2 WHERE id = $3`, store.JSON(used), tx.Now, p.ID)
+}
+
+func (s *Service) verifyAssertion(ctx context.Context, q store.Querier, user protocol.ID, ch challenge, credential []byte) (p api.Passkey, used *webauthn.Credential, err error) {
+	if s.webauthn == nil || len(credential) > maxCredential {
+		return p, nil, errPasskeyRefused
+	}
+	answer, err := wa.ParseCredentialRequestResponseBytes(credential)
+	if err != nil {
+		return p, nil, errPasskeyRefused
+	}
+	p, err = scanPasskey(q.Row(ctx, selectPasskeys+` WHERE credential_id = $1`, protocol.EncodeBase64(answer.RawID)))
+	if err != nil {
+		return p, nil, orElse(err, errPasskeyRefused)
+	}
+	h, err := readHolder(ctx, q, p.UserID)
+	if err != nil {
+		return p, nil, err
+	}
+	_, session, err := s.webauthn.BeginLogin(h, webauthn.WithChallenge(ch.bytes()))
+	if err == nil {
+		used, err = s.webauthn.ValidateLogin(h, *session, answer)
+	}
+	if err != nil || h.Disabled || !user.IsZero() && user != h.ID {
+		return p, nil, errPasskeyRefused
+	}
+	return p, used, nil
 }
 
 // beginRegistration gives the same result for the same challenge, so nothing is kept in between.

@@ -27,6 +27,7 @@ import (
 type dialect struct {
 	name      goose.Dialect
 	lock      string // takes the write lock, unless BEGIN does
+	patience  string // lets one transaction pause for long
 	notify    string // reaches the other nodes, if there can be any
 	oneWriter bool
 }
@@ -69,9 +70,10 @@ func connectPostgres(o Options) (*DB, error) {
 	// Each statement must see what the lock's last holder committed.
 	writer.RuntimeParams["default_transaction_isolation"] = "read committed"
 	return &DB{pool: stdlib.OpenDB(*pool), writer: stdlib.OpenDB(*writer), node: rand.Text(), dialect: dialect{
-		name:   goose.DialectPostgres,
-		lock:   `SELECT pg_advisory_xact_lock(7093013773953754161)`,
-		notify: `SELECT pg_notify('` + channel + `', $1)`,
+		name:     goose.DialectPostgres,
+		lock:     `SELECT pg_advisory_xact_lock(7093013773953754161)`,
+		patience: `SET LOCAL idle_in_transaction_session_timeout = 0`,
+		notify:   `SELECT pg_notify('` + channel + `', $1)`,
 	}}, nil
 }
 

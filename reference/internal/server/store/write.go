@@ -28,7 +28,14 @@ func (db *DB) Write(ctx context.Context, change func(*Tx) error) error {
 
 // WriteLong is Write for an operator's command that goes through every row.
 func (db *DB) WriteLong(ctx context.Context, change func(*Tx) error) error {
-	return db.write(ctx, 24*time.Hour, change)
+	return db.write(ctx, 24*time.Hour, func(tx *Tx) error {
+		if db.dialect.patience != "" {
+			if _, err := tx.Exec(ctx, db.dialect.patience); err != nil {
+				return err
+			}
+		}
+		return change(tx)
+	})
 }
 
 func (db *DB) write(ctx context.Context, limit time.Duration, change func(*Tx) error) error {
