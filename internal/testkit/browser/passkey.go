@@ -3,6 +3,9 @@
 package browser
 
 import (
+	"crypto/ecdh"
+	"crypto/rand"
+	"crypto/x509"
 	"encoding/json"
 	"net/url"
 
@@ -21,7 +24,19 @@ func NewPasskey(server *url.URL) *Passkey {
 	return &Passkey{
 		Party:         virtualwebauthn.RelyingParty{ID: server.Hostname(), Origin: server.Scheme + "://" + server.Host},
 		Authenticator: virtualwebauthn.NewAuthenticator(),
-		Credential:    virtualwebauthn.NewCredential(virtualwebauthn.KeyTypeEC2),
+		Credential:    virtualwebauthn.NewCredentialWithImportedKey(virtualwebauthn.KeyTypeEC2, newKey()),
+	}
+}
+
+// newKey avoids a coordinate that begins with a zero byte. The library would
+// leave that byte out, and a server rightly refuses the short key.
+func newKey() []byte {
+	for {
+		key, _ := ecdh.P256().GenerateKey(rand.Reader) // neither this nor the encoding can fail
+		if point := key.PublicKey().Bytes(); point[1] != 0 && point[33] != 0 {
+			der, _ := x509.MarshalPKCS8PrivateKey(key)
+			return der
+		}
 	}
 }
 
