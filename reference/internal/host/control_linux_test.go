@@ -3,6 +3,7 @@ package host_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"bothy.example/terminal/conformance/peer"
 	"bothy.example/terminal/internal/testkit"
@@ -33,6 +34,7 @@ func TestDismissalEndsSessionsAndSaysWhatToDo(t *testing.T) {
 func TestOtherEndsKeepSessions(t *testing.T) {
 	t.Parallel()
 	script(t, func(r *rig) {
+		r.options.MaxBackoff = 50 * time.Millisecond
 		r.start()
 		r.Login()
 		sh := r.open("term-a")

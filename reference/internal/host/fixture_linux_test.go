@@ -52,7 +52,7 @@ func script(t *testing.T, steps func(*rig)) {
 	c := config.Default()
 	c.StateDir, c.SessionUsers = filepath.Join(t.TempDir(), "state"), []string{"term-a", "term-b"}
 	c.Profiles = []config.Profile{command("echo", "stty raw -echo; printf '%s.' $$; exec cat")}
-	r.options = host.Options{Config: c, Checks: r, Log: slog.New(slog.NewTextHandler(r, nil)), MinBackoff: 10 * time.Millisecond, MaxBackoff: 50 * time.Millisecond}
+	r.options = host.Options{Config: c, Checks: r, Log: slog.New(slog.NewTextHandler(r, nil)), MinBackoff: 10 * time.Millisecond, MaxBackoff: time.Minute}
 	defer r.web.Close()
 	defer r.s.Close()
 	if err := r.s.Run(func() { steps(r) }); err != nil || t.Failed() {

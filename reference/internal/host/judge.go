@@ -13,9 +13,6 @@ import (
 	"bothy.example/terminal/reference/protocol"
 )
 
-// reportPatience is how long a service that must stop tries to tell the server why.
-const reportPatience = 30 * time.Second
-
 // A judge runs the checks, one run at a time, and enforces each verdict.
 type judge struct {
 	service *service
@@ -109,8 +106,8 @@ func (j *judge) enforce(v machine.Verdict, declared protocol.LLMCredentials) {
 			j.service.sessions.CloseAll()
 			v.Halt = string(protocol.DetailPTYFailed)
 		}
-		if j.giveUp == nil {
-			j.giveUp = time.AfterFunc(reportPatience, func() { j.service.stop(fmt.Errorf("%w; the server could not be told", err)) })
+		if j.giveUp == nil { // after long enough for one more login
+			j.giveUp = time.AfterFunc(j.service.MaxBackoff*3/2, func() { j.service.stop(fmt.Errorf("%w; the server could not be told", err)) })
 		}
 	}
 	j.service.sessions.Enforce(v, declared)

@@ -88,6 +88,19 @@ func TestRefusedStartReportsOnceAndWritesNothing(t *testing.T) {
 	})
 }
 
+// HST-41
+func TestRefusedStartDoesNotWaitForEverForTheServer(t *testing.T) {
+	t.Parallel()
+	script(t, func(r *rig) {
+		r.options.MaxBackoff = 50 * time.Millisecond
+		r.find(failing("privileged_user", func(v *machine.Verdict) { v.NoStart = true }))
+		r.start() // the script sends no hello
+		if err := r.expectStop(host.ErrRefused); !strings.Contains(err.Error(), "the server could not be told") {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
 func TestStartIsJudgedByTheServersDeclaration(t *testing.T) {
 	t.Parallel()
 	script(t, func(r *rig) {
