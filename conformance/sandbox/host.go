@@ -14,7 +14,8 @@ import (
 const (
 	ConfigFile = "/etc/bothy-host/config.toml"
 	StateDir   = "/var/lib/bothy-host"
-	installer  = "/root/bothy-host"
+	// Installer is the copy of bothy-host from which it is installed.
+	Installer = "/root/bothy-host"
 )
 
 // A Host is a machine on which the real bothy-host is installed.
@@ -23,7 +24,7 @@ type Host struct {
 	// Gateway is nil for a host that has no server.
 	Gateway *Gateway
 	// Log holds the output of supervise, the service and the helpers.
-	Log *Log
+	Log *testkit.Buffer
 }
 
 // NewHost installs a host with these session users. It can reach the server at
@@ -31,12 +32,12 @@ type Host struct {
 // need be, [Host.Pair] and [Host.Supervise].
 func NewHost(t testing.TB, serverURL string, users ...string) *Host {
 	t.Helper()
-	h := &Host{Machine: New(t), Log: new(Log)}
+	h := &Host{Machine: New(t), Log: new(testkit.Buffer)}
 	if serverURL != "" {
 		h.Gateway = h.Reach(serverURL)
 	}
-	h.Put(testkit.Binary(t, "reference/cmd/bothy-host"), installer)
-	h.Sh(installer+` install --yes; rm `+installer+`; for user; do bothy-host session-user add "$user"; done`, users...)
+	h.Put(testkit.Binary(t, "reference/cmd/bothy-host"), Installer)
+	h.Sh(Installer+` install --yes; rm `+Installer+`; for user; do bothy-host session-user add "$user"; done`, users...)
 	h.Configure(users, "")
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -69,7 +70,7 @@ func (h *Host) Pair(code string) string {
 // Supervise starts the service manager, and returns when the helpers can be reached.
 func (h *Host) Supervise() {
 	h.t.Helper()
-	h.Log = h.Start("bothy-host", "supervise")
+	h.Log = h.Start("sh", "-c", "exec bothy-host supervise 9</root") // with a stray descriptor, which no session may inherit
 	testkit.Eventually(h.t, "supervise", func() bool { return strings.Contains(h.Log.String(), "started the service") })
 }
 

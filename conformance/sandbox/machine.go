@@ -5,7 +5,6 @@ package sandbox
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	_ "embed"
 	"io/fs"
@@ -53,7 +52,7 @@ var privileged = sync.OnceValue(func() bool {
 func New(t testing.TB) *Machine {
 	t.Helper()
 	Need(t)
-	var log Log
+	var log testkit.Buffer
 	first := exec.Command("bash", "-c", `eval "$BOOT"`, "boot", t.TempDir())
 	first.Env, first.Stderr = []string{rootPath, "BOOT=" + bootScript}, &log
 	inNewNamespaces(first)
@@ -122,9 +121,9 @@ func (m *Machine) run(command []string) (string, int) {
 }
 
 // Start runs a command in the background until the machine ends, and returns its output so far.
-func (m *Machine) Start(command ...string) *Log {
+func (m *Machine) Start(command ...string) *testkit.Buffer {
 	m.t.Helper()
-	log := new(Log)
+	log := new(testkit.Buffer)
 	cmd := m.Command(context.Background(), command...)
 	cmd.Stdout, cmd.Stderr = log, log
 	must(m.t, cmd.Start())
@@ -172,23 +171,4 @@ func (m *Machine) Processes(user string) []string {
 	m.t.Helper()
 	output, _ := m.Try(`ps -o stat=,args= -u "$1" | sed -E '/^Z/d; s/^[^ ]+ +//'`, user)
 	return strings.FieldsFunc(output, func(r rune) bool { return r == '\n' })
-}
-
-// A Log collects output.
-type Log struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-// Write implements [io.Writer].
-func (l *Log) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.Write(p)
-}
-
-func (l *Log) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.String()
 }

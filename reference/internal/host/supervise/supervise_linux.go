@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -40,7 +41,7 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return fmt.Errorf("%w; run bothy-host install first", err)
 	}
-	if err := makeFolders(service.GID); err != nil {
+	if err := errors.Join(keepDescriptors(), makeFolders(service.GID)); err != nil {
 		return err
 	}
 	lock := flock.New(layout.RunDir + "/supervise.lock")
@@ -63,6 +64,17 @@ func Run(ctx context.Context, o Options) error {
 	defer s.shutDown()
 	context.AfterFunc(ctx, func() { s.shutDown(); done() })
 	return manager.Serve(answering, listener, int(service.UID), s)
+}
+
+// keepDescriptors stops what root's shell left open from passing down to every session.
+func keepDescriptors() error {
+	open, err := os.ReadDir("/proc/self/fd")
+	for _, entry := range open {
+		if fd, _ := strconv.Atoi(entry.Name()); fd > 2 {
+			syscall.CloseOnExec(fd)
+		}
+	}
+	return err
 }
 
 func makeFolders(gid uint32) error {

@@ -1,0 +1,77 @@
+@TM-T21 @HST-23 @HST-40
+Feature: A subscription login halts an organization's host until it is gone
+
+  Background:
+    Given a host declared organization, with the session users alice and bob
+
+  @HST-17
+  Scenario: (a, b, c) Each login is named, and only its removal helps
+    Given the host is running
+    And alice has a session
+    And bob has a session
+    When alice types `claude auth login`
+    Then bob's opening of shell fails with open_failed subscription_login_detected
+    And alice's session ends with host_policy_violation subscription_login_detected
+    And bob's session ends with host_policy_violation subscription_login_detected
+    And the report has the failure hd6_llm_login subscription_login_detected, naming alice
+    When bob runs `CLAUDE_CONFIG_DIR=~/.config/bothy-host/claude /opt/agent/claude auth login; chmod -R go= ~/.config` outside any session
+    Then bob's opening of claude fails with open_failed subscription_login_detected
+    And the report has the failure hd6_llm_login subscription_login_detected, naming alice and bob
+    When root runs `rm /home/bob/.config/bothy-host/claude/.credentials.json; usermod --lock --expiredate 1 alice`
+    And an owner ends alice's assignment
+    Then bob's opening of shell fails with open_failed subscription_login_detected
+    And the report has the failure hd6_llm_login subscription_login_detected, naming alice
+    When root runs the commands that doctor gives
+    Then bob can open a shell
+
+  @HST-17
+  Scenario: A login is found at the interval, although nobody opens
+    Given the host's credential_check_interval is "300ms"
+    And the host is running
+    And bob has a session
+    When alice runs `/opt/agent/claude auth login --keyring` outside any session
+    Then bob's session ends with host_policy_violation subscription_login_detected
+    When alice runs `/opt/agent/claude auth logout` outside any session
+    Then the report has no failure
+    And bob can open a shell
+
+  @HST-10
+  Scenario: (d, e) Removing the session user ends the standstill, and spends the name
+    Given the host is running
+    And alice has a session
+    And alice types `claude auth login; chmod 755 ~`
+    And bob's opening of shell fails with open_failed subscription_login_detected
+    When root runs `bothy-host session-user remove alice`
+    Then the host is back
+    And /home/alice has the mode 700
+    And bob can open a shell
+    And alice's opening of shell fails with 403 no_session_user
+    When root tries `grep -e alice /etc/bothy-host/config.toml || ls /run/bothy-host/helpers/alice.sock`
+    Then that fails with "No such file"
+    When root tries `userdel --remove alice; bothy-host session-user add alice`
+    Then that fails with "alice was once tied to a person"
+    And /home/alice does not exist
+    And the host was not restarted
+
+  @HST-9 @HST-10
+  Scenario: (f) A new name restarts the host, and can be assigned
+    Given the host is running
+    And bob has a session
+    When root runs `bothy-host session-user add carol`
+    Then the host is back
+    And bob's session ends with host_restarted
+    And the report lists the session users alice and bob and carol
+    When an owner assigns the session user carol to carol
+    Then carol can open a shell
+
+  @HST-39 @HST-41
+  Scenario: (g) A login file at start
+    Given alice runs `/opt/agent/claude auth login` outside any session
+    When the host is started
+    Then the start is refused
+    And the report has the failure hd6_llm_login subscription_login_detected, naming alice
+    And doctor fails with subscription_login_detected for alice at /home/alice/.claude/.credentials.json
+    When root runs `rm /home/alice/.claude/.credentials.json`
+    And root restarts the host
+    Then the host is back
+    And bob can open a shell

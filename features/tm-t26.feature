@@ -1,0 +1,50 @@
+@TM-T26
+Feature: A shell cannot take its helper's place, or outlive its session through it
+
+  Background:
+    Given a host declared none, with the session users alice and bob
+    And the host is running
+
+  @HST-4 @HST-5 @HST-27 @HST-40
+  Scenario: A process kills the helper and poses as it
+    Given alice has a session
+    And bob has a session
+    When alice types `rm /run/bothy-host/helpers/alice.sock`
+    Then that fails with "Permission denied"
+    When alice types `pkill -KILL -u alice -f 'pty-helpe[r]'` and does not wait
+    Then alice's session ends with host_policy_violation helper_untrusted
+    When a process of alice's has come to hold the socket of that helper
+    Then alice's opening of shell fails with open_failed helper_untrusted
+    And the service has connected to it, and sent it nothing
+    And the report has the failure hd10_helper_integrity peer_mismatch, naming alice
+    And bob's session goes on
+    When root restarts the host
+    Then the host is back
+    And alice can open a shell
+
+  @HST-3
+  Scenario: A process tries to trace the helper
+    Given strace is installed
+    And alice has a session
+    When alice types `strace -p $(pgrep -u alice -f 'pty-helpe[r]')`
+    Then that fails with "Operation not permitted"
+    When alice types `cat /proc/$(pgrep -u alice -f 'pty-helpe[r]')/environ`
+    Then that fails with "Permission denied"
+    When alice types `cat /proc/$$/environ >/dev/null && strace true`
+    Then that succeeds with "exited with 0"
+
+  @HST-6 @HST-7 @HST-8
+  Scenario: A shell stops its helper and its subreaper to outlive a revocation
+    Given bob has a session
+    And alice has a session
+    And bob types `(trap '' HUP; setsid sleep 999 & nohup sleep 998 &) >/dev/null 2>&1`
+    And bob types `(setsid sh -c 'while pkill -STOP -u bob bothy; do sleep .1; done' &); pkill -STOP -u bob bothy`
+    When an owner ends bob's assignment
+    Then bob's session ends with access_revoked
+    And alice's session goes on
+
+  Scenario: An owner opens on another person's host
+    When alice has a session
+    And bob has a session
+    Then the opening of alice is audited with foreign_assignee
+    And the opening of bob is audited without foreign_assignee
