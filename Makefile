@@ -16,10 +16,12 @@ endif
 
 COMMANDS := reference/cmd/bothy reference/cmd/bothy-server reference/cmd/bothy-host conformance/cmd/bothy-conformance
 GOTESTFLAGS ?=
+PREFIX ?= /usr/local
+PLATFORMS ?= linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64,windows/arm64
 
 include $(wildcard */*.mk reference/*/*.mk conformance/*/*.mk)
 
-.PHONY: help build demo test test-go lint lint-go cross clean
+.PHONY: help build install dist demo test test-go lint lint-go cross clean
 
 help: ## list the targets
 	@grep -hE '^[a-z][a-z-]*:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | sort | expand -t 18
@@ -27,7 +29,15 @@ help: ## list the targets
 build: $(BUILD_DEPS) ## build the commands into bin/
 	go build -o bin/ $(addprefix ./,$(COMMANDS))
 
-demo: build ## open a shell through a throwaway server and host
+install: build ## install the commands into PREFIX/bin
+	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install -m 755 $(addprefix bin/,$(notdir $(COMMANDS))) '$(DESTDIR)$(PREFIX)/bin'
+
+dist: $(BUILD_DEPS) ## build reproducible archives with checksums into dist/; PLATFORMS=linux/amd64 builds one
+	go run ./internal/dist dist $(PLATFORMS) $(addprefix ./,$(COMMANDS))
+
+demo: ## open a shell through a throwaway server and host; needs Go alone
+	go build -o bin/ ./reference/cmd/bothy
 	@bin/bothy demo
 
 test: test-go $(TEST_TARGETS) ## run every test; with STRICT=1 a skipped suite fails
