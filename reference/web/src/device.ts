@@ -28,6 +28,8 @@ interface Attempt {
   terminal: Terminal;
   /** Shows a hard warning with both fingerprints, and says whether the person agrees. The default is no. */
   acceptNewKey?(pinned: Pin, offered: Pin): boolean | Promise<boolean>;
+  /** The key from `GET /hosts/{id}`. If it is not the pinned one, the warning comes before a step-up is spent. */
+  expectedKey?: Pin;
   /** Gives up the attempt. It has no effect on an attachment that was made. */
   signal?: AbortSignal;
 }
@@ -69,12 +71,14 @@ export class Device {
     if (this.#due === "step_up") await this.api.stepUp(target.signal);
     this.#due = undefined;
 
-    const first = await this.#requestGrant(target);
-    const offered = first.grant.hostKey;
-    if (!pinned || sameKey(pinned, offered)) return this.#dial(target, first, !pinned);
-
-    // DEV-23, DEV-24: this grant was asked for without pin_changed, so it is dropped either way.
-    await this.#drop(target, first.grant);
+    let offered = target.expectedKey;
+    if (!pinned || !offered || sameKey(pinned, offered)) {
+      const first = await this.#requestGrant(target);
+      offered = first.grant.hostKey;
+      if (!pinned || sameKey(pinned, offered)) return this.#dial(target, first, !pinned);
+      // DEV-23, DEV-24: this grant was asked for without pin_changed, so it is dropped either way.
+      await this.#drop(target, first.grant);
+    }
     if (!(await target.acceptNewKey?.(pinned, offered))) throw new Failure("warn", "the host's key has changed");
     const second = await this.#requestGrant(target, true);
     if (sameKey(offered, second.grant.hostKey)) return this.#dial(target, second, true);

@@ -44,7 +44,8 @@ func serve(cfg config.Config, files fs.FS) http.Handler {
 	site := read(files)
 	// Older browsers do not count a WebSocket to the page's own host as 'self'.
 	policy := "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self'; manifest-src 'self'; " +
-		"connect-src 'self' ws" + strings.TrimPrefix(cfg.Origin(), "http") + "; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+		"connect-src 'self' ws" + strings.TrimPrefix(cfg.Origin(), "http") + "; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " +
+		"require-trusted-types-for 'script'; trusted-types 'none'"
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		h := w.Header()
 		h.Set("Content-Security-Policy", policy)

@@ -1,0 +1,60 @@
+import { Shared } from "../state.ts";
+import { Connection, type Opening } from "./connection.ts";
+import { type Held, withModifiers } from "./keys.tsx";
+import { Screen } from "./screen.ts";
+import { confirmLink } from "./warnings.tsx";
+
+export interface Parts {
+  screen: Screen;
+  connection: Connection;
+  held: Shared<Held>;
+  hint: Shared<string>;
+}
+
+const refused = (hint: Shared<string>) => () => hint.set("The browser did not allow access to the clipboard.");
+export const copy = ({ screen, hint }: Parts) =>
+  navigator.clipboard.writeText(screen.textToCopy()).catch(refused(hint));
+export const paste = ({ screen, hint }: Parts) =>
+  navigator.clipboard.readText().then((text) => {
+    screen.paste(text);
+    screen.xterm.focus();
+  }, refused(hint));
+
+/** Handles the keys that are the page's own. It returns whether the terminal gets the key. */
+function shortcut(event: KeyboardEvent, parts: Parts): boolean {
+  const key = event.ctrlKey && event.shiftKey && event.key.toUpperCase();
+  if (key !== "C" && key !== "M") return key !== "V"; // The browser pastes.
+  event.preventDefault();
+  if (event.type === "keydown" && key === "C") copy(parts);
+  if (event.type === "keydown" && key === "M") document.querySelector<HTMLElement>(".bar a")?.focus();
+  return false;
+}
+
+/** Joins a screen, a connection and the keyboard, until the signal ends them. */
+export function setUp(element: HTMLElement, target: Opening | string, signal: AbortSignal): Parts {
+  const screen = new Screen(element, confirmLink);
+  const connection = new Connection(screen, target);
+  const parts = { screen, connection, held: new Shared<Held>({}), hint: new Shared("") };
+  screen.onInput = (input) => {
+    const { Ctrl, Alt } = parts.held.value;
+    if (!(Ctrl || Alt) || typeof input !== "string" || input.length > 1) return connection.write(input);
+    parts.held.set({});
+    screen.press(withModifiers(input, { Ctrl, Alt }));
+  };
+  screen.xterm.attachCustomKeyEventHandler((event) => shortcut(event, parts));
+  screen.xterm.textarea?.setAttribute("aria-description", "Control+Shift+M leaves the terminal.");
+  const onPaste = (event: ClipboardEvent) => {
+    event.preventDefault();
+    event.stopPropagation();
+    screen.paste(event.clipboardData?.getData("text/plain") ?? "");
+  };
+  element.addEventListener("paste", onPaste, { capture: true, signal });
+  // Ctrl-W deletes a word in a shell, and closes the tab in a browser.
+  const onUnload = (event: Event) => connection.status.value.phase === "attached" && event.preventDefault();
+  addEventListener("beforeunload", onUnload, { signal });
+  signal.addEventListener("abort", () => {
+    connection.dispose();
+    screen.dispose();
+  });
+  return parts;
+}

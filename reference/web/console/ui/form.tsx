@@ -1,0 +1,114 @@
+import type { ComponentChildren as Children } from "preact";
+import { useId, useState } from "preact/hooks";
+import { refresh } from "../state.ts";
+import type { Named } from "../types.ts";
+import { Problem } from "./parts.tsx";
+
+/** A field's text without the space around it, or undefined if that is empty. */
+export type Values = (name: string) => string | undefined;
+
+export interface FormProps {
+  action: string;
+  danger?: boolean;
+  submit?(value: Values): unknown;
+  /** Buttons beside the one that submits. */
+  others?: Children;
+  children?: Children;
+}
+
+/** A form that shows a refusal, and keeps what was typed. */
+export function Form({ action, danger, submit, others, children }: FormProps) {
+  const [{ busy, error }, setState] = useState<{ busy?: boolean; error?: unknown }>({});
+  const onSubmit = async (event: Event) => {
+    event.preventDefault();
+    if (busy) return;
+    const data = new FormData(event.target as HTMLFormElement);
+    setState({ busy: true });
+    try {
+      await submit?.((name) => data.get(name)?.toString().trim() || undefined);
+      setState({});
+    } catch (error) {
+      setState({ error });
+    }
+    refresh();
+  };
+  return (
+    <form class="stack" onSubmit={onSubmit}>
+      {children}
+      <Problem error={error} />
+      <div class="actions">
+        {others}
+        <button type="submit" class={danger ? "primary danger" : "primary"} aria-disabled={busy}>
+          {action}
+        </button>
+      </div>
+    </form>
+  );
+}
+
+interface FieldProps {
+  label: string;
+  name: string;
+  value?: string;
+  hint?: Children;
+  optional?: boolean;
+}
+
+export function Text({ label, name, value, hint, optional, code }: FieldProps & { code?: boolean }) {
+  const id = useId();
+  return (
+    <div class="field">
+      <label for={id}>{optional ? `${label} (optional)` : label}</label>
+      <input
+        {...{ id, name }}
+        class={code ? "code" : undefined}
+        defaultValue={value}
+        required={!optional}
+        autocomplete="off"
+        autocapitalize="none"
+        spellcheck={false}
+        aria-describedby={`${id}-hint`}
+      />
+      {hint && <small id={`${id}-hint`}>{hint}</small>}
+    </div>
+  );
+}
+
+/** `none` words the empty choice, which only an optional field accepts. */
+export function Choice(props: FieldProps & { options: Named[]; none?: string; onChange?(id: string): void }) {
+  const { label, name, hint, optional, options, none, onChange } = props;
+  const id = useId();
+  const [value, setValue] = useState(props.value ?? (none ? "" : options[0]?.id));
+  const change = (chosen: string) => {
+    setValue(chosen);
+    onChange?.(chosen);
+  };
+  return (
+    <div class="field">
+      <label for={id}>{label}</label>
+      <select
+        {...{ id, name, value }}
+        required={!optional}
+        onChange={(event) => change(event.currentTarget.value)}
+        aria-describedby={`${id}-hint`}
+      >
+        {none && <option value="">{none}</option>}
+        {options.map((option) => (
+          <option key={option.id} value={option.id}>
+            {option.name}
+          </option>
+        ))}
+      </select>
+      {hint && <small id={`${id}-hint`}>{hint}</small>}
+    </div>
+  );
+}
+
+export const Check = ({ label, name, value }: { label: string; name: string; value?: boolean }) => (
+  <label class="check">
+    <input type="checkbox" name={name} defaultChecked={value} /> {label}
+  </label>
+);
+
+export const Reason = () => <Text label="Reason" name="reason" optional />;
+export const reasonOf = (value: Values) => value("reason") ?? "from the console";
