@@ -60,6 +60,9 @@ const (
 	MaxLabel        = 256 // bytes of a display name, a label or os_version
 )
 
+// maxReport, in bytes of JSON, leaves room for the rest of a host in an answer of the API.
+const maxReport = 768 << 10
+
 // Validate checks the values of a report. The error is a [*protocol.FieldError].
 func (r *Report) Validate() error {
 	if err := ValidateOffer(r.Profiles, r.SessionUsers); err != nil {
@@ -79,7 +82,7 @@ func (r *Report) Validate() error {
 	if len(missing) > 0 {
 		return invalid("/doctor")
 	}
-	return nil
+	return checkSize(r, "/doctor")
 }
 
 // ValidateOffer checks the profiles and session users of a report or a pairing request.
@@ -98,6 +101,13 @@ func ValidateOffer(profiles []Profile, users []SessionUser) error {
 			return invalid("/session_users/%d", i)
 		}
 		seen[u.OSUser] = true
+	}
+	return checkSize(Report{Profiles: profiles, SessionUsers: users}, "/session_users")
+}
+
+func checkSize(report any, pointer string) error {
+	if text, err := protocol.EncodeJSON(report); err != nil || len(text) > maxReport {
+		return invalid("%s", pointer)
 	}
 	return nil
 }

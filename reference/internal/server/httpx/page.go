@@ -1,6 +1,7 @@
 package httpx
 
 import (
+	"encoding/json"
 	"net/http"
 	"strconv"
 
@@ -11,6 +12,7 @@ import (
 const (
 	defaultLimit = 100
 	maxLimit     = 1000
+	maxItemBytes = protocol.MaxJSON - 1024 // the rest is for the cursor
 )
 
 // A Page is the part of a list that a request asks for (API-10).
@@ -47,10 +49,19 @@ func Limit(r *http.Request) (int, error) {
 func (p Page) Fetch() int { return p.Limit + 1 }
 
 // ReplyPage answers with up to p.Fetch items, of which cursor gives the keys.
+// A page ends early where it would grow past what a client reads.
 func ReplyPage[T any](w http.ResponseWriter, p Page, items []T, cursor func(T) string) error {
-	page := api.Page[T]{Items: items}
-	if len(items) > p.Limit {
-		page = api.Page[T]{Items: items[:p.Limit], NextCursor: cursor(items[p.Limit-1])}
+	page, size := api.Page[json.RawMessage]{}, 0
+	for i, item := range items {
+		text, err := protocol.EncodeJSON(item)
+		if err != nil {
+			return err
+		}
+		if size += len(text) + 1; i == p.Limit || i > 0 && size > maxItemBytes {
+			page.NextCursor = cursor(items[i-1])
+			break
+		}
+		page.Items = append(page.Items, text)
 	}
 	return Reply(w, http.StatusOK, page)
 }

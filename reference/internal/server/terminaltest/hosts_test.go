@@ -2,7 +2,9 @@ package terminaltest
 
 import (
 	"errors"
+	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -186,4 +188,29 @@ func TestWhatPeopleSee(t *testing.T) {
 		equal(w, "Ann's sessions there", count(ann, "/terminal/sessions", "host_id="+other.id.String()), 0)
 		refused(w, errOf(ann.Sessions(w.Context(), url.Values{"state": {"' OR 1"}})), "400 validation_failed /state invalid")
 	})
+}
+
+// API-10, WSC-13: whatever hosts report, an owner can still list them, and so disable one.
+func TestLongReportsLeaveTheHostsReadable(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "")
+	sendLong := func(h *host, users int) {
+		for range users {
+			h.report.SessionUsers = append(h.report.SessionUsers, message.SessionUser{OSUser: fmt.Sprint("u", len(h.report.SessionUsers)),
+				Workdirs: slices.Repeat([]string{strings.Repeat("x", message.MaxLabel)}, 64)})
+		}
+		h.control.send(h.report)
+	}
+	hosts := []*host{w.newHost(), w.newHost(), w.newHost()}
+	for _, h := range hosts {
+		sendLong(h, 25)
+		h.control.settled()
+	}
+	listed := must(w.owner.Hosts(w.Context()))(w)
+	equal(w, "the hosts", len(listed), len(hosts))
+	for i, h := range hosts {
+		equal(w, "a host", listed[i].ID, h.id)
+	}
+	sendLong(hosts[0], 38) // it fits a message, but with the rest of its host might fit no answer
+	equal(w, "the error", next[message.Error](hosts[0].control).Code, "validation_failed")
 }
