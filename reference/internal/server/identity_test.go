@@ -109,3 +109,19 @@ func TestRateLimits(t *testing.T) {
 	OK(t, from("192.0.2.2", "POST", "/auth/console/challenge").Err)
 	OK(t, ann.Send("GET /me", nil, nil)) // from the address that is over its limit
 }
+
+// API-13: whoever has stolen a device can use up its person's limit.
+func TestAnExhaustedLimitDoesNotKeepADeviceFromBeingRevoked(t *testing.T) {
+	t.Parallel()
+	cfg := Config(t)
+	cfg.Limits.PerPerson = 25
+	s := Start(t, cfg)
+	ann := s.Owner(t, "ann")
+	stolen := s.Enrolled(t, ann.Invite(ann.ID()))
+	for _, route := range []string{"GET /devices", "GET /hosts"} {
+		testkit.Eventually(t, "the limit", func() bool { return device.IsProblem(stolen.Send(route, nil, nil), api.CodeRateLimited) })
+	}
+	OK(t, ann.Send("GET /devices", nil, nil))
+	OK(t, ann.Send("POST /devices/"+stolen.Tokens().DeviceID.String()+"/revoke", nil, nil))
+	Refused(t, stolen.Send("GET /me", nil, nil), api.CodeSessionRevoked)
+}

@@ -1,6 +1,7 @@
 package identity
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -28,12 +29,22 @@ func (s *Service) Public(h httpx.Handler) httpx.Handler {
 
 // Authed wraps a route that needs a credential, and applies the limit for each person.
 func (s *Service) Authed(h Handler) httpx.Handler {
+	return s.authed(h, func(c Caller) protocol.ID { return c.Actor().ID })
+}
+
+// rescue is Authed with a limit for each login, so that a stolen device cannot
+// hold off its own revocation by using up its person's.
+func (s *Service) rescue(h Handler) httpx.Handler {
+	return s.authed(s.peopleOnly(h), func(c Caller) protocol.ID { return cmp.Or(c.LoginID, c.TokenID) })
+}
+
+func (s *Service) authed(h Handler, bucket func(Caller) protocol.ID) httpx.Handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		w.Header().Set(dpop.NonceHeader, s.Nonce())
 		c, proof, err := s.authenticate(r)
 		if err == nil {
 			// A replayed request must not use up its victim's limit, nor a refused one reach the database.
-			if wait, ok := s.PerPerson.Peek(c.Actor().ID); !ok {
+			if wait, ok := s.PerPerson.Peek(bucket(c)); !ok {
 				return httpx.RateLimited(wait)
 			}
 			err = s.spendProof(r.Context(), proof)
@@ -41,7 +52,7 @@ func (s *Service) Authed(h Handler) httpx.Handler {
 		if err != nil {
 			return s.countFailure(r, err)
 		}
-		if err := s.PerPerson.Take(c.Actor().ID); err != nil {
+		if err := s.PerPerson.Take(bucket(c)); err != nil {
 			return err
 		}
 		return h(w, r, c)

@@ -76,10 +76,6 @@ func (s *Service) Register(rt *httpx.Router) {
 		"POST /approvals/{id}/deny":      s.deny,
 		"GET /users":                     s.listUsers,
 		"GET /users/{id}":                s.getUser,
-		"GET /devices":                   s.listDevices,
-		"POST /devices/{id}/revoke":      s.revokeDevice,
-		"GET /logins":                    s.listLogins,
-		"POST /logins/{id}/revoke":       s.revokeLogin,
 		"GET /passkeys":                  s.listPasskeys,
 		"POST /passkeys/challenge":       s.passkeyChallenge,
 		"POST /passkeys":                 s.addPasskey,
@@ -91,6 +87,14 @@ func (s *Service) Register(rt *httpx.Router) {
 		"GET /audit":                     s.ownersRead("audit.list", s.listAudit),
 	} {
 		rt.Handle(route, s.Authed(s.peopleOnly(h)))
+	}
+	for route, h := range map[string]Handler{
+		"GET /devices":              s.listDevices,
+		"POST /devices/{id}/revoke": s.revokeDevice,
+		"GET /logins":               s.listLogins,
+		"POST /logins/{id}/revoke":  s.revokeLogin,
+	} {
+		rt.Handle(route, s.rescue(h))
 	}
 	for route, h := range map[string]Handler{ // each goes through OwnerChange
 		"POST /users":                           s.createUser,
