@@ -20,6 +20,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/net/http/httpproxy"
+
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 )
@@ -53,6 +55,7 @@ type Config struct {
 type Client struct {
 	config Config
 	http   *http.Client
+	proxy  *url.URL // nil for none
 
 	renewing sync.Mutex // held across a refresh, so that concurrent requests share one
 	mu       sync.Mutex
@@ -75,12 +78,17 @@ func New(config Config) (*Client, error) {
 	if config.Pins == nil {
 		config.Pins = &memoryPins{}
 	}
-	return &Client{config: config, tokens: config.Tokens, http: &http.Client{
+	server, _ := url.Parse(config.Server) // BaseURL has parsed it
+	proxy, err := httpproxy.FromEnvironment().ProxyFunc()(server)
+	if err != nil { // it would repeat the proxy's password
+		return nil, errors.New("HTTPS_PROXY is not a usable URL")
+	}
+	return &Client{config: config, proxy: proxy, tokens: config.Tokens, http: &http.Client{
 		Timeout: requestTimeout,
 		// A redirect would carry the request to a place that the person did not name.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport: &http.Transport{
-			Proxy:           http.ProxyFromEnvironment,
+			Proxy:           http.ProxyURL(proxy),
 			DialContext:     config.Dial,
 			TLSClientConfig: config.TLS.Clone(),
 			IdleConnTimeout: 30 * time.Second,
@@ -99,7 +107,9 @@ func BaseURL(typed string) (string, error) {
 	if u.Scheme == "http" && !address.IsLoopback() && !strings.EqualFold(u.Hostname(), "localhost") { // DEV-30
 		return "", errors.New("plain http is only for a server on this machine: use https")
 	}
-	return u.Scheme + "://" + strings.ToLower(u.Host) + strings.TrimRight(u.EscapedPath(), "/"), nil
+	// Pins are kept by this text, so one server must have one.
+	host := strings.TrimSuffix(strings.ToLower(u.Host), map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
+	return u.Scheme + "://" + host + strings.TrimRight(u.EscapedPath(), "/"), nil
 }
 
 // Server returns the server's base URL.

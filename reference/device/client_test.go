@@ -36,6 +36,8 @@ func reply(w http.ResponseWriter, status int, body any) {
 func TestBaseURL(t *testing.T) {
 	for typed, want := range map[string]string{
 		" HTTPS://Bothy.example.org/term/ \n": "https://bothy.example.org/term",
+		"https://bothy.example.org:443":       "https://bothy.example.org",
+		"http://localhost:443":                "http://localhost:443",
 		"http://localhost:1":                  "http://localhost:1",
 		"http://[::1]:1/":                     "http://[::1]:1",
 		"http://bothy.example.org":            "",

@@ -107,7 +107,7 @@ func (c *Client) sendOnce(ctx context.Context, r Request, accessToken string, an
 	body, err := io.ReadAll(io.LimitReader(response.Body, protocol.MaxJSON+1))
 	switch {
 	case err != nil:
-		return fmt.Errorf("reading the server's answer: %w", err)
+		return &url.Error{Op: "reading the answer of", URL: request.URL.String(), Err: err}
 	case response.StatusCode/100 != 2:
 		return refusal(response, body)
 	case answer == nil:

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net/http"
 	"sync"
 	"time"
 
@@ -33,14 +32,8 @@ type socket struct {
 	closed chan struct{}
 }
 
-var writeBuffers sync.Pool
-
 func (c *Client) dialSocket(ctx context.Context, url string, session protocol.ID) (*socket, error) {
-	dialer := websocket.Dialer{
-		Proxy: http.ProxyFromEnvironment, NetDialContext: c.config.Dial, TLSClientConfig: c.config.TLS,
-		WriteBufferSize: protocol.MaxNoiseMessage, WriteBufferPool: &writeBuffers,
-	}
-	conn, response, err := dialer.DialContext(ctx, url, nil)
+	conn, response, err := c.upgrade(ctx, url)
 	if errors.Is(err, websocket.ErrBadHandshake) && response != nil {
 		var body bytes.Buffer
 		_, _ = body.ReadFrom(response.Body) // the library has read and bounded it

@@ -3,15 +3,11 @@
 package link
 
 import (
-	"bufio"
-	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/base64"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/netip"
@@ -21,12 +17,11 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
+
+	"bothy.example/terminal/internal/tunnel"
 )
 
-const (
-	dialTimeout    = 20 * time.Second
-	maxProxyAnswer = 64 << 10
-)
+const dialTimeout = 20 * time.Second
 
 // A DialFunc opens a TCP connection.
 type DialFunc func(ctx context.Context, network, address string) (net.Conn, error)
@@ -100,46 +95,11 @@ func (n *Network) HTTP() *http.Client {
 	}
 }
 
-// dial makes the tunnel itself: the WebSocket library refuses an https://
-// proxy, and panics on a refusal that has no reason phrase.
 func (n *Network) dial(ctx context.Context, network, address string) (net.Conn, error) {
 	if n.proxy == nil {
 		return n.tcp(ctx, network, address)
 	}
-	conn, err := n.tcp(ctx, network, net.JoinHostPort(n.proxy.Hostname(), cmp.Or(n.proxy.Port(), defaultPort(n.proxy))))
-	if err == nil {
-		conn, err = n.tunnel(ctx, conn, address)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("the proxy %s: %w", n.proxy.Host, err)
-	}
-	return conn, nil
-}
-
-func (n *Network) tunnel(ctx context.Context, raw net.Conn, address string) (net.Conn, error) {
-	defer context.AfterFunc(ctx, func() { raw.Close() })()
-	conn := raw
-	if n.proxy.Scheme == "https" {
-		conn = tls.Client(raw, &tls.Config{RootCAs: n.tls.RootCAs, ServerName: n.proxy.Hostname()})
-	}
-	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: address}, Host: address, Header: http.Header{}}
-	if user := n.proxy.User; user != nil {
-		password, _ := user.Password()
-		request.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
-	}
-	var response *http.Response
-	err := request.Write(conn)
-	if err == nil { // the server speaks only when spoken to, so the buffer swallows nothing
-		response, err = http.ReadResponse(bufio.NewReader(io.LimitReader(conn, maxProxyAnswer)), request)
-	}
-	if err == nil && response.StatusCode/100 != 2 {
-		err = fmt.Errorf("it answered CONNECT with HTTP %d", response.StatusCode)
-	}
-	if err != nil {
-		raw.Close()
-		return nil, err
-	}
-	return conn, nil
+	return tunnel.Through(n.proxy, n.tls, n.tcp)(ctx, network, address)
 }
 
 // Explain adds the likely remedy to an error of TLS.

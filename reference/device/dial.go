@@ -1,0 +1,51 @@
+package device
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"net/url"
+	"sync"
+
+	"github.com/gorilla/websocket"
+
+	"bothy.example/terminal/internal/tunnel"
+	"bothy.example/terminal/reference/protocol"
+)
+
+var writeBuffers sync.Pool
+
+// upgrade dials a WebSocket, and gives up as soon as ctx ends. The library
+// heeds only a deadline while it waits for the server's answer.
+func (c *Client) upgrade(ctx context.Context, url string) (*websocket.Conn, *http.Response, error) {
+	dial, proxy := c.route()
+	keep := func() bool { return true }
+	dialer := websocket.Dialer{
+		Proxy: http.ProxyURL(proxy), TLSClientConfig: c.config.TLS,
+		WriteBufferSize: protocol.MaxNoiseMessage, WriteBufferPool: &writeBuffers,
+		NetDialContext: func(dialling context.Context, network, address string) (net.Conn, error) {
+			conn, err := dial(dialling, network, address)
+			if err == nil {
+				keep = context.AfterFunc(ctx, func() { _ = conn.Close() })
+			}
+			return conn, err
+		},
+	}
+	conn, response, err := dialer.DialContext(ctx, url, nil)
+	if !keep() {
+		return nil, nil, ctx.Err()
+	}
+	return conn, response, err
+}
+
+// route returns how to dial, and the proxy that is left to the library, such as a SOCKS one.
+func (c *Client) route() (tunnel.DialFunc, *url.URL) {
+	dial := c.config.Dial
+	if dial == nil {
+		dial = new(net.Dialer).DialContext
+	}
+	if tunnel.Speaks(c.proxy) {
+		return tunnel.Through(c.proxy, c.config.TLS, dial), nil
+	}
+	return dial, c.proxy
+}

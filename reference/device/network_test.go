@@ -1,0 +1,126 @@
+package device_test
+
+import (
+	"context"
+	"crypto/ed25519"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"bothy.example/terminal/internal/testkit"
+	"bothy.example/terminal/reference/device"
+	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/api"
+)
+
+// granting answers every attach with a grant, and leaves its stream to the test.
+func granting(session protocol.ID, stream http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet {
+			stream(w, r)
+			return
+		}
+		reply(w, http.StatusOK, api.SessionGrant{
+			Session: api.Session{ID: session}, StreamPath: api.StreamPath(session), NoiseProtocol: protocol.Noise, PrologueVersion: protocol.Name,
+		})
+	}
+}
+
+// tunnelsTo is a proxy that leads so many CONNECTs to a server, and refuses the rest without a reason phrase.
+func tunnelsTo(server string, allowed int32) http.HandlerFunc {
+	var tunnels atomic.Int32
+	return func(w http.ResponseWriter, _ *http.Request) {
+		near, _, _ := http.NewResponseController(w).Hijack()
+		defer near.Close()
+		if tunnels.Add(1) > allowed {
+			fmt.Fprint(near, "HTTP/1.1 403\r\n\r\n")
+			return
+		}
+		far, err := net.Dial("tcp", server)
+		if err != nil {
+			return
+		}
+		fmt.Fprint(near, "HTTP/1.1 200 OK\r\n\r\n")
+		go func() { _, _ = io.Copy(far, near); far.Close() }()
+		_, _ = io.Copy(near, far)
+	}
+}
+
+func TestAStreamGoesThroughTheProxy(t *testing.T) {
+	session := protocol.NewID()
+	server := httptest.NewTLSServer(granting(session, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusTeapot) }))
+	defer server.Close()
+	roots := x509.NewCertPool()
+	roots.AddCert(server.Certificate())
+	_, key, _ := ed25519.GenerateKey(nil)
+	for name, c := range map[string]struct {
+		newProxy func(http.Handler) *httptest.Server
+		tunnels  int32
+		want     string
+	}{
+		"http":     {httptest.NewServer, 2, "http_418"},
+		"https":    {httptest.NewTLSServer, 2, "http_418"},
+		"refusing": {httptest.NewServer, 1, "HTTP 403"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			proxy := c.newProxy(tunnelsTo(server.Listener.Addr().String(), c.tunnels))
+			defer proxy.Close()
+			for name, value := range map[string]string{"HTTPS_PROXY": proxy.URL, "https_proxy": proxy.URL, "NO_PROXY": "", "no_proxy": ""} {
+				t.Setenv(name, value)
+			}
+			// The name is the certificate's, since loopback bypasses a proxy. Only the proxy is ever dialled.
+			client, err := device.New(device.Config{
+				Server: "https://example.com", Key: key, Tokens: api.Tokens{AccessToken: "a"}, TLS: &tls.Config{RootCAs: roots},
+				Dial: func(ctx context.Context, network, address string) (net.Conn, error) {
+					if address != proxy.Listener.Addr().String() {
+						return nil, errors.New("the proxy was bypassed")
+					}
+					return new(net.Dialer).DialContext(ctx, network, address)
+				},
+			})
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer client.Close()
+			if _, err := client.Attach(t.Context(), session, device.Options{Cols: 1, Rows: 1}); !strings.Contains(fmt.Sprint(err), c.want) {
+				t.Errorf("got %v, want %s", err, c.want)
+			}
+		})
+	}
+}
+
+func TestCancellingEndsAnUpgradeThatHangs(t *testing.T) {
+	session := protocol.NewID()
+	ctx, cancel := context.WithCancel(t.Context())
+	c := clientOf(t, httptest.NewServer(granting(session, func(_ http.ResponseWriter, r *http.Request) {
+		cancel()
+		select {
+		case <-r.Context().Done():
+		case <-time.After(min(testkit.Patience, 30*time.Second)): // less than the handshake's own limit
+			t.Error("the device is still waiting")
+		}
+	})))
+	_, err := c.Attach(ctx, session, device.Options{Cols: 1, Rows: 1})
+	if reaction, _ := device.React(err); reaction != device.Stop {
+		t.Errorf("got %v, and the reaction %s", err, reaction)
+	}
+}
+
+func TestAnAnswerThatBreaksOffIsWorthAnotherTry(t *testing.T) {
+	_, err := clientOf(t, httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Length", "100")
+		fmt.Fprint(w, "{")
+	}))).Hosts(t.Context())
+	if reaction, _ := device.React(err); reaction != device.ReattachLater {
+		t.Errorf("got %v, and the reaction %s", err, reaction)
+	}
+}
