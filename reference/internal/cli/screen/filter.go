@@ -32,6 +32,7 @@ type Filter struct {
 	parser   *ansi.Parser
 	modes    modes
 
+	muted         bool
 	replaying     bool
 	suspect       bool   // part of the sequence in progress was replayed
 	sequence      []byte // in progress, without the controls inside it
@@ -51,6 +52,12 @@ func NewFilter(terminal io.Writer, allow Allow) *Filter {
 // Replaying says whether what follows is a replay, whose queries must get no answer (DEV-27).
 func (f *Filter) Replaying(on bool) { f.replaying = on }
 
+// Mute holds back every query. It is for a terminal whose answers do not reach
+// the session, and would be read by the person's own shell.
+func (f *Filter) Mute() { f.muted = true }
+
+func (f *Filter) mayAsk() bool { return !f.muted && !f.suspect }
+
 func (f *Filter) Write(p []byte) (int, error) {
 	f.out = f.out[:0]
 	for rest := p; len(rest) > 0; {
@@ -61,6 +68,7 @@ func (f *Filter) Write(p []byte) (int, error) {
 			rest = rest[1:]
 		}
 	}
+	f.modes.shifts(f.out)
 	if _, err := f.terminal.Write(f.out); err != nil {
 		return 0, err
 	}

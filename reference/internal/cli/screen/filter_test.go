@@ -30,7 +30,7 @@ var queries = []string{"\x1b[6n", "\x1b[c", "\x1b[>c", "\x1b[?2026$p", "\x1b[18t
 
 var hostile = []string{
 	"\x1b]52;c;eA==\a", "\x1b]52;c;?\x1b\\", "\x1b]052;c;eA==\a", "\x1b]5\n2;c;eA==\a", "\x1b]8;;https://a.example\x1b\\",
-	"\x1b]1337;File=:eA==\a", "\x1b[21t", "\x1b[20t", "\x1b[021;0t", "\x1b[4294967317t", "\x1b[8;1;1t", "\x1b[5i", "\x1b%@", "\x1bZ", "\x05",
+	"\x1b]1337;File=:eA==\a", "\x1b[21t", "\x1b[20t", "\x1b[021;0t", "\x1b[4294967317t", "\x1b[8;1;1t", "\x1b[5i", "\x1b%@", "\x1b[?2l", "\x1b[?7;38h", "\x1bZ", "\x05",
 	"\x1bP$qm\x1b\\", "\x1bPtmux;\x1b\x1b]52;c;eA==\a\x1b\\", "\x1b_Ga=q\x1b\\", "\x1b]0;\u009c\u009d52;c;eA==\a",
 	"\u009d", "\u009b", "\x9d", "\x9b", "\x1b[" + strings.Repeat("1;", 200) + "m", "\x1b]0;" + strings.Repeat("x", 200<<10) + "\a",
 }
@@ -85,6 +85,11 @@ func TestRestoreUndoesWhatWasLeftOn(t *testing.T) {
 	for output, want := range map[string]string{
 		"plain \x1b[1mbold\x1b[0m\x1b[?2004h\x1b[?2004l":    "",
 		"\x1b[?1049h\x1b[?1002;1006h\x1b[?25l\x1b=\x1b]0;a": "\x1b>\x1b[?25h\x1b[?1006l\x1b[?1002l\x1b[?1049l",
+		"\x1b[2;4;20h\x1b[12l":                              "\x1b[12h\x1b[20l\x1b[4l\x1b[2l",
+		"\x1b[4h\x1b[4l\x0e\x0f\x1b]11;?\a":                 "",
+		"a\x0eb":                                            "\x0f",
+		"\x1b]10;#000\a\x1b]4;1;#000\a":                     "\x1b]104\x1b\\\x1b]110\x1b\\",
+		"\x1b]11;#000\a\x1b]111\a":                          "",
 	} {
 		var terminal bytes.Buffer
 		f := screen.NewFilter(&terminal, screen.Allow{})

@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"slices"
@@ -35,6 +36,8 @@ func (m *modes) csi(cmd ansi.Cmd, params ansi.Params) {
 	switch int(cmd) {
 	case ansi.Command('?', 0, 'h'), ansi.Command('?', 0, 'l'):
 		params.ForEach(0, func(_, mode int, _ bool) { m.private(mode, cmd.Final() == 'h') })
+	case 'h', 'l':
+		params.ForEach(0, func(_, mode int, _ bool) { m.standard(mode, cmd.Final() == 'h') })
 	case 'm':
 		m.note(len(params) > 1 || first != 0, "\x1b[m")
 	case 'r': // setting the margins moves the cursor, so it is saved around that
@@ -53,6 +56,32 @@ func (m *modes) private(mode int, on bool) {
 		m.note(on, fmt.Sprintf("\x1b[?%dl", mode))
 	} else if slices.Contains(normallyOn, mode) {
 		m.note(!on, fmt.Sprintf("\x1b[?%dh", mode))
+	}
+}
+
+func (m *modes) standard(mode int, on bool) {
+	switch mode {
+	case 2, 4, 20: // a locked keyboard, inserting, Enter as CR LF
+		m.note(on, fmt.Sprintf("\x1b[%dl", mode))
+	case 12: // when off, the terminal echoes by itself
+		m.note(!on, "\x1b[12h")
+	}
+}
+
+// shifts follows the two controls that choose between character sets.
+func (m *modes) shifts(output []byte) {
+	if bytes.IndexByte(output, ansi.SO) >= 0 || bytes.IndexByte(output, ansi.SI) >= 0 {
+		m.note(bytes.LastIndexByte(output, ansi.SO) > bytes.LastIndexByte(output, ansi.SI), "\x0f")
+	}
+}
+
+var colourResets = map[string]string{"4": "104", "10": "110", "11": "111", "12": "112"}
+
+func (m *modes) osc(number, rest string) {
+	if reset := colourResets[number]; reset != "" && !strings.HasSuffix(rest, "?") {
+		m.note(true, "\x1b]"+reset+"\x1b\\")
+	} else if rest == "" {
+		m.note(false, "\x1b]"+number+"\x1b\\")
 	}
 }
 

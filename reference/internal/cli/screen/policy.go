@@ -21,6 +21,8 @@ var (
 	// Others report the title (DEV-26), or move and resize the window.
 	sizeQuery  = regexp.MustCompile(`^\[(14|16|18)t$`)
 	titleStack = regexp.MustCompile(`^\[2[23](;[012]){0,2}t$`)
+	// Modes 2 and 38 make the terminal a VT52 or a Tektronix, which reads sequences differently.
+	otherTerminal = regexp.MustCompile(`^\[\?([0-9:;]*[:;])?0*(2|38)([:;][0-9:;]*)?[hl]$`)
 )
 
 // set reads kinds that are separated by spaces, with _ for a space.
@@ -44,10 +46,11 @@ func (f *Filter) csi(cmd ansi.Cmd, params ansi.Params) {
 		}
 	}
 	switch {
+	case cmd.Prefix() == '?' && otherTerminal.Match(f.sequence):
 	case drawing[string(kind)], cmd == 't' && titleStack.Match(f.sequence):
 		f.modes.csi(cmd, params)
 		f.pass()
-	case !f.suspect && (queries[string(kind)] || sizeQuery.Match(f.sequence)):
+	case f.mayAsk() && (queries[string(kind)] || sizeQuery.Match(f.sequence)):
 		f.pass()
 	}
 }
@@ -79,6 +82,7 @@ func (f *Filter) osc(_ int, data []byte) {
 		return
 	}
 	if number, rest, _ := strings.Cut(string(data), ";"); f.allowsOSC(number, strings.Contains(rest, "?")) {
+		f.modes.osc(number, rest)
 		f.out = append(append(append(f.out, ansi.ESC, ']'), data...), ansi.ESC, '\\')
 	}
 }
@@ -88,7 +92,7 @@ func (f *Filter) allowsOSC(number string, query bool) bool {
 	case "0", "1", "2", "104", "110", "111", "112", "133": // titles, colour resets, prompt marks
 		return true
 	case "4", "10", "11", "12": // colours
-		return !query || !f.suspect
+		return !query || f.mayAsk()
 	case "8":
 		return f.allow.Links
 	case "52":

@@ -95,6 +95,9 @@ func (s *Shell) forwardSize(ctx context.Context, a *device.Attachment, cols, row
 func (s *Shell) show(a *device.Attachment) error {
 	var out io.Writer = s.Terminal.Out
 	filter := screen.NewFilter(out, s.Allow)
+	if !s.Terminal.Interactive() {
+		filter.Mute()
+	}
 	if s.Terminal.Watched() {
 		out = filter
 		defer filter.Restore() //nolint:errcheck // a terminal that has gone needs no restoring
