@@ -28,7 +28,13 @@ type fixture struct {
 // start runs /bin/sh for every session, so that no start-up file of the machine has a say.
 func start(t *testing.T, server func(*config.Config)) *fixture {
 	t.Helper()
-	d, err := demo.Start(t.Context(), demo.Options{Command: []string{"env", "PS1=prompt>", "sh"}, Server: server})
+	return startWith(t, demo.Options{Server: server})
+}
+
+func startWith(t *testing.T, o demo.Options) *fixture {
+	t.Helper()
+	o.Command = []string{"env", "PS1=prompt>", "sh"}
+	d, err := demo.Start(t.Context(), o)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,13 +3,18 @@
 package cli_test
 
 import (
+	"context"
 	"io"
+	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"bothy.example/terminal/internal/testkit"
+	"bothy.example/terminal/reference/internal/demo"
+	"bothy.example/terminal/reference/internal/host"
+	"bothy.example/terminal/reference/internal/host/local"
 	"bothy.example/terminal/reference/internal/server/config"
 )
 
@@ -95,6 +100,37 @@ func TestReattachingRepaintsAndAsksNothingTwice(t *testing.T) {
 	if strings.Count(repainted, "asked-1") != 1 || strings.Count(repainted, "\x1b[6n\x1b[c") != 1 || strings.Count(screen, "\x1b[6n") != 2 {
 		t.Errorf("the terminal got %q", screen)
 	}
+}
+
+// With piped input, an answer would reach the person's own shell as if typed.
+func TestNoQueryIsAskedWhoseAnswerCannotReachTheSession(t *testing.T) {
+	t.Parallel()
+	cmd := exec.Command("sh", "-c", `"$0" demo -- printf '<\033[6n\033]11;?\007\033[1m>' </dev/null`, testkit.Binary(t, "reference/cmd/bothy"))
+	term := testkit.StartInTerminal(t, cmd, 80, 24)
+	if shown := term.Expect(`<(.*)>`)[1]; shown != "\x1b[1m" {
+		t.Errorf("the terminal got %q", shown)
+	}
+	term.ExitCode()
+}
+
+func TestTheWaitForALocalConfirmationIsExplained(t *testing.T) {
+	t.Parallel()
+	agreed := make(chan struct{})
+	f := startWith(t, demo.Options{Host: func(o *host.Options) {
+		o.Config.RequireLocalConfirm = true
+		o.Confirm = func(ctx context.Context, _ local.Request) bool {
+			select {
+			case <-agreed:
+			case <-ctx.Done():
+			}
+			return ctx.Err() == nil
+		}
+	}})
+	f.run("enrol", f.invitation())
+	term := testkit.StartInTerminal(t, f.command("open", "demo"), 80, 24)
+	term.Expect("Waiting for someone on the host")
+	close(agreed)
+	term.Expect("prompt>")
 }
 
 type slowReader struct{ io.Reader }

@@ -1,8 +1,10 @@
 package shell
 
 import (
+	"crypto/x509"
 	"errors"
 	"fmt"
+	"net/url"
 	"strings"
 
 	"bothy.example/terminal/reference/device"
@@ -73,7 +75,21 @@ func Explain(err error) string {
 	if problem, ok := errors.AsType[*api.Problem](err); ok {
 		return explainProblem(problem)
 	}
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		return explainNetwork(request.Err)
+	}
 	return err.Error()
+}
+
+func explainNetwork(cause error) string {
+	text := fmt.Sprintf("The server cannot be reached: %v.", cause)
+	if _, ok := errors.AsType[x509.UnknownAuthorityError](cause); ok {
+		return text + " For a private certificate authority, log in with --ca-file."
+	}
+	if invalid, ok := errors.AsType[x509.CertificateInvalidError](cause); ok && invalid.Reason == x509.Expired {
+		return text + " If the certificate is current, this machine's clock is wrong."
+	}
+	return text
 }
 
 // ExplainEnd says why a closed session ended.
@@ -88,7 +104,11 @@ func explainCutOff(cut *device.CutOff) string {
 	} else if text == "" {
 		text = "The stream was cut off."
 	}
-	return sentences(text, details[protocol.CloseDetail(cut.Reason)], codesOf(fmt.Sprint(cut.Code), cut.Reason))
+	refinement := cut.Reason
+	if refinement == "" && cut.Cause != nil {
+		refinement = cut.Cause.Error()
+	}
+	return sentences(text, details[protocol.CloseDetail(cut.Reason)], codesOf(fmt.Sprint(cut.Code), refinement))
 }
 
 func explainProblem(p *api.Problem) string {

@@ -58,8 +58,13 @@ func (s *Shell) attachTo(ctx context.Context, session protocol.ID) connector {
 }
 
 func (s *Shell) run(ctx context.Context, first connector) (int, error) {
+	h := s.Options.Host
+	confirms := h != nil && h.RequireLocalConfirm != nil && *h.RequireLocalConfirm
 	a, err := s.connect(ctx, first)
 	for err == nil {
+		if confirms { // until then the screen stays empty
+			s.Terminal.Say("bothy: Waiting for someone on the host to agree.")
+		}
 		s.Session, s.Options.Host = a.Session.ID, &api.Host{ID: a.Session.HostID}
 		if err = s.serve(ctx, a); err == nil {
 			code, _ := a.ExitCode()
