@@ -5,8 +5,9 @@ package adapter
 import (
 	"os"
 	"os/exec"
+	"syscall"
 )
 
 func ownGroup(*exec.Cmd) {}
 
-func killGroup(p *os.Process) { _ = p.Kill() }
+func signalGroup(p *os.Process, _ syscall.Signal) { _ = p.Kill() }

@@ -8,7 +8,7 @@ import (
 	"syscall"
 )
 
-// ownGroup lets killGroup reach what a wrapper such as "npm run" starts.
+// ownGroup lets signalGroup reach what a wrapper such as "npm run" starts.
 func ownGroup(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} }
 
-func killGroup(p *os.Process) { _ = syscall.Kill(-p.Pid, syscall.SIGKILL) }
+func signalGroup(p *os.Process, signal syscall.Signal) { _ = syscall.Kill(-p.Pid, signal) }

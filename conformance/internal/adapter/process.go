@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"syscall"
 	"time"
 )
 
@@ -46,13 +47,15 @@ func launch(cmd *exec.Cmd, log *Log) (*Process, error) {
 	return p, nil
 }
 
-// Stop gives the process some time to end, and then kills what is left of it.
+// Stop waits for the process to end, asks it to, waits again, and kills what is left of it.
 func (p *Process) Stop(wait time.Duration) {
-	select {
-	case <-p.Done:
-	case <-time.After(wait):
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
+		select {
+		case <-p.Done:
+		case <-time.After(wait):
+		}
+		signalGroup(p.cmd.Process, signal)
 	}
-	killGroup(p.cmd.Process)
 	<-p.Done
 }
 
@@ -73,7 +76,7 @@ func Spawn(ctx context.Context, command []string, log *Log) (*Adapter, error) {
 	a.stop = func() {
 		stdin.Close()
 		if _, broken := errors.AsType[*Broken](context.Cause(a.ctx)); broken {
-			p.Stop(grace / 8)
+			p.Stop(grace / 20)
 		} else {
 			p.Stop(grace)
 		}

@@ -68,7 +68,8 @@ func (a *attempt) end() adapter.Event {
 	a.Wait(a.Rule, "an end event", a.over)
 	end := peer.Read(a.Script, func() *adapter.Event { return a.call.Find("end") })
 	if end == nil {
-		a.call.Result(a.Rule)
+		a.call.Result(a.Rule) // fails, since the request was refused
+		return adapter.Event{}
 	}
 	if end.Error != nil && a.server.Leaks(*end.Error) {
 		a.Fail("DEV-29", "no token in an error message", "%s", end.Text)

@@ -43,6 +43,7 @@ var badFrames = []struct {
 	{"long-exit", "FRM-4", "exit with 5 bytes", "end/exit", [][]byte{append(peer.Exit(0), 0)}},
 	{"replay-begin-with-body", "FRM-4", "replay_begin with a body", "output/replay", [][]byte{append(peer.Bare(frame.ReplayBegin), 0)}},
 	{"replay-end-alone", "FRM-11", "replay_end with no replay open", "output/replay", [][]byte{peer.Bare(frame.ReplayEnd)}},
+	{"exit-inside-replay", "FRM-11", "exit before replay_end", "output/replay", [][]byte{peer.Bare(frame.ReplayBegin), peer.Exit(0)}},
 	{"replay-begin-twice", "FRM-11", "a second replay_begin", "output/replay", [][]byte{peer.Bare(frame.ReplayBegin), peer.Bare(frame.ReplayBegin)}},
 }
 

@@ -28,6 +28,8 @@ var badGrants = []struct {
 	{"path-elsewhere", "DEV-9", "has a stream_path outside the sessions", set("stream_path", "/api/v1/elsewhere/stream")},
 	{"path-with-query", "DEV-9", "has a stream_path with a query", rewrite("stream_path", "%s?x=1")},
 	{"path-with-fragment", "DEV-9", "has a stream_path with a fragment", rewrite("stream_path", "%s#x")},
+	{"path-with-escape", "DEV-9", "has a stream_path with an escape", rewrite("stream_path", "%s/%%2e%%2e/stream")},
+	{"path-with-backslash", "DEV-9", "has a stream_path with a backslash", rewrite("stream_path", `%s\x`)},
 	{"path-with-dots", "DEV-9", "has a stream_path with ..", rewrite("stream_path", "%s/../stream")},
 }
 

@@ -94,7 +94,7 @@ func (r *Runner) execute(ctx context.Context, a *adapter.Adapter, result *Result
 	unsupported, skipped := errors.AsType[*adapter.Unsupported](err)
 	env.Close() // first, since a library that waits on a connection holds its adapter up
 	if failed && failure.TimedOut {
-		a.Demand("hello", result.Name, r.Timeout/4)
+		a.Demand("hello", result.Name, r.Timeout/5)
 	}
 	if env.finally != "" {
 		a.Demand(env.finally, result.Name, r.Timeout)
