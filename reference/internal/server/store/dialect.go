@@ -30,6 +30,7 @@ type dialect struct {
 	patience  string // lets one transaction pause for long
 	notify    string // reaches the other nodes, if there can be any
 	oneWriter bool
+	lockFile  string // is held while migrating, where the database has no lock for that
 }
 
 func connectSQLite(o Options) (*DB, error) {
@@ -55,7 +56,9 @@ func connectSQLite(o Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &DB{pool: sql.OpenDB(pool), writer: sql.OpenDB(writer), dialect: dialect{name: goose.DialectSQLite3, oneWriter: true}}, nil
+	return &DB{pool: sql.OpenDB(pool), writer: sql.OpenDB(writer), dialect: dialect{
+		name: goose.DialectSQLite3, oneWriter: true, lockFile: file + ".lock",
+	}}, nil
 }
 
 func connectPostgres(o Options) (*DB, error) {

@@ -5,7 +5,9 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
 )
@@ -14,6 +16,9 @@ import (
 //
 //go:embed migrations/*.sql
 var migrations embed.FS
+
+// migrationWait bounds the wait for another process to finish migrating.
+const migrationWait = 5 * time.Minute
 
 // FormatVersion is the version of the database format that this program writes.
 func FormatVersion() int64 { return int64(len(migrationFiles())) }
@@ -29,8 +34,17 @@ func (db *DB) migrate(ctx context.Context, version int64) error {
 		return err
 	}
 	var options []goose.ProviderOption
-	if db.dialect.lock != "" { // nodes may start together
-		locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300))
+	// Nodes, or a server and a command, may start together.
+	if db.dialect.lockFile != "" {
+		file := flock.New(db.dialect.lockFile)
+		defer file.Close()
+		ctx, cancel := context.WithTimeout(ctx, migrationWait)
+		defer cancel()
+		if _, err := file.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+			return err
+		}
+	} else {
+		locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, uint64(migrationWait/time.Second)))
 		if err != nil {
 			return err
 		}

@@ -177,7 +177,7 @@ func TestNodesMayStartTogether(t *testing.T) {
 	t.Parallel()
 	storetest.EachOptions(t, func(t *testing.T, o store.Options) {
 		var all sync.WaitGroup
-		for range 3 {
+		for range 6 {
 			all.Go(func() {
 				if db, err := store.Open(t.Context(), o); err != nil {
 					t.Error(err)
