@@ -7,6 +7,7 @@ import (
 
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/dpop"
+	"bothy.example/terminal/reference/protocol/jws"
 )
 
 var (
@@ -43,4 +44,25 @@ func FuzzVerify(f *testing.F) {
 			t.Errorf("got %+v, %v", proof, err)
 		}
 	})
+}
+
+// IDN-2: the key in the header is public, so only the signature shows possession.
+func TestOnlyItsOwnKeySignsAProof(t *testing.T) {
+	public, _ := protocol.NewJWK(key.Public())
+	_, other, _ := ed25519.GenerateKey(nil)
+	for name, c := range map[string]struct {
+		signer   ed25519.PrivateKey
+		typ, jti string
+		fits     bool
+	}{
+		"honest":      {key, jws.DPoPType, "j", true},
+		"another key": {other, jws.DPoPType, "j", false},
+		"another typ": {key, "JWT", "j", false},
+		"no jti":      {key, jws.DPoPType, "", false},
+	} {
+		text, _ := jws.Sign(c.signer, jws.Header{Typ: c.typ, JWK: public}, map[string]any{"jti": c.jti, "htm": "GET", "htu": "https://a.example/", "iat": 7})
+		if _, err := dpop.Verify(text, dpop.Request{Method: "GET", URL: "https://a.example/"}); (err == nil) != c.fits {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
 }

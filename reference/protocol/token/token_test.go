@@ -96,3 +96,26 @@ func FuzzClaims(f *testing.F) {
 		}
 	})
 }
+
+// TOK-12: the kid is public, so only the signature shows the key.
+func TestAHostProofThatNamesTheRightKey(t *testing.T) {
+	host, challenge := protocol.ID{1}, protocol.Bytes32{2}
+	claims := map[string]any{"challenge": challenge, "host_id": host, "iat": now.Unix()}
+	more := map[string]any{"challenge": challenge, "host_id": host, "iat": now.Unix(), "more": 1}
+	_, other, _ := ed25519.GenerateKey(nil)
+	for name, c := range map[string]struct {
+		signer ed25519.PrivateKey
+		typ    string
+		claims map[string]any
+	}{
+		"honest":         {key, token.HostProofType, claims},
+		"another signer": {other, token.HostProofType, claims},
+		"another typ":    {key, token.SessionType, claims},
+		"another claim":  {key, token.HostProofType, more},
+	} {
+		proof, _ := jws.Sign(c.signer, jws.Header{Typ: c.typ, Kid: jwk.Thumbprint()}, c.claims)
+		if err := token.VerifyHostProof(proof, jwk, host, challenge, now, leeway); (err == nil) != (name == "honest") {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
