@@ -28,7 +28,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func newLog(t *testing.T, db *store.DB, denials int) *audit.Log {
+func newLog(t testing.TB, db *store.DB, denials int) *audit.Log {
 	ring := must(keys.Open(t.Context(), db, filepath.Join(t.TempDir(), "secret")))
 	return audit.New(db, ring.Secret, denials, slog.New(slog.NewTextHandler(t.Output(), nil)))
 }

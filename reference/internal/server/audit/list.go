@@ -1,9 +1,11 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -25,10 +27,28 @@ type Filter struct {
 
 	NewestFirst bool
 	Cursor      int64 // the Seq of the last row already read
+
+	bounded     bool
+	first, last int64 // no row outside these is of the wanted time
+}
+
+// bound turns the times into row numbers, from an index alone. Otherwise the
+// last page of "since an hour ago" would read every older row.
+func (l *Log) bound(ctx context.Context, f *Filter) error {
+	if f.bounded || f.Since.IsZero() && f.Until.IsZero() {
+		return nil
+	}
+	f.bounded = true
+	since, until := cmp.Or(f.Since, time.Unix(0, 0)), cmp.Or(f.Until, time.UnixMicro(math.MaxInt64))
+	// The sums keep the planner from walking along seq instead.
+	return l.db.Row(ctx, `SELECT MIN(seq + 0), MAX(seq + 0) FROM audit WHERE at >= $1 AND at < $2`, since, until).Scan(&f.first, &f.last)
 }
 
 // List returns up to limit matching rows.
 func (l *Log) List(ctx context.Context, f Filter, limit int) ([]api.AuditEntry, error) {
+	if err := l.bound(ctx, &f); err != nil {
+		return nil, err
+	}
 	terms, args := []string{"TRUE"}, []any{limit}
 	where := func(isSet bool, term string, arg any) {
 		if isSet {
@@ -43,6 +63,8 @@ func (l *Log) List(ctx context.Context, f Filter, limit int) ([]api.AuditEntry, 
 	where(!f.Session.IsZero(), "session_id =", f.Session)
 	where(!f.Since.IsZero(), "at >=", f.Since)
 	where(!f.Until.IsZero(), "at <", f.Until)
+	where(f.bounded, "seq >=", f.first)
+	where(f.bounded, "seq <=", f.last)
 	where(f.Cursor != 0 && f.NewestFirst, "seq <", f.Cursor)
 	where(f.Cursor != 0 && !f.NewestFirst, "seq >", f.Cursor)
 	where(f.Outcome != "" && f.Outcome != api.AuditDenied, "outcome =", f.Outcome)
@@ -58,6 +80,9 @@ func (l *Log) List(ctx context.Context, f Filter, limit int) ([]api.AuditEntry, 
 
 // Export calls write for every matching row.
 func (l *Log) Export(ctx context.Context, f Filter, write func(api.AuditEntry) error) error {
+	if err := l.bound(ctx, &f); err != nil {
+		return err
+	}
 	for {
 		entries, err := l.List(ctx, f, batch)
 		if err != nil || len(entries) == 0 {

@@ -32,7 +32,7 @@ CREATE TABLE audit (
     hash       TEXT NOT NULL,
     hash_mac   TEXT NOT NULL
 );
-CREATE INDEX audit_at ON audit (at);
+CREATE INDEX audit_at ON audit (at, seq);
 CREATE INDEX audit_action ON audit (action, seq);
 CREATE INDEX audit_denied ON audit (seq) WHERE outcome = 'denied';
 CREATE INDEX audit_actor ON audit (actor_id, seq) WHERE actor_id IS NOT NULL;
