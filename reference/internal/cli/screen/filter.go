@@ -34,6 +34,7 @@ type Filter struct {
 
 	muted         bool
 	replaying     bool
+	reportsHeld   bool
 	suspect       bool   // part of the sequence in progress was replayed
 	sequence      []byte // in progress, without the controls inside it
 	heldLead      bool   // a c1Lead waits for the next byte
@@ -60,6 +61,7 @@ func (f *Filter) mayAsk() bool { return !f.muted && !f.suspect }
 
 func (f *Filter) Write(p []byte) (int, error) {
 	f.out = f.out[:0]
+	f.releaseReports()
 	for rest := p; len(rest) > 0; {
 		if f.parser.State() == parser.GroundState && rest[0] != ansi.ESC {
 			rest = rest[f.text(rest):]

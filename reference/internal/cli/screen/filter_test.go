@@ -131,3 +131,24 @@ func BenchmarkFilter(b *testing.B) {
 		_, _ = f.Write(output)
 	}
 }
+
+// DEV-27: terminals answer the switching on of focus and size reports at once.
+func TestAReplaySwitchesOnOnlyTheReportsThatAreStillWanted(t *testing.T) {
+	for replay, want := range map[string]string{
+		"\x1b[?2048ha\x1b[?2048l":     "a\x1b[?2048l|",
+		"\x1b[?1004ha\x1bc":           "a\x1bc|",
+		"\x1b[?1049;01004;2004ha":     "\x1b[?1049;2004ha|\x1b[?1004h",
+		"\x1b[?2048h\x1b[?1004;2048h": "|\x1b[?1004h\x1b[?2048h",
+	} {
+		var terminal bytes.Buffer
+		f := screen.NewFilter(&terminal, screen.Allow{})
+		f.Replaying(true)
+		_, _ = f.Write([]byte(replay))
+		terminal.WriteString("|")
+		f.Replaying(false)
+		_, _ = f.Write(nil)
+		if _, _ = f.Write([]byte("x")); terminal.String() != want+"x" {
+			t.Errorf("%q: got %q", replay, terminal.String())
+		}
+	}
+}

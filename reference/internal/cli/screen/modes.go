@@ -51,9 +51,11 @@ func (m *modes) csi(cmd ansi.Cmd, params ansi.Params) {
 	}
 }
 
+func resetMode(mode int) string { return fmt.Sprintf("\x1b[?%dl", mode) }
+
 func (m *modes) private(mode int, on bool) {
 	if slices.Contains(normallyOff, mode) {
-		m.note(on, fmt.Sprintf("\x1b[?%dl", mode))
+		m.note(on, resetMode(mode))
 	} else if slices.Contains(normallyOn, mode) {
 		m.note(!on, fmt.Sprintf("\x1b[?%dh", mode))
 	}

@@ -47,6 +47,9 @@ func (f *Filter) csi(cmd ansi.Cmd, params ansi.Params) {
 	}
 	switch {
 	case cmd.Prefix() == '?' && otherTerminal.Match(f.sequence):
+	case !f.mayAsk() && string(kind) == "?h" && f.sequence[1] == '?':
+		f.modes.csi(cmd, params)
+		f.passWithoutReports()
 	case drawing[string(kind)], cmd == 't' && titleStack.Match(f.sequence):
 		f.modes.csi(cmd, params)
 		f.pass()
