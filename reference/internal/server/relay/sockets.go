@@ -41,7 +41,7 @@ func (s *Sockets) Serve(w http.ResponseWriter, r *http.Request, use func(*Conn))
 	if _, refused := errors.AsType[websocket.HandshakeError](err); refused {
 		return ErrNoUpgrade
 	} else if err != nil {
-		return nil //nolint:nilerr // the peer has gone, and there is nobody to tell
+		return nil // the peer has gone, and there is nobody to tell
 	}
 	c := newConn(ws)
 	if !s.add(c) {

@@ -30,7 +30,7 @@ var (
 // Send writes a text message.
 func (c *Conn) Send(text []byte) error {
 	_ = c.ws.SetWriteDeadline(time.Now().Add(writeTimeout)) // only sets a field
-	defer c.ws.SetWriteDeadline(time.Time{})
+	defer func() { _ = c.ws.SetWriteDeadline(time.Time{}) }()
 	if c.ws.WriteMessage(websocket.TextMessage, text) != nil {
 		return ErrGone
 	}
@@ -40,7 +40,7 @@ func (c *Conn) Send(text []byte) error {
 // Receive reads a text message that is complete by the deadline.
 func (c *Conn) Receive(deadline time.Time) ([]byte, error) {
 	_ = c.ws.SetReadDeadline(deadline) // on a closed socket the read fails too
-	defer c.ws.SetReadDeadline(time.Time{})
+	defer func() { _ = c.ws.SetReadDeadline(time.Time{}) }()
 	text, err := c.receive(deadline)
 	switch {
 	case c.Closing():

@@ -208,9 +208,14 @@ func TestHeartbeats(t *testing.T) {
 		must(w.near.RotateKey(w.Context(), false))(w)
 		testkit.Eventually(w, "both keys", func() bool { keys := ack(); return keys != nil && len(keys.Keys) == 2 })
 		equal(w, "jwks again", ack(), nil)
+		ends := h.run(w.owner)
+		ends.stream.silent.Store(true) // RLY-17
+		ends.stream.wantClose(4009, "")
+		ends.data.wantClose(1000, "")
+		w.await(ends.id, api.SessionDetached)
 		h.control.wantClose(4009, "")
 		testkit.Eventually(w, "the host to be gone", func() bool { return !h.fetch().Connected })
-	}, terminal(func(l *limits) { l.HostHeartbeatInterval = time.Second }))
+	}, terminal(func(l *limits) { l.HostHeartbeatInterval = 1500 * time.Millisecond }))
 }
 
 // WSC-26, WSC-27, LIF-19

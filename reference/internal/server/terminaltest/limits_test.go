@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 	"bothy.example/terminal/reference/protocol/message"
 )
@@ -23,11 +24,13 @@ func TestTheOpeningDeadline(t *testing.T) {
 		running := h.run(w.owner)
 		attach := h.meet(w.owner, h.wantOpen(w.owner.attach(h.runDetached(w.owner))))
 		since := w.session(attach.id).DetachedAt
-		noHost := h.wantOpen(w.owner.stepUp().open(h.id))
+		// From here on the host may hear of an end at any time, so its orders are not read.
+		open := func() protocol.ID { return must(w.owner.stepUp().open(h.id))(w).Session.ID }
+		noHost := open()
 		stream := w.owner.stream(noHost)
-		noDevice := h.wantOpen(w.owner.stepUp().open(h.id))
+		noDevice := open()
 		data := h.data(noDevice)
-		noStart := h.meet(w.owner, h.wantOpen(w.owner.stepUp().open(h.id)))
+		noStart := h.meet(w.owner, open())
 
 		stream.wantClose(4102, "")
 		data.wantClose(4102, "")
@@ -58,16 +61,18 @@ func TestEndsOnDifferentNodes(t *testing.T) {
 // LIF-15: the host never reports idleness, and its output does not count.
 func TestTheIdleLimit(t *testing.T) {
 	each(t, func(w *world) {
-		h := w.newHost()
-		idle, detached, busy := h.run(w.owner), h.runDetached(w.owner), h.run(w.owner)
+		hosts := []*host{w.newHost(), w.newHost(), w.newHost()} // one each, since any session may end at any time
+		idle, detached := hosts[0].run(w.owner), hosts[1].run(w.owner)
+		detached.stream.drop()
+		busy := hosts[2].run(w.owner)
 		for start := time.Now(); time.Since(start) < short+short/6; time.Sleep(short / 20) {
 			busy.exchange()
 			idle.data.sendBytes("output")
 		}
+		equal(w, "the busy session", w.session(busy.id).State, api.SessionActive)
 		idle.stream.skip().wantClose(4100, "idle_timeout")
 		w.awaitClosed(idle.id, "idle_timeout", "")
-		w.awaitClosed(detached, "idle_timeout", "")
-		equal(w, "the busy session", w.session(busy.id).State, api.SessionActive)
+		w.awaitClosed(detached.id, "idle_timeout", "")
 	}, terminal(func(l *limits) { l.IdleTimeout, l.IdleGrace = short/2, short/2 }))
 }
 

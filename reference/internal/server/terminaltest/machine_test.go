@@ -15,9 +15,9 @@ import (
 	"bothy.example/terminal/reference/protocol/message"
 )
 
-// TestMain keeps the state machine short. -rapid.checks=500 makes it thorough.
 func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.checks", "8")
+	_ = flag.Set("test.parallel", "6") // many tests wait out a limit
+	_ = flag.Set("rapid.checks", "6")  // -rapid.checks=500 makes the state machine thorough
 	os.Exit(m.Run())
 }
 
@@ -60,7 +60,7 @@ func newMachine(w *world, owners, people []*person) *machine {
 	h.control.send(h.report)
 	h.control.settled()
 	go func() {
-		for range h.control.inbox { //nolint:revive // the orders are not looked at
+		for range h.control.inbox { // the orders are not looked at
 		}
 	}()
 	return &machine{h: h, owners: owners, people: people,

@@ -2,6 +2,7 @@ package terminaltest
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -9,6 +10,8 @@ import (
 	"github.com/gorilla/websocket"
 
 	"bothy.example/terminal/internal/testkit"
+	"bothy.example/terminal/internal/testkit/browser"
+	"bothy.example/terminal/reference/internal/server/config"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 	"bothy.example/terminal/reference/protocol/message"
@@ -206,7 +209,7 @@ func TestAStalledDeviceIsDetached(t *testing.T) {
 		h := w.newHost()
 		ends := h.run(w.owner)
 		go func() {
-			for ends.data.write(websocket.BinaryMessage, make([]byte, 60000)) == nil { //nolint:revive // until the close
+			for ends.data.write(websocket.BinaryMessage, make([]byte, 60000)) == nil { // until the close
 			}
 		}()
 		w.await(ends.id, api.SessionDetached)
@@ -247,6 +250,42 @@ func TestARestartKeepsTheSessions(t *testing.T) {
 		equal(w, "connected", h.fetch().Connected, false)
 		h.connect(ends.id).meet(w.owner, h.wantOpen(w.owner.attach(ends.id))).exchange()
 	})
+}
+
+// WSC-6
+func TestAConsolesStream(t *testing.T) {
+	each(t, func(w *world) {
+		h, console := w.newHost(), must(browser.New(publicURL, nil))(w)
+		console.Client.Transport = &http.Transport{DialContext: w.near.dial, DisableKeepAlives: true}
+		check(w, console.Accept(must(call[api.Invitation](w.owner, "POST /invitations", api.InvitationRequest{UserID: w.owner.id}))(w).Code))
+		check(w, console.StepUp())
+		var grant api.SessionGrant
+		check(w, console.Do("POST", "/hosts/"+h.id.String()+"/terminal/sessions", shell(), &grant))
+		id := h.wantOpen(grant, nil)
+		stream := func(header http.Header) *socket {
+			s := w.dialWith(w.near, message.Stream, grant.StreamPath, header)
+			next[message.StreamHello](s)
+			s.send(message.StreamIdentify{ProtocolVersion: 1, DeviceID: grant.Session.DeviceID})
+			return s
+		}
+		cookie := []string{console.Client.Jar.Cookies(console.Server)[0].String()}
+		stream(http.Header{"Cookie": cookie}).wantClose(4004, "")
+		stream(http.Header{"Origin": {publicURL}}).wantClose(4004, "")
+		pair{id, stream(http.Header{"Cookie": cookie, "Origin": {publicURL}}), h.data(id)}.exchange()
+	})
+}
+
+// WSC-7
+func TestStreamsCountAgainstTheirPerson(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "", func(c *config.Config) { c.Limits.PerPerson, c.Terminal.MaxSessionsPerPerson = 20, 1 })
+	for range 100 {
+		if s := w.owner.stream(protocol.NewID()).skip(); !websocket.IsCloseError(s.end, 4100) {
+			s.wantClose(4008, "")
+			return
+		}
+	}
+	t.Fatal("no stream was limited")
 }
 
 // WSC-6, WSC-7

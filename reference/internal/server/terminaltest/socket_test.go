@@ -3,6 +3,7 @@ package terminaltest
 import (
 	"bytes"
 	"errors"
+	"net/http"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -36,7 +37,12 @@ type received struct {
 
 func (w *world) dial(n *node, channel message.Channel, path string) *socket {
 	w.Helper()
-	ws, _, err := (&websocket.Dialer{NetDialContext: n.dial}).Dial("ws"+strings.TrimPrefix(publicURL, "http")+path, nil)
+	return w.dialWith(n, channel, path, nil)
+}
+
+func (w *world) dialWith(n *node, channel message.Channel, path string, header http.Header) *socket {
+	w.Helper()
+	ws, _, err := (&websocket.Dialer{NetDialContext: n.dial}).Dial("ws"+strings.TrimPrefix(publicURL, "http")+path, header)
 	check(w, err)
 	s, done := &socket{t: w, ws: ws, channel: channel, inbox: make(chan received, 16)}, w.Context().Done()
 	w.Cleanup(s.drop)
