@@ -126,9 +126,13 @@ func (c *connection) reconcile(ctx context.Context, tx *store.Tx, listed []proto
 		c.held[id] = 0
 	}
 	for _, r := range rows {
-		e := sessions.Event{Kind: sessions.Unlisted}
-		if _, isListed := c.held[r.ID]; isListed {
-			e.Kind = sessions.Started
+		e := sessions.Event{Kind: sessions.Started}
+		if _, isListed := c.held[r.ID]; !isListed {
+			e.Kind = sessions.Unlisted
+		} else if r.State == api.SessionDetached {
+			// An attach under way may have been announced to a dead connection.
+			// Its device does better to try again than to wait for the deadline.
+			e = sessions.Event{Kind: sessions.Parted, Generation: r.Generation}
 		}
 		if _, err := c.s.sessions.Apply(ctx, tx, r, e, audit.Host(c.host)); err != nil {
 			return err

@@ -224,12 +224,14 @@ func TestAHostComesBack(t *testing.T) {
 		h, other := w.newHost(), w.newHost()
 		kept, lost, closed, foreign := h.run(w.owner), h.run(w.owner), h.runDetached(w.owner), other.run(w.owner)
 		started := h.meet(w.owner, h.wantOpen(w.owner.stepUp().open(h.id)))
+		attaching := h.wantOpen(w.owner.attach(h.runDetached(w.owner)))
+		stream := w.owner.stream(attaching)
 		waiting, unknown := h.wantOpen(w.owner.stepUp().open(h.id)), protocol.NewID()
 		h.control.drop()
 		testkit.Eventually(w, "the host to be gone", func() bool { return !h.fetch().Connected })
 		must(w.owner.CloseSession(w.Context(), closed, "done"))(w)
 
-		h.control = h.login(w.far, kept.id, closed, started.id, foreign.id, unknown)
+		h.control = h.login(w.far, kept.id, closed, started.id, attaching, foreign.id, unknown)
 		next[message.Ready](h.control)
 		told := map[protocol.ID]protocol.CloseReason{}
 		for range 3 {
@@ -239,6 +241,7 @@ func TestAHostComesBack(t *testing.T) {
 		h.control.settled()
 		equal(w, "reasons", told[closed]+" "+told[foreign.id]+" "+told[unknown], "client_closed access_revoked access_revoked")
 		lost.wantClosed("host_restarted")
+		stream.wantClose(4102, "")
 		equal(w, "a listed opening", w.session(started.id).State, api.SessionActive)
 		equal(w, "an unlisted one", w.session(waiting).State, api.SessionOpening)
 		kept.exchange()
