@@ -27,6 +27,7 @@ func TestDoctorFindsAndMends(t *testing.T) {
 		{list, "root", "privileged_user root", restore},
 		{"useradd -o -u $(id -u bob) twin; " + list, "twin", "session_user_duplicate twin", "userdel -f twin; " + restore},
 		{"groupadd -f staff; usermod -aG staff bob", "", "forbidden_group bob", ""},
+		{"echo 'bothy-host ALL=(ALL) NOPASSWD: ALL' >$2", "/etc/sudoers.d/x", "passwordless_sudo bothy-host", "rm $2"},
 		{"chown daemon $2", sandbox.StateDir, "state_dir_owner", ""},
 		{"chmod 750 $2", sandbox.StateDir, "state_dir_mode", ""},
 		{"install -m 640 -o bothy-host /dev/null $2", sandbox.StateDir + "/keys.json", "key_file_unprotected", "rm $2"},
@@ -34,6 +35,9 @@ func TestDoctorFindsAndMends(t *testing.T) {
 		{`echo '{"authMethod":"oauth_token"}' >$2`, "/home/bob/.keyring", "subscription_login_detected bob", ""},
 		{"echo Segmentation fault >$2", "/home/bob/.keyring", "auth_status_unknown bob", "rm $2"},
 		{`echo "profiles = [{name='x', kind='command', command=['/opt/none']}]" >>$1`, "", "profile_dropped", restore},
+		{`install -m 777 /bin/sh /opt/sh; echo '#!/opt/sh' | install /dev/stdin $2; echo "profiles = [{name='x', kind='command', command=['$2']}]" >>$1`,
+			"/opt/script", "program_location_untrusted", ""},
+		{`install -m 666 /dev/null $2; echo "ca_file = '$2'" >>$1`, "/opt/ca.pem", "helper_untrusted", ""},
 		{"chmod 666 $1", "", "helper_untrusted", ""},
 		{"chmod 777 /run/bothy-host/helpers", "", "helper_untrusted", ""},
 		{"install -D -m 666 /dev/null $2", "/etc/systemd/system/bothy-host-helper@bob.service.d/x.conf", "helper_untrusted", ""},
@@ -49,6 +53,23 @@ func TestDoctorFindsAndMends(t *testing.T) {
 		h.Sh("yes | { "+remedy+"; }", sandbox.ConfigFile, c.argument)
 		if findings, passed := h.Doctor(); !passed || len(findings) > 0 {
 			t.Fatalf("after %s: %+v", remedy, findings)
+		}
+	}
+}
+
+// HST-34, HST-39
+func TestAPersonsLinkCannotSteerRootsRemedy(t *testing.T) {
+	t.Parallel()
+	h := sandbox.NewHost(t, "", "alice", "bob")
+	h.Supervise()
+	const state = "stat -c '%n %U %a' /var/lib/bothy-host /etc /home/alice /tmp"
+	before := h.Sh(state)
+	for link, target := range map[string]string{".config/bothy-host/claude": sandbox.StateDir, ".config/bothy-host": "/opt", "CLAUDE.md": "/home/alice/x", ".git": "/tmp"} {
+		h.Sh("ln -sfn /etc /opt/claude")
+		h.As("bob", `cd; rm -rf .config; mkdir -p "$(dirname "$1")"; ln -s "$2" "$1"`, link, target)
+		h.Sh(expectFinding(t, h, "shared_location bob").Mend)
+		if findings, passed := h.Doctor(); !passed || h.Sh(state) != before {
+			t.Fatalf("after the remedy for %s: %+v\n%s", link, findings, h.Sh(state))
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"unicode"
 
-	"bothy.example/terminal/reference/internal/host/location"
 	"bothy.example/terminal/reference/internal/host/shell"
 )
 
@@ -88,33 +87,6 @@ func printable(text string) string {
 		}
 		return r
 	}, text[:min(len(text), maxTextFromHelper)])
-}
-
-// explain turns faults into findings. Owner is whom the path should belong to.
-func (d *Doctor) explain(check, code, owner string, faults []location.Fault) (all []Finding) {
-	for _, fault := range faults[:min(len(faults), 2*location.MaxFaults)] {
-		path, user := fault.Path, fault.User
-		if !strings.HasPrefix(path, "/") { // a helper must not slip an option into a command
-			path = "/" + path
-		}
-		var f Finding
-		switch fault.Flaw {
-		case location.Owned:
-			f = failure(check, code, "%s belongs to %s", path, user).mend("ls -ld %s  # remove it, or use a place that is not under it", path)
-		case location.Writable:
-			f = failure(check, code, "%s can write %s", user, path).mend("chmod go-w %s", path)
-		case location.Public:
-			f = d.edit(failure(check, code, "%s can create entries in %s; use a place that is not under it", user, path))
-		case location.Open:
-			f = failure(check, code, "%s has access to %s", user, path).mend("chmod go= %s", path)
-		case location.WrongOwner:
-			f = failure(check, code, "%s does not belong to %s", path, owner).mend("chown -h %s %s", owner, path)
-		default:
-			f = failure(check, code, "%s cannot be examined", path).mend("namei -l %s", path)
-		}
-		all = append(all, f.at(path))
-	}
-	return all
 }
 
 // edit marks a finding that is mended in the configuration.

@@ -47,7 +47,13 @@ func (d *Doctor) checkStateDir() (findings []Finding) {
 			at(keyFile).mend("chown -h %s: %s && chmod 600 %[2]s", layout.ServiceUser, keyFile))
 	}
 	access := slices.DeleteFunc(found.Faults, func(f location.Fault) bool { return f.Flaw == location.WrongOwner })
-	return append(findings, d.explain(hd8, "state_access_for_session_user", layout.ServiceUser, access)...)
+	for i, f := range d.explain(hd8, "state_access_for_session_user", layout.ServiceUser, access) {
+		if access[i].Flaw == location.Owned && f.Path == found.Path {
+			f = f.mend("chown -hR %s: %s  # then pair anew", layout.ServiceUser, found.Path)
+		}
+		findings = append(findings, f)
+	}
+	return findings
 }
 
 // checkServerHost is HD5 (HST-22). Until the server's name resolves, it may be this machine's.

@@ -101,7 +101,7 @@ func (d *Doctor) judgeEntries(name string, entries []location.Fault) []Finding {
 	findings := d.explain(hd11, "foreign_entry", name, entries)
 	for i, f := range findings {
 		if entries[i].Flaw == location.Owned {
-			findings[i] = f.mend("rm -ri %s && bothy-host doctor", f.Path)
+			findings[i] = f.mend("runuser -u %s -- rm -ri %s && bothy-host doctor", name, f.Path)
 		}
 	}
 	return findings

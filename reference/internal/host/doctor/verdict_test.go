@@ -3,13 +3,18 @@ package doctor
 import (
 	"fmt"
 	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/internal/host/location"
 	"bothy.example/terminal/reference/internal/host/machine"
 	"bothy.example/terminal/reference/internal/host/probe"
+	"bothy.example/terminal/spec"
 )
 
 func consequences(v machine.Verdict) string {
@@ -121,6 +126,25 @@ func TestParseShebang(t *testing.T) {
 	} {
 		if got := parseShebang([]byte(head)); !slices.Equal(got, want) {
 			t.Errorf("%q: %q, want %q", head, got, want)
+		}
+	}
+}
+
+func TestTheManualExplainsEveryCode(t *testing.T) {
+	manual, err := os.ReadFile(filepath.Join(testkit.Root(t), "reference/docs/doctor.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	chapter, _ := fs.ReadFile(spec.FS, "17-host-rules.md")
+	rows := regexp.MustCompile(`(?m)^\| HD\d+ \|.*\| (.*) \|$`).FindAllSubmatch(chapter, -1)
+	if len(rows) != len(machine.CheckNames) {
+		t.Fatalf("the specification's table has %d rows", len(rows))
+	}
+	for _, row := range rows {
+		for _, code := range regexp.MustCompile("`\\w+`").FindAllString(string(row[1]), -1) {
+			if !strings.Contains(string(manual), code) && code != "`drive_root_writable`" { // only for Windows
+				t.Errorf("doctor.md lacks %s", code)
+			}
 		}
 	}
 }

@@ -1,8 +1,12 @@
 package install
 
 import (
+	"os"
+	"regexp"
 	"strings"
 	"testing"
+
+	"bothy.example/terminal/reference/internal/host/config"
 )
 
 // HST-10
@@ -42,5 +46,17 @@ func TestAPathStaysOneWordInAUnit(t *testing.T) {
 	}
 	if _, err := renderUnit("bothy-host.service", "/etc/x", "/var/x\nUser=root"); err == nil {
 		t.Error("a path with a line end was written")
+	}
+}
+
+func TestTheShippedExamplesAreValid(t *testing.T) {
+	manual, _ := os.ReadFile("../../../docs/host-configuration.md")
+	for name, text := range map[string][]byte{
+		"the manual's":      regexp.MustCompile("(?s)```toml\n(.*?)```").FindSubmatch(manual)[1],
+		"the commented one": regexp.MustCompile(`(?m)^# (\[|\w+ = )`).ReplaceAll(firstConfig, []byte("$1")),
+	} {
+		if c, err := config.Parse(text); err != nil || c.ClaudeBin == "" || len(c.ClaudeWorkdirs) != 1 {
+			t.Errorf("%s: %+v, %v", name, c, err)
+		}
 	}
 }

@@ -51,9 +51,11 @@ func Install(configPath string, systemd bool) (Plan, error) {
 		p.add(func(context.Context) error { return makeStateDir(c.StateDir) }, "make %s, for %s alone", c.StateDir, layout.ServiceUser)
 	}
 	if systemd {
-		return p, p.installUnits(configPath, c)
+		err = p.installUnits(configPath, c)
+	} else if len(p) > 0 && exists(layout.ManagerSocket) { // an old service must not meet new helpers
+		p.add(func(ctx context.Context) error { return Restart(ctx, configPath) }, "restart the host, which ends all sessions")
 	}
-	return p, nil
+	return p, err
 }
 
 func loadOrDefault(path string) (config.Config, error) {

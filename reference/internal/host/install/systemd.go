@@ -50,6 +50,7 @@ func renderUnit(name, configPath, stateDir string) ([]byte, error) {
 	err = unit.Execute(&text, map[string]any{
 		"User": layout.ServiceUser, "Program": layout.Program, "ConfigPath": configPath, "StateDir": stateDir,
 		"ExitRefused": layout.ExitRefused, "ManagerSocket": layout.ManagerSocket, "HelperSocket": layout.HelperSocket("%i"),
+		"EnvironmentFile": layout.EnvironmentFile, "LocaleFile": layout.LocaleFile,
 	})
 	return text.Bytes(), err
 }

@@ -78,8 +78,8 @@ func (l Launcher) withAPIKey(ready probe.Preparation, v machine.Verdict) (machin
 		return machine.Command{}, errors.New("claude_bin does not resolve")
 	}
 	key, err := state.ReadAPIKey(l.StateDir)
-	if err != nil {
-		return machine.Command{}, err
+	if key == "" {
+		return machine.Command{}, errors.Join(errors.New("no API key is stored"), err)
 	}
 	path := v.SearchPath
 	if !slices.Contains(path, "/usr/local/bin") {

@@ -12,6 +12,9 @@ const (
 	ManagerSocket = RunDir + "/manager.sock"
 	UnitDir       = "/etc/systemd/system"
 	SysctlFile    = "/etc/sysctl.d/60-bothy-host.conf"
+	// The units read these for the environment of the service, and of the helpers.
+	EnvironmentFile = "/etc/default/bothy-host"
+	LocaleFile      = "/etc/default/locale"
 )
 
 // The systemd units. An instance of a template is named after its session user.

@@ -45,6 +45,8 @@ type Fault struct {
 	Path string
 	Flaw Flaw
 	User string // the one of Others that it concerns, if any
+	Own  bool   // Path belongs to the owner
+	Via  string // the owner's link that led to Path, if any: the owner chose that path
 }
 
 // A Flaw is a kind of fault.
@@ -79,41 +81,44 @@ func Check(fsys FS, q Query) Result {
 	return Result{Path: path, ID: node.ID, IsDir: node.Mode.IsDir(), Faults: w.faults}
 }
 
+func (w *walk) owns(n Node) bool { return n.UID == w.Owner && n.UID != 0 }
+
 // guard is asked of everything that a path touches.
 func (w *walk) guard(path string, n Node) {
 	for _, u := range w.Others {
 		switch {
 		case n.UID == u.UID: // an owner can change the mode
-			w.fault(path, Owned, u.Name)
+			w.fault(path, n, Owned, u.Name)
 		case n.isLink() || n.Grants(u)&Write == 0:
 		case n.Mode&sticky != 0:
-			w.fault(path, Public, u.Name)
+			w.fault(path, n, Public, u.Name)
 		default:
-			w.fault(path, Writable, u.Name)
+			w.fault(path, n, Writable, u.Name)
 		}
 	}
 	if w.Kind == Program && n.UID != 0 {
-		w.fault(path, WrongOwner, "")
+		w.fault(path, n, WrongOwner, "")
 	}
 }
 
 func (w *walk) keepPrivate(path string, n Node) {
 	if n.UID != 0 && n.UID != w.Owner {
-		w.fault(path, WrongOwner, "")
+		w.fault(path, n, WrongOwner, "")
 	}
 	for _, u := range w.Others {
 		if n.Grants(u) != 0 {
-			w.fault(path, Open, u.Name)
+			w.fault(path, n, Open, u.Name)
 		}
 	}
 }
 
 // fault keeps one fault for each path. Open replaces Writable, as its remedy covers both.
-func (w *walk) fault(path string, flaw Flaw, user string) {
+func (w *walk) fault(path string, n Node, flaw Flaw, user string) {
+	found := Fault{Path: path, Flaw: flaw, User: user, Own: w.owns(n), Via: w.via}
 	switch i := slices.IndexFunc(w.faults, func(f Fault) bool { return f.Path == path }); {
 	case i >= 0 && flaw == Open && w.faults[i].Flaw == Writable:
-		w.faults[i] = Fault{path, flaw, user}
+		w.faults[i] = found
 	case i < 0 && len(w.faults) < MaxFaults:
-		w.faults = append(w.faults, Fault{path, flaw, user})
+		w.faults = append(w.faults, found)
 	}
 }

@@ -32,7 +32,7 @@ func Scan(ctx context.Context, fsys FS, root string, others []User) ([]Fault, er
 			case err != nil:
 				faults = append(faults, Fault{Path: name, Flaw: Unknown})
 			case foreign:
-				faults = append(faults, Fault{name, Owned, user})
+				faults = append(faults, Fault{Path: name, Flaw: Owned, User: user})
 			case n.Mode.IsDir():
 				folders = append(folders, name)
 			}

@@ -28,6 +28,7 @@ type walk struct {
 	closed    map[string]bool // for each of them, whether Others are stopped there or above
 	descended map[string]int  // chain folders, with the depth to which they were examined
 	entries   int
+	via       string // the first of the owner's links on the present path
 }
 
 // absent reports whether err says that this account finds nothing at a path.
@@ -40,7 +41,7 @@ func (w *walk) visit(name string) (Node, bool) {
 	if err == nil {
 		w.guard(name, n)
 	} else if !absent(err) {
-		w.fault(name, Unknown, "")
+		w.fault(name, Node{}, Unknown, "")
 	}
 	return n, err == nil
 }
@@ -63,9 +64,12 @@ func (w *walk) resolve(written string) (at string, n Node, found bool) {
 			at, n, found = next, child, ok
 			continue
 		}
+		if w.via == "" && w.owns(child) {
+			w.via = next
+		}
 		target, err := w.fsys.Readlink(next)
 		if err != nil {
-			w.fault(next, Unknown, "")
+			w.fault(next, Node{}, Unknown, "")
 		}
 		if links++; err != nil || links > maxLinks {
 			return "", Node{}, false
@@ -105,11 +109,12 @@ func (w *walk) depthIn(folder string, least int) int {
 // way to a link's target counts even if nothing is there yet.
 func (w *walk) descend(name string, depth int) {
 	if w.entries++; w.entries > maxChainEntries {
-		w.fault(name, Unknown, "")
+		w.fault(name, Node{}, Unknown, "")
 		return
 	}
 	n, found := w.visit(name)
 	if found && n.isLink() {
+		defer func(outer string) { w.via = outer }(w.via)
 		if name, n, found = w.resolve(name); found {
 			depth = w.depthIn(path.Dir(name), depth)
 		}
@@ -120,7 +125,7 @@ func (w *walk) descend(name string, depth int) {
 	w.descended[name] = depth
 	entries, err := w.fsys.List(name)
 	if err != nil && (!absent(err) || w.passable(name)) {
-		w.fault(name, Unknown, "") // its files can be loaded by name, but not found
+		w.fault(name, Node{}, Unknown, "") // its files can be loaded by name, but not found
 	}
 	if depth < math.MaxInt {
 		depth--
