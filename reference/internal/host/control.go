@@ -34,6 +34,7 @@ func (s *service) control(ctx context.Context) (link.Terms, error) {
 	if err != nil {
 		return terms, err
 	}
+	defer context.AfterFunc(ctx, socket.Hurry)()
 	s.sessions.SetTerms(terms)
 	c := &control{service: s, socket: socket, terms: terms, ready: make(chan struct{}, 1)}
 	spoken := make(chan error, 1)

@@ -5,11 +5,14 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"bothy.example/terminal/conformance/peer"
+	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/internal/host/config"
+	"bothy.example/terminal/reference/internal/host/state"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/frame"
 	"bothy.example/terminal/reference/protocol/message"
@@ -179,5 +182,25 @@ func TestProgramThatCannotStart(t *testing.T) {
 		r.Login()
 		r.Control.ExpectEnded("WSC-22", r.ask(protocol.NewID(), token.Open, "term-a").id, protocol.ReasonOpenFailed, protocol.DetailPTYFailed)
 		peer.Equal(r.s, "WSC-22", "the log names the program", true, strings.Contains(r.logged(), "/no/such/program"))
+	})
+}
+
+// FRM-9: the host gives a slow reader minutes to take the end, unless it is itself asked to stop.
+func TestStopDoesNotWaitForASlowReader(t *testing.T) {
+	t.Parallel()
+	script(t, func(r *rig) {
+		r.start()
+		r.Login()
+		sh := r.open("term-a")
+		pid, err := strconv.Atoi(strings.TrimSuffix(sh.pid, "."))
+		r.check(err)
+		defer r.stall()() // so nobody answers the host's close
+		r.check(syscall.Kill(pid, syscall.SIGTERM))
+		testkit.Eventually(t, "the session's end", func() bool { return strings.Contains(r.logged(), "process_exited") })
+		r.cancel()
+		testkit.Eventually(t, "the service to let go of its state", func() bool {
+			dir, err := state.Open(r.options.Config.StateDir)
+			return err == nil && dir.Close() == nil
+		})
 	})
 }

@@ -34,6 +34,7 @@ func TestMain(m *testing.M) {
 			Account: Account{Name: "someone", Home: "/", Shell: "/bin/sh"}, Cgroup: os.Getenv("BOTHY_TEST_CGROUP"),
 			Handlers: map[string]Handler{
 				"dumpable": Handle(func(context.Context, int) (int, error) { return unix.PrctlRetInt(unix.PR_GET_DUMPABLE, 0, 0, 0, 0) }),
+				"huge":     Handle(func(context.Context, string) ([]byte, error) { return make([]byte, maxMessageSize), nil }),
 				"fail":     Handle(func(_ context.Context, text string) (int, error) { return 0, errors.New(text) }),
 			},
 		})

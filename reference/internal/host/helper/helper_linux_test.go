@@ -169,7 +169,7 @@ func TestLeaderThatLeavesItsCgroupEndsToo(t *testing.T) {
 func TestCalls(t *testing.T) {
 	t.Parallel()
 	pool := newPool(t, newManager(t))
-	for op, want := range map[string]string{"fail": `"\x1b[2J\nxx`, "other": "no handler"} {
+	for op, want := range map[string]string{"fail": `"\x1b[2J\nxx`, "huge": "the answer is too large", "other": "no handler"} {
 		err := pool.Call(t.Context(), "someone", op, "\x1b[2J\n"+strings.Repeat("x", 1<<20), new(int))
 		if err == nil || !strings.Contains(err.Error(), want) || len(err.Error()) > 2*maxErrorLength {
 			t.Errorf("%s: got %.500v", op, err)

@@ -147,8 +147,11 @@ func (s *server) call(ctx context.Context, m message) {
 	if err == nil {
 		reply.Body, err = json.Marshal(response)
 	}
+	if len(reply.Body) > maxMessageSize/2 { // else the channel would break, and every session with it
+		reply.Body, err = nil, errors.New("the answer is too large")
+	}
 	if err != nil {
-		reply.Error = err.Error()
+		reply.Error = fmt.Sprintf("%.*s", maxErrorLength, err)
 	}
 	s.send(reply)
 }

@@ -44,6 +44,7 @@ func (c *connection) serve(m *message.SessionOpen) {
 		c.leave(err)
 		return
 	}
+	defer context.AfterFunc(c.table.ctx, socket.Hurry)() // a host that stops waits for no slow reader
 	defer socket.Release()
 	c.table.SetTerms(terms)
 	c.adopt(socket)

@@ -2,11 +2,6 @@
 
 package solo
 
-import (
-	"errors"
-	"net"
-)
+import "net"
 
-func socketPair() (a, b *net.UnixConn, err error) {
-	return nil, nil, errors.New("the host runs on Linux only")
-}
+func socketPair() (a, b *net.UnixConn, err error) { return nil, nil, errPlatform }

@@ -6,8 +6,10 @@ package solo
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"os"
+	"runtime"
 	"strings"
 
 	"bothy.example/terminal/reference/internal/host"
@@ -16,9 +18,14 @@ import (
 	"bothy.example/terminal/reference/internal/host/machine"
 )
 
+var errPlatform = errors.New("the host runs on Linux only")
+
 // Run is [host.Run], with a [Machine] for the checks and the launcher that o
 // leaves out, and with helpers inside this process.
 func Run(ctx context.Context, o host.Options) error {
+	if runtime.GOOS != "linux" {
+		return errPlatform
+	}
 	if o.Checks == nil {
 		o.Checks = Machine{Config: o.Config}
 	}
