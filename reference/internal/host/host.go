@@ -83,7 +83,7 @@ func Run(ctx context.Context, o Options) error {
 	s.sessions.Shutdown()
 	background.Wait()
 	if ctx.Err() != nil {
-		return nil //nolint:nilerr // asked to stop
+		return nil
 	}
 	return context.Cause(running)
 }

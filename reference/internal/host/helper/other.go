@@ -3,11 +3,14 @@
 package helper
 
 import (
+	"errors"
 	"net"
 	"os"
 
 	"bothy.example/terminal/reference/internal/host/machine"
 )
+
+var errUnsupported = errors.New("PTY helpers work on Linux only")
 
 // PeerUID fails: no other platform's peer check has been proved.
 func PeerUID(*net.UnixConn) (int, error) { return -1, errUnsupported }

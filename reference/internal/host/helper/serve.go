@@ -60,7 +60,7 @@ func Run(ctx context.Context, listener *net.UnixListener, serviceUID int, o Opti
 	for {
 		conn, err := listener.AcceptUnix()
 		if ctx.Err() != nil {
-			return nil //nolint:nilerr // asked to stop
+			return nil
 		}
 		if err != nil {
 			return err
@@ -83,7 +83,7 @@ func Serve(ctx context.Context, conn *net.UnixConn, o Options) error {
 	s.terminals.Wait()
 	err := context.Cause(running)
 	if ctx.Err() != nil || errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) {
-		return nil
+		return nil //nolint:nilerr // asked to stop, or the service has closed the channel
 	}
 	return err
 }

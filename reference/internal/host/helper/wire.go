@@ -40,8 +40,6 @@ const (
 	opGone   = "gone"
 )
 
-var errUnsupported = errors.New("PTY helpers work on Linux only")
-
 // A message travels as a four-byte length and JSON. A PTY has the ID of its start.
 type message struct {
 	Op       string          `json:"op"`

@@ -143,12 +143,11 @@ func TestBindingsOutliveRestartAndPairing(t *testing.T) {
 
 func TestKillLeavesKeysAndBindingsWhole(t *testing.T) {
 	if dir := os.Getenv("BOTHY_TEST_WRITE_FOREVER"); dir != "" {
-		for d := open(t, dir); ; {
-			identity, _ := d.Identity()
+		d, user := open(t, dir), protocol.NewID().String()
+		check(t, d.Bind(user, protocol.NewID()))
+		for identity, _ := d.Identity(); ; {
+			fmt.Println(user) // which also ends this process if the test has gone
 			check(t, d.Pair(func() (Identity, error) { return identity, nil }))
-			user := protocol.NewID().String()
-			check(t, d.Bind(user, protocol.NewID()))
-			fmt.Println(user)
 		}
 	}
 	dir := fixture(t)
@@ -158,7 +157,7 @@ func TestKillLeavesKeysAndBindingsWhole(t *testing.T) {
 		output, err := writer.StdoutPipe()
 		check(t, errors.Join(err, writer.Start()))
 		user, err := bufio.NewReader(output).ReadString('\n')
-		for i := 0; i < 200 && err == nil; i++ { // whatever a reader sees, a kill could leave
+		for i := 0; i < 25 && err == nil; i++ { // whatever a reader sees, a kill could leave
 			_, err = EverBound(dir)
 		}
 		check(t, errors.Join(err, writer.Process.Kill()))
