@@ -38,7 +38,8 @@ Feature: A shell cannot take its helper's place, or outlive its session through 
     Given bob has a session
     And alice has a session
     And bob types `(trap '' HUP; setsid sleep 999 & nohup sleep 998 &) >/dev/null 2>&1`
-    And bob types `(setsid sh -c 'while pkill -STOP -u bob bothy; do sleep .1; done' &); pkill -STOP -u bob bothy`
+    And bob types `(setsid sh -c 'while pkill -STOP -u bob bothy; do sleep .1; done' &); pkill -STOP --count -u bob bothy`
+    And that succeeds with "2"
     When an owner ends bob's assignment
     Then bob's session ends with access_revoked
     And alice's session goes on

@@ -61,7 +61,8 @@ func startLeader() (pid int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	_ = os.WriteFile("/proc/self/comm", []byte(reaperName), 0) // ps would show "exe"
+	// ps would show "exe". A non-dumpable process can still write its thread's file.
+	_ = os.WriteFile(fmt.Sprintf("/proc/self/task/%d/comm", os.Getpid()), []byte(reaperName), 0)
 	unix.CloseOnExec(3)
 	slave := os.NewFile(3, "terminal")
 	defer slave.Close()
