@@ -50,3 +50,19 @@ Feature: Each opening takes a fresh step-up of its own
       | a passkey that does not verify its user     |
       | another person's passkey                    |
       | the step-up key of the same person's device |
+
+  @IDN-13
+  Scenario: Chromium opens only with a passkey that verifies its user
+    Given an owner's console in Chromium, and a host
+    When the authenticator signs without verifying its user
+    And the person presses "Open"
+    Then the page says "The server did not accept that passkey."
+    When the authenticator cannot verify its user
+    And the person presses "Try again"
+    Then the page says "No passkey was given."
+    And the server has allowed 0 opens
+    When the authenticator works again
+    And the person presses "Try again"
+    Then the browser shows a prompt
+    And that took one use of the passkey
+    And the server has allowed 1 open

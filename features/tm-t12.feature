@@ -32,3 +32,18 @@ Feature: Only the device that just left may attach without a step-up
     And the session has had no new grant
     When the console attaches with a passkey
     Then the request succeeds
+
+  Scenario: Chromium inside the window
+    Given an owner's console in Chromium, and a host
+    And the browser has a shell
+    And the person presses "Detach"
+    When the authenticator signs wrongly
+    And the person presses "Attach"
+    Then the page says "The server did not accept that passkey."
+    And the server has allowed 0 attaches
+    When the authenticator works again
+    And the person presses "Attach"
+    Then the browser shows a prompt
+    And that took one use of the passkey
+    And the server has allowed 1 attach
+    And the server has allowed 0 attaches with quick

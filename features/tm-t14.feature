@@ -31,3 +31,27 @@ Feature: Hostile output
       | a clipboard write if allowed | --allow-clipboard | \033]52;c;Y2FuYXJ5\007        | Y2FuYXJ5  |
       | a link if allowed            | --allow-links     | \033]8;;https://a.example\007 | a.example |
       | a query for the size         |                   | \033[18t                      | [18t      |
+
+  Scenario: The console leaves the clipboard alone, and answers no query for it or for the title
+    Given an owner's console in Chromium, and a host
+    And the browser has a shell
+    And the page may use the clipboard, which holds "private"
+    When the browser's shell prints "\033]52;c;Y2FuYXJ5\007\033]52;c;?\007" at once and byte by byte
+    Then the browser answered ""
+    And the clipboard holds "private"
+    When the browser's shell prints "\033]0;echo chosen\007\033[20t\033[21t" at once and byte by byte
+    Then the browser answered ""
+    When the browser's shell prints "\033[5n" at once and byte by byte
+    Then the browser answered "^[[0n^[[0n"
+
+  Scenario: The console opens a link only once the person has seen where it leads
+    Given an owner's console in Chromium, and a host
+    And the browser has a shell
+    And the browser's shell prints "\033]8;;https://a.example/x\007manual\033]8;;\007" at once and byte by byte
+    When the person clicks on "manual" in the terminal
+    Then the page says "https://a.example/x"
+    When the person presses "Cancel"
+    Then the browser has opened ""
+    When the person clicks on "manual" in the terminal
+    And the person presses "Open the link"
+    Then the browser has opened "https://a.example/x"

@@ -25,3 +25,29 @@ Feature: A host's key changes
     And the command line has used the host
     Then the next opening gives no warning
     And the audit shows no opening with pin_changed
+
+  Scenario: The console opens a re-paired host only once the person agrees
+    Given an owner's console in Chromium, and a host
+    And the browser has a shell
+    When the browser's host is paired anew
+    Then the page says "The session ended because the host is being paired anew."
+    When the console is loaded again
+    And the person presses "Open"
+    Then the page warns of the changed key with both fingerprints
+    And that took no use of the passkey
+    And the page fits a phone
+    When the person presses "Cancel"
+    And the person presses "Try again"
+    Then the page warns of the changed key with both fingerprints
+    When the person types the start of the old fingerprint, in lower case
+    And the person presses "Trust the new key"
+    Then the page says "That is not how the offered fingerprint begins."
+    And the server has allowed 1 open
+    When the person types the start of the new fingerprint, in lower case
+    And the person presses "Trust the new key"
+    Then the browser shows a prompt
+    And the server has allowed 1 open with pin_changed
+    When the console is loaded again
+    Then the browser has a shell
+    And the server has allowed 3 opens
+    And the server has allowed 1 open with pin_changed

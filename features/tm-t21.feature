@@ -75,3 +75,20 @@ Feature: A subscription login halts an organization's host until it is gone
     And root restarts the host
     Then the host is back
     And bob can open a shell
+
+  Scenario: (a) The console explains the standstill, and names the person to owners alone
+    Given the host is running
+    And bob uses the console in Chromium
+    And the person presses "Open"
+    And the browser has a shell
+    When alice runs `/opt/agent/claude auth login` outside any session
+    Then alice's opening of shell fails with open_failed subscription_login_detected
+    And the page says "The host ended the session because a safety check failed. An account on the host holds a subscription login"
+    When the person presses "Back to hosts"
+    And the person presses "host"
+    Then the page says "No session opens until it is removed."
+    And the page does not say "alice"
+    When owner uses the console in Chromium
+    And the person presses "host"
+    Then the page says "Concerns alice, account alice"
+    And the page fits a phone

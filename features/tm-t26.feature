@@ -49,3 +49,21 @@ Feature: A shell cannot take its helper's place, or outlive its session through 
     And bob has a session
     Then the opening of alice is audited with foreign_assignee
     And the opening of bob is audited without foreign_assignee
+
+  @AUZ-20
+  Scenario: The console warns an owner before the step-up, and the assignee not at all
+    Given alice uses the console in Chromium
+    When the person presses "Open"
+    Then the page says "host is assigned to bob."
+    And that took no use of the passkey
+    And the page fits a phone
+    When the person presses "Cancel"
+    Then the page says "Nothing was opened."
+    And the server has allowed 0 opens
+    When the person presses "Try again"
+    And the person presses "Open anyway"
+    Then the browser shows a prompt
+    And the server has allowed 1 open with foreign_assignee
+    When bob uses the console in Chromium
+    Then the browser has a shell
+    And the server has allowed 1 open with foreign_assignee

@@ -223,3 +223,15 @@ Feature: No session user can alter or read what another one loads as their own
     And the report offers the profiles shell and claude
     And bob opens claude
     And the log of starts has "interpreter ran"
+
+  Scenario: (g) The console opens in the working directory that the person chose
+    Given a host declared organization, with the session users alice and bob
+    And root runs `install -d -m 700 -o bob /srv/b/other`
+    And bob's working directories are /srv/b/work, /srv/b/other
+    And the host is running
+    And bob uses the console in Chromium
+    When the person presses "Open"
+    And the person chooses "claude" as "Profile"
+    And the person chooses "entry 2" as "Working directory"
+    And the person presses "Open"
+    Then the page says "directory=/srv/b/other"

@@ -226,6 +226,10 @@ paths:
         - $ref: '#/components/parameters/Limit'
         - {name: host_id, in: query, schema: {$ref: '#/components/schemas/ID'}}
         - {name: state, in: query, schema: {$ref: '#/components/schemas/SessionState'}}
+        - name: order
+          in: query
+          description: The reference server's. By the time of opening; asc if left out.
+          schema: {type: string, enum: [asc, desc]}
       responses:
         '200':
           description: OK.

@@ -61,9 +61,14 @@ export async function list<T>(path: string, query: Record<string, string> = {}):
   return items;
 }
 
+/** The versions that this page's own changes made, which a dialog may not have seen yet. */
+const versions = new Map<string, number>();
+
 /** Changes a host, unless someone else has since it was read. */
-export const changeHost = <T>(host: Host, method: Method, route: string, body: object) =>
-  call<T>(method, `/hosts/${host.id}${route}`, { body, headers: { "If-Match": `"${host.version}"` } });
+export async function changeHost({ id, version }: Host, method: Method, route: string, body: object): Promise<void> {
+  const headers = { "If-Match": `"${Math.max(version, versions.get(id) ?? 0)}"` };
+  versions.set(id, (await call<Host>(method, `/hosts/${id}${route}`, { body, headers })).version);
+}
 
 /** Fetches a challenge, and returns the members with which a passkey answers it. */
 export async function answerChallenge(path: string, passkey: "new" | "existing", body?: object) {

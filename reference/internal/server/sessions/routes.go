@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -47,7 +48,7 @@ func (s *Service) list(w http.ResponseWriter, r *http.Request, c identity.Caller
 	views, err := store.All(r.Context(), s.DB, func(row store.Row) (api.Session, error) {
 		session, err := scanSession(row)
 		return s.view(session), err
-	}, selectSessions+condition+` ORDER BY id LIMIT $1`, args...)
+	}, selectSessions+condition+` LIMIT $1`, args...)
 	if err != nil {
 		return err
 	}
@@ -57,6 +58,14 @@ func (s *Service) list(w http.ResponseWriter, r *http.Request, c identity.Caller
 // filter names only the columns that are asked for, so that an index can serve.
 func filter(r *http.Request, c identity.Caller, page httpx.Page) (condition string, args []any, err error) {
 	condition, args = `id > $2`, []any{page.Fetch(), page.Cursor}
+	order := r.URL.Query().Get("order")
+	switch order {
+	case "", "asc":
+	case "desc":
+		condition, args[1] = `id < $2`, cmp.Or(page.Cursor, "g") // which follows every ID
+	default:
+		return "", nil, httpx.Explain(httpx.Invalid("/order", protocol.FieldInvalid), "it is asc or desc")
+	}
 	match := func(asked bool, column string, value any) {
 		if asked {
 			args = append(args, value)
@@ -71,7 +80,7 @@ func filter(r *http.Request, c identity.Caller, page httpx.Page) (condition stri
 	match(!c.Owner, "user_id", c.UserID)
 	match(!host.IsZero(), "host_id", host)
 	match(state != "", "state", state)
-	return condition, args, err
+	return condition + ` ORDER BY id ` + order, args, err
 }
 
 // close ends one's own session without a step-up, and another's as an owner's

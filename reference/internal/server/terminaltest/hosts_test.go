@@ -183,6 +183,9 @@ func TestWhatPeopleSee(t *testing.T) {
 			equal(w, "Ann's "+path, count(ann, path, ""), 1)
 			equal(w, "the owner's "+path, count(w.owner, path, "limit=1"), 2)
 		}
+		newest := must(w.owner.Sessions(w.Context(), url.Values{"order": {"desc"}, "limit": {"1"}}))(w)
+		equal(w, "the newest session comes first", len(newest) == 2 && newest[0].ID.String() > newest[1].ID.String(), true)
+		refused(w, errOf(ann.Sessions(w.Context(), url.Values{"order": {"id; --"}})), "400 validation_failed /order invalid")
 		equal(w, "closed sessions", count(w.owner, "/terminal/sessions", "state=closed"), 1)
 		equal(w, "sessions of a host", count(w.owner, "/terminal/sessions", "host_id="+other.id.String()), 1)
 		equal(w, "Ann's sessions there", count(ann, "/terminal/sessions", "host_id="+other.id.String()), 0)

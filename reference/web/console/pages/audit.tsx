@@ -70,16 +70,21 @@ function Entry({ entry, directory }: { entry: AuditEntry; directory: Directory }
         <Name>{name}</Name>
       </>
     );
-  const detail = Object.entries(entry.detail).map(([name, value]) => `${name}=${value}`);
+  const detail = Object.entries(entry.detail).map(
+    ([name, value]) => `${name}=${directory.names.get(`${value}`) ?? value}`,
+  );
+  // Most openings begin with this refusal, which a passkey then mends.
+  const denied =
+    entry.detail.code === "step_up_required" ? <Badge>Step-up needed</Badge> : <Badge tone="bad">Denied</Badge>;
   return (
     <Row
       title={
         <>
           {entry.action}
-          {entry.outcome === "denied" && <Badge tone="bad">Denied</Badge>}
+          {entry.outcome === "denied" && denied}
           <span class="about">
             {party("by", directory.name(actor_id) || entry.actor_kind)}
-            {target_id !== host_id && target_id !== actor_id && party("for", directory.name(target_id))}
+            {target_id !== host_id && target_id !== actor_id && party("for", directory.names.get(target_id ?? ""))}
             {host_id !== actor_id && party("on", directory.name(host_id))}
           </span>
         </>

@@ -68,7 +68,9 @@ const Facts = ({ host, directory }: Props) => (
 );
 
 function Doctor({ host, directory }: Props) {
-  const findings = host.doctor.filter(({ ok, code }) => !ok || code).sort((a, b) => Number(a.ok) - Number(b.ok));
+  const noted = host.doctor.filter(({ ok, code }) => !ok || code).sort((a, b) => Number(a.ok) - Number(b.ok));
+  // Several checks may say the same.
+  const findings = [...new Map(noted.map((f) => [`${f.ok} ${f.code ?? f.check} ${f.session_user}`, f])).values()];
   const concerned = (account: string) => {
     const person = host.session_users?.find(({ os_user }) => os_user === account)?.user_id;
     return (
@@ -88,7 +90,7 @@ function Doctor({ host, directory }: Props) {
             about={
               <>
                 {session_user && concerned(session_user)}
-                <code>{`${check} ${code ?? ""}`}</code>
+                <code>{code ?? check}</code>
               </>
             }
           >

@@ -13,7 +13,7 @@ const PATH = "/terminal/sessions";
 async function load() {
   const [directory, ended, ...live] = await Promise.all([
     loadDirectory(),
-    getPage<Session>(PATH, { state: "closed", limit: "20" }),
+    getPage<Session>(PATH, { state: "closed", order: "desc", limit: "20" }),
     ...["opening", "active", "detached"].map((state) => list<Session>(PATH, { state })),
   ]);
   // A session that changes its state between two requests is in both answers.

@@ -60,6 +60,7 @@ export function Notices({ screen, connection, hint }: Parts) {
   const { phase, text, tone } = useShared(connection.status);
   const [skipped, hinted] = [useShared(screen.skipped), useShared(hint)];
   const [seen, setSeen] = useState(0);
+  const over = phase === "stopped" || phase === "ended";
   const dismiss = (hide: () => void) => (
     <Button
       onClick={() => {
@@ -71,7 +72,7 @@ export function Notices({ screen, connection, hint }: Parts) {
     </Button>
   );
   return (
-    <>
+    <div class={over ? "notices below" : "notices above"}>
       {skipped > seen && (
         <Note tone="warn">
           <p>{amount(skipped - seen)} of output was skipped, as it came faster than it could be shown.</p>
@@ -88,7 +89,7 @@ export function Notices({ screen, connection, hint }: Parts) {
         <Note tone={tone}>
           <p>{text}</p>
           {phase === "attached" && dismiss(() => connection.status.set({ phase }))}
-          {(phase === "stopped" || phase === "ended") && <Button onClick={() => go("/hosts")}>Back to hosts</Button>}
+          {over && <Button onClick={() => go("/hosts")}>Back to hosts</Button>}
           {phase === "stopped" && (
             <Button kind="primary" onClick={() => connection.connect()}>
               {connection.sessionId ? "Attach" : "Try again"}
@@ -96,6 +97,6 @@ export function Notices({ screen, connection, hint }: Parts) {
           )}
         </Note>
       )}
-    </>
+    </div>
   );
 }

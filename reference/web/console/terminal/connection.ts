@@ -136,7 +136,10 @@ export class Connection {
       case "replaced":
         return stop("The session was attached somewhere else, and goes on there.");
       case "warn":
-        return stop(`${text} ${detail(error.reason) ?? "Nothing was sent to the host."}`, "bad");
+        return stop(
+          `${text} ${error.closeCode ? (detail(error.reason) ?? "") : "Nothing was sent to the host."}`,
+          "bad",
+        );
     }
     const delay = this.sessionId ? retryDelay(error, this.#failures++) : undefined;
     if (delay === undefined) return stop(text, "bad");

@@ -46,8 +46,8 @@ export function TerminalPage({ sessionId }: { sessionId?: string }) {
       <header class="bar">{parts && <Bar key={subject.current} {...parts} />}</header>
       <div class="screen">
         <div ref={element} />
-        <div class="notices">{parts && <Notices key={subject.current} {...parts} />}</div>
       </div>
+      {parts && <Notices key={subject.current} {...parts} />}
       {parts && <KeyRow {...parts} />}
     </main>
   );

@@ -4,7 +4,7 @@ import { Terminal as Xterm } from "@xterm/xterm";
 import type { Size, Terminal } from "../../src/index.ts";
 import { Shared } from "../state.ts";
 import { Backlog } from "./backlog.ts";
-import { documentWithoutInlineStyles } from "./document.ts";
+import "./inline-styles.ts";
 import { dark, light } from "./theme.ts";
 
 const RESET = new TextEncoder().encode("\x18\x1bc");
@@ -28,9 +28,9 @@ export class Screen implements Terminal {
     const darkScheme = matchMedia("(prefers-color-scheme: dark)");
     this.xterm = new Xterm({
       allowProposedApi: true, // For the Unicode widths.
-      documentOverride: documentWithoutInlineStyles,
       fontFamily: getComputedStyle(parent).getPropertyValue("--mono"),
       fontSize: innerWidth < 600 ? 13 : 14,
+      lineHeight: 1.1, // Any less clips the underscore in some fonts.
       linkHandler: { activate: (_, url) => openLink(url) },
       minimumContrastRatio: 3,
       scrollback: 10_000,

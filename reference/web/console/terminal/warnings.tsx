@@ -12,8 +12,11 @@ export async function agreeToForeignHost(host: Host): Promise<boolean> {
     title: "This is another person's host",
     body: (
       <p>
-        <Name>{host.name}</Name> is assigned to <Name>{assignee.name}</Name>. As an owner you may open a terminal there,
-        and the audit log records that you did.
+        <strong>
+          <Name>{host.name}</Name>
+        </strong>{" "}
+        is assigned to <Name>{assignee.name}</Name>. As an owner you may open a terminal there, and the audit log
+        records that you did.
       </p>
     ),
     action: "Open anyway",
@@ -35,7 +38,11 @@ export const agreeToNewKey = (host: Host, pinned: Pin, offered: Pin) =>
     body: (
       <>
         <Note tone="bad">
-          Either <Name>{host.name}</Name> was paired anew, or someone is posing as it and would see all that you type.
+          Either{" "}
+          <strong>
+            <Name>{host.name}</Name>
+          </strong>{" "}
+          was paired anew, or someone is posing as it and would see all that you type.
         </Note>
         <dl class="facts stacked">
           <Fact label="Known to this browser">

@@ -16,8 +16,8 @@ const tabs = new Map<number, Tab>();
 const AsyncFunction = (async () => {}).constructor;
 
 /** A browser profile of its own, with a virtual authenticator. */
-async function newTab({ origin, patienceMs, options }: { origin: string; patienceMs: number; options?: object }) {
-  const context = await browser.newContext({ viewport: { width: 1000, height: 640 }, ...options });
+async function newTab({ origin, patienceMs }: { origin: string; patienceMs: number }) {
+  const context = await browser.newContext({ viewport: { width: 1000, height: 640 } });
   context.setDefaultTimeout(patienceMs);
   const faults: string[] = [];
   const checkOrigin = (url: string) => {

@@ -26,12 +26,12 @@ export const Button = (props: { onClick(): unknown; kind?: "primary" | "danger";
   </button>
 );
 
-/** A page's heading. It takes the focus, so that the keyboard goes on from the top of a new page. */
+/** A page's heading. It takes the focus that the last page has left behind. */
 export function Heading({ title, children }: { title: string; children?: Children }) {
   const heading = useRef<HTMLHeadingElement>(null);
   useEffect(() => {
     document.title = `${title} · Bothy`;
-    if (!document.activeElement?.closest("main, dialog")) heading.current?.focus();
+    if (document.activeElement === document.body) heading.current?.focus();
   }, [title]);
   return (
     <div class="heading">

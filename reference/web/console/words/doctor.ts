@@ -1,6 +1,7 @@
 import { sentences } from "./lookup.ts";
 
 export const finding = sentences({
+  single_user: "This host runs every shell as one account, without isolation, so nothing was checked.",
   session_users_empty: "No session user is configured.",
   session_user_duplicate: "A session user is listed twice.",
   session_user_is_service_user: "The service's own account is a session user.",

@@ -1,9 +1,12 @@
 // xterm.js writes <style> elements and style attributes, which the content security policy forbids.
-// Given this document, it sets the same rules through the CSS object model, which the policy allows.
+// The elements made here set the same rules through the CSS object model, which the policy allows.
+// Its option documentOverride cannot do this: in 6.0 the rows and the scrollbar use the global document.
+
+const create = document.createElement.bind(document);
 
 function styleElement(): HTMLElement {
   const sheet = new CSSStyleSheet();
-  const element = document.createElement("template");
+  const element = create("template");
   document.adoptedStyleSheets.push(sheet);
   element.remove = () => {
     document.adoptedStyleSheets = document.adoptedStyleSheets.filter((other) => other !== sheet);
@@ -16,13 +19,5 @@ function setAttribute(this: HTMLElement, name: string, value: string): void {
   else Element.prototype.setAttribute.call(this, name, value);
 }
 
-const createElement = (tag: string) =>
-  tag === "style" ? styleElement() : Object.assign(document.createElement(tag), { setAttribute });
-
-export const documentWithoutInlineStyles = new Proxy(document, {
-  get(target, name) {
-    if (name === "createElement") return createElement;
-    const member = Reflect.get(target, name);
-    return typeof member === "function" ? member.bind(target) : member;
-  },
-});
+document.createElement = (tag: string) =>
+  tag === "style" ? styleElement() : Object.assign(create(tag), { setAttribute });

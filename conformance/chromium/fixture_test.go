@@ -1,0 +1,47 @@
+//go:build linux
+
+package chromium_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"bothy.example/terminal/conformance/chromium"
+	"bothy.example/terminal/conformance/instance"
+)
+
+// A fixture is a server, and its first owner in the console.
+type fixture struct {
+	*chromium.Tab
+	server *instance.Instance
+	t      *testing.T
+}
+
+func start(t *testing.T, o instance.Options) fixture {
+	t.Helper()
+	t.Parallel()
+	chromium.Need(t)
+	server := instance.Start(t, o)
+	return fixture{chromium.Accept(t, server.Invite(server.Owner().ID).URL), server, t}
+}
+
+// shell adds a host, and opens a terminal on it.
+func (f fixture) shell() *instance.Host {
+	f.t.Helper()
+	host := f.server.AddHost(instance.HostOptions{Name: "lab"})
+	f.Go(f.server.URL + "/#/hosts/" + host.ID.String())
+	f.Press("Open")
+	f.AwaitPrompt()
+	return host
+}
+
+// file returns the path of a new file, for a shell.
+func (f fixture) file(content string) string {
+	f.t.Helper()
+	path := filepath.Join(f.t.TempDir(), "file")
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		f.t.Fatal(err)
+	}
+	return "'" + path + "'"
+}
