@@ -67,3 +67,16 @@ Feature: A shell cannot take its helper's place, or outlive its session through 
     When bob uses the console in Chromium
     Then the browser has a shell
     And the server has allowed 1 open with foreign_assignee
+
+  @AUZ-20
+  Scenario Outline: The command line warns an owner before the step-up: <case>
+    Given an owner's command line, and a host that is assigned to <assignee>
+    When the command line opens the host, asking for its passphrase
+    Then <warning>
+    And the command line's opening is <outcome>
+
+    Examples:
+      | case     | assignee | warning                                       | outcome                          |
+      | agreed   | bob      | it names bob first, and the owner types "yes" | audited with foreign_assignee    |
+      | declined | bob      | it names bob first, and the owner types "no"  | never asked for                  |
+      | own host | owner    | it gives no warning                           | audited without foreign_assignee |
