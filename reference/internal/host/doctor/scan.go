@@ -10,8 +10,12 @@ import (
 	"bothy.example/terminal/reference/internal/host/probe"
 )
 
-// scanPatience is how long a run waits for the scans that it starts, so that most need no second report.
-const scanPatience = time.Second
+const (
+	// scanPatience is how long a run waits for the scans that it starts, so that most need no second report.
+	scanPatience = time.Second
+	// openingPatience is how long an opening waits for its user's scan, within the server's open_timeout.
+	openingPatience = 10 * time.Second
+)
 
 // A scan is one session user's entry scan (HST-35). Its result stands until the next full run.
 type scan struct {
@@ -39,11 +43,30 @@ func (s *scan) over() bool {
 
 func (s *scan) complete() bool { return s != nil && s.over() && !s.lost }
 
-// Scanned reports whether user's entry scan has finished and found nothing.
-func (d *Doctor) Scanned(user string) bool {
+// Scanned reports whether user's entry scan has found nothing. It waits a
+// while for one that runs, or that a full run is about to start.
+func (d *Doctor) Scanned(ctx context.Context, user string) bool {
+	ctx, cancel := context.WithTimeout(ctx, openingPatience)
+	defer cancel()
+	for {
+		if s := d.scanOf(user); s.complete() {
+			return len(s.findings) == 0
+		}
+		select {
+		case <-ctx.Done():
+			return false
+		case <-time.After(openingPatience / 200):
+		}
+	}
+}
+
+func (d *Doctor) scanOf(user string) *scan {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return slices.ContainsFunc(d.people, func(p *person) bool { return p.Name == user && p.scan.complete() && len(p.scan.findings) == 0 })
+	if i := slices.IndexFunc(d.people, func(p *person) bool { return p.Name == user }); i >= 0 {
+		return d.people[i].scan
+	}
+	return nil
 }
 
 // scanAll starts the scans that are due, and returns the state of all.

@@ -21,8 +21,8 @@ const errShared = machine.Refusal(protocol.DetailSharedLocation)
 
 // Checks is what a launcher needs to know beyond the verdict.
 type Checks interface {
-	// Scanned reports whether user's entry scan has finished.
-	Scanned(user string) bool
+	// Scanned reports whether user's entry scan has finished and found nothing.
+	Scanned(ctx context.Context, user string) bool
 	// Others returns the other session users.
 	Others(user string) []location.User
 }
@@ -37,7 +37,7 @@ type Launcher struct {
 // Command implements [machine.Launcher].
 func (l Launcher) Command(ctx context.Context, o machine.Opening) (machine.Command, error) {
 	switch {
-	case !l.Checks.Scanned(o.SessionUser): // HST-35
+	case !l.Checks.Scanned(ctx, o.SessionUser): // HST-35
 		return machine.Command{}, errShared
 	case !slices.ContainsFunc(o.Verdict.Profiles, func(p config.Profile) bool { return p.Name == o.Profile.Name }):
 		// The checks before this PTY have dropped what was admitted a moment ago.
