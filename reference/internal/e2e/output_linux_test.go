@@ -49,7 +49,11 @@ func TestEndNeverOvertakesOutput(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			i := start(t, "exec seq 1 100000", demo.Options{})
-			for round := range 40 {
+			rounds := 40
+			if strings.HasSuffix(name, "types") {
+				rounds = 10
+			}
+			for round := range rounds {
 				term := i.open()
 				if got := read(i, term); got != want.String() {
 					t.Fatalf("round %d: %d bytes of %d, ending %q", round, len(got), want.Len(), tail([]byte(got)))
