@@ -26,7 +26,7 @@ linters:
           deny:
             - {pkg: bothy.example/terminal/reference/internal, desc: imports run one way}
         server-cannot-read-streams:
-          files: ["**/reference/internal/server/**", "**/reference/cmd/bothy-server/**", "!$test"]
+          files: ["**/reference/internal/server/**", "**/reference/cmd/bothy-server/**", "!$test", "!**/servertest/**"]
           deny:
             - {pkg: bothy.example/terminal/reference/protocol/channel, desc: the server has no means to read a stream}
             - {pkg: github.com/flynn/noise, desc: the server has no means to read a stream}

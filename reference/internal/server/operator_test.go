@@ -36,7 +36,7 @@ func TestRotationFailsNoOpening(t *testing.T) {
 		s := Start(t, cfg)
 		ann := s.Owner(t, "ann")
 		host := connectHost(t, s, ann)
-		known := host.hello.JWKS
+		known, neverRefreshed := host.hello.JWKS, ann.With()
 		next := Must(operator(t, s.Config).RotateKey(t.Context(), false))
 		for kid := ""; kid != next.Kid; {
 			grant := open(t, ann, host.id)
@@ -49,7 +49,7 @@ func TestRotationFailsNoOpening(t *testing.T) {
 				known = *ack.JWKS
 			}
 		}
-		OK(t, Raw(t, "GET", s.URL+"/api/v1/me", "", ann.Headers("GET", "/me")...).Err) // a token under the old key
+		OK(t, Raw(t, "GET", s.URL+"/api/v1/me", "", neverRefreshed.Headers("GET", "/me")...).Err) // a token under the old key
 	})
 }
 

@@ -127,11 +127,11 @@ func OK(t testing.TB, err error) {
 }
 
 // Refused ends the test unless err is the problem want: a code, or a code, a space and a reason.
-func Refused(t testing.TB, err error, want string) *api.Problem {
+func Refused(t testing.TB, err error, want string) api.Problem {
 	t.Helper()
 	p, ok := errors.AsType[*api.Problem](err)
 	if !ok || strings.TrimSpace(p.Code+" "+p.Reason) != want {
 		t.Fatalf("got %v, want the problem %s", err, want)
 	}
-	return p
+	return *p
 }
