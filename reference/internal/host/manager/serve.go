@@ -33,7 +33,7 @@ func Serve(ctx context.Context, listener *net.UnixListener, serviceUID int, b Ba
 	for {
 		conn, err := listener.AcceptUnix()
 		if ctx.Err() != nil {
-			return nil //nolint:nilerr // asked to stop
+			return nil
 		} else if err != nil {
 			return err
 		}
