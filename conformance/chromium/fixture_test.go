@@ -3,8 +3,6 @@
 package chromium_test
 
 import (
-	"os"
-	"path/filepath"
 	"testing"
 
 	"bothy.example/terminal/conformance/chromium"
@@ -34,14 +32,4 @@ func (f fixture) shell() *instance.Host {
 	f.Press("Open")
 	f.AwaitPrompt()
 	return host
-}
-
-// file returns the path of a new file, for a shell.
-func (f fixture) file(content string) string {
-	f.t.Helper()
-	path := filepath.Join(f.t.TempDir(), "file")
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		f.t.Fatal(err)
-	}
-	return "'" + path + "'"
 }
