@@ -78,3 +78,25 @@ func TestBadInputChangesNothing(t *testing.T) {
 	expect(t, h.Machine, `printf ' sk-1\r\n' | bothy-host api-key set; cd /var/lib/bothy-host; stat -c '%U %a' api-key; cat api-key`, 0, "bothy-host 600\nsk-1")
 	expect(t, h.Machine, "bothy-host api-key remove; ls /var/lib/bothy-host/api-key", 2, "No such file")
 }
+
+// HST-10
+func TestANewSessionUserDoesNotInheritADeletedOnesFiles(t *testing.T) {
+	t.Parallel()
+	h := sandbox.NewHost(t, "", "alice", "bob")
+	const login = "/home/bob/.credentials.json"
+	h.As("bob", "echo CANARY >"+login)
+	expect(t, h.Machine, "runuser -u bob cat "+login, 0, "CANARY")
+	h.Sh("bothy-host session-user remove bob; userdel bob; bothy-host session-user add carol")
+	expect(t, h.Machine, "runuser -u carol cat "+login, 1, "Permission denied")
+
+	h.Sh("useradd --create-home dana; bothy-host session-user add dana --existing; userdel dana; bothy-host session-user add erin")
+	expect(t, h.Machine, "runuser -u erin ls /home/dana", 2, "Permission denied")
+
+	const record = "/etc/bothy-host/last-id.json"
+	h.Write(record, `{"version":1,"last_id":2000}`, 0o644)
+	expect(t, h.Machine, "bothy-host session-user add fay; id fay", 0, "uid=2001(fay) gid=2001(fay)")
+	for text, want := range map[string]string{`{"version":2}`: "newer bothy-host", `{"vers`: "is damaged"} {
+		h.Write(record, text, 0o644)
+		expect(t, h.Machine, "! bothy-host session-user add gus && ! id gus", 0, want)
+	}
+}

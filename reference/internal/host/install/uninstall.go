@@ -44,6 +44,7 @@ func (p *Plan) purge(configPath string) error {
 		p.run("/usr/sbin/userdel", layout.ServiceUser)
 	}
 	p.remove(configPath)
+	p.remove(lastIDPath(configPath))
 	p.remove(filepath.Join(filepath.Dir(configPath), lockFile))
 	if dir := filepath.Dir(configPath); filepath.Base(dir) == "bothy-host" && exists(configPath) {
 		p.add(func(context.Context) error {

@@ -2,6 +2,7 @@ package install
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -32,6 +33,10 @@ func AddUser(ctx context.Context, configPath, name string, existing bool) error 
 		if err != nil {
 			return nil, err
 		}
+		last, err := readLastID(configPath)
+		if err != nil {
+			return nil, err
+		}
 		a, err := account.Lookup(name)
 		switch {
 		case err == nil && (a.UID == 0 || name == layout.ServiceUser):
@@ -41,11 +46,11 @@ func AddUser(ctx context.Context, configPath, name string, existing bool) error 
 		case err != nil && existing:
 			return nil, err
 		case err != nil:
-			if a, err = makeAccount(ctx, name); err != nil {
+			if a, err = makeAccount(ctx, name, last); err != nil {
 				return nil, fmt.Errorf("making the account: %w", err)
 			}
 		}
-		return text, closeHome(a, 0o077)
+		return text, errors.Join(spendIDs(configPath, a), closeHome(a, 0o077))
 	})
 }
 
@@ -62,12 +67,16 @@ func vetName(c config.Config, name string) error {
 	return err
 }
 
-func makeAccount(ctx context.Context, name string) (account.Account, error) {
+func makeAccount(ctx context.Context, name string, lastID uint32) (account.Account, error) {
 	loginShell := "/bin/bash"
 	if !exists(loginShell) {
 		loginShell = "/bin/sh"
 	}
-	if err := run(ctx, "/usr/sbin/useradd", "--create-home", "--user-group", "--key", "HOME_MODE=0700", "--shell", loginShell, "--", name); err != nil {
+	command := []string{"/usr/sbin/useradd", "--create-home", "--user-group", "--key", "HOME_MODE=0700", "--shell", loginShell}
+	if lastID != 0 {
+		command = append(command, "--key", fmt.Sprint("UID_MIN=", lastID+1), "--key", fmt.Sprint("GID_MIN=", lastID+1))
+	}
+	if err := run(ctx, append(command, "--", name)...); err != nil {
 		return account.Account{}, err
 	}
 	return account.Lookup(name)
@@ -81,8 +90,12 @@ func RemoveUser(configPath, name string) error {
 			return nil, fmt.Errorf("%q is not a session user", name)
 		}
 		text, err := withoutUser(text, name)
+		a, missing := account.Lookup(name)
+		if err == nil && missing == nil {
+			err = spendIDs(configPath, a) // it may have been listed by hand
+		}
 		// A home that is not the account's own, or is root's, is not ours to close; HD9 judges it.
-		if a, missing := account.Lookup(name); err == nil && missing == nil && a.UID != 0 && ownsHome(a) {
+		if err == nil && missing == nil && a.UID != 0 && ownsHome(a) {
 			err = closeHome(a, 0o077)
 		}
 		return text, err
