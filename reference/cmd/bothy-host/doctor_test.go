@@ -83,3 +83,30 @@ func expectFinding(t *testing.T, h *sandbox.Host, want string) sandbox.Finding {
 	}
 	return findings[i]
 }
+
+// HST-34, HST-39
+func TestAnotherPersonsLinkCannotSteerRootsRemedy(t *testing.T) {
+	t.Parallel()
+	h := sandbox.NewHost(t, "", "alice", "bob")
+	h.Sh("install -d -m 755 -o daemon /opt/data")
+	h.Configure([]string{"alice", "bob"}, "claude_workdirs.bob = [{label='w', path='/srv/b/work'}]\nprofiles = [{name='x', kind='command', command=['/srv/b/run']}]")
+	h.Supervise()
+	const state = "stat -c '%n %U %a' /etc /opt/data /opt/data/tool"
+	before := h.Sh("install -o daemon /bin/true /opt/data/tool; " + state)
+	for _, link := range []string{"/etc work", "/opt/data work", "/opt/data/tool run"} {
+		h.Sh("rm -rf /srv/b; install -d -m 777 /srv/b")
+		h.As("alice", "cd /srv/b; ln -s "+link)
+		findings, passed := h.Doctor()
+		for _, f := range findings {
+			if !f.OK {
+				h.Try(f.Mend)
+			}
+		}
+		if after := h.Sh(state); passed || after != before {
+			t.Fatalf("after the remedies for %s: %+v\n%s", link, findings, after)
+		}
+		if findings, passed := h.Doctor(); !passed {
+			t.Fatalf("the remedies for %s left %+v", link, findings)
+		}
+	}
+}

@@ -1,7 +1,9 @@
 package doctor
 
 import (
+	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -34,8 +36,8 @@ func describe(fault location.Fault, owner string) (text string) {
 	default:
 		text = fault.Path + " cannot be examined"
 	}
-	if fault.Via != "" {
-		text += fmt.Sprintf("; %s's link %s leads there", owner, fault.Via)
+	if via := fault.Via; via.Path != "" && via.Path != fault.Path {
+		text += fmt.Sprintf("; %s's link %s leads there", cmp.Or(via.User, owner), via.Path)
 	}
 	return text
 }
@@ -45,10 +47,12 @@ func describe(fault location.Fault, owner string) (text string) {
 func (d *Doctor) remedy(f Finding, fault location.Fault, owner string) Finding {
 	mode := map[location.Flaw]string{location.Writable: "go-w", location.Open: "go="}[fault.Flaw]
 	switch {
+	case fault.Via.User != "": // made root's, the link would be believed; find deletes nothing that was swapped in
+		return f.mend("find %s -maxdepth 0 -type l -user %s -delete", path.Join("/", fault.Via.Path), fault.Via.User)
 	case fault.Own && mode != "":
 		return f.mend("runuser -u %s -- chmod %s %s", owner, mode, fault.Path)
-	case fault.Via != "":
-		return f.mend("runuser -u %s -- rm -- %s", owner, fault.Via)
+	case fault.Via.Path != "":
+		return f.mend("runuser -u %s -- rm -- %s", owner, fault.Via.Path)
 	case mode != "":
 		return f.mend("chmod %s %s", mode, fault.Path)
 	case fault.Flaw == location.Public, fault.Flaw == location.Owned && d.inHomeOf(fault.User, fault.Path):
@@ -61,8 +65,8 @@ func (d *Doctor) remedy(f Finding, fault location.Fault, owner string) Finding {
 	return f.mend("namei -l %s", fault.Path)
 }
 
-func (d *Doctor) inHomeOf(user, path string) bool {
+func (d *Doctor) inHomeOf(user, name string) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return slices.ContainsFunc(d.people, func(p *person) bool { return p.Name == user && strings.HasPrefix(path+"/", p.Home+"/") })
+	return slices.ContainsFunc(d.people, func(p *person) bool { return p.Name == user && strings.HasPrefix(name+"/", p.Home+"/") })
 }

@@ -46,7 +46,13 @@ type Fault struct {
 	Flaw Flaw
 	User string // the one of Others that it concerns, if any
 	Own  bool   // Path belongs to the owner
-	Via  string // the owner's link that led to Path, if any: the owner chose that path
+	Via  Link   // the link that is Path or led to it, if a session user made it and so chose that path
+}
+
+// A Link is a session user's symbolic link. The zero Link is none.
+type Link struct {
+	Path string
+	User string // the one of Others whose it is; empty for the owner's
 }
 
 // A Flaw is a kind of fault.

@@ -28,7 +28,7 @@ type walk struct {
 	closed    map[string]bool // for each of them, whether Others are stopped there or above
 	descended map[string]int  // chain folders, with the depth to which they were examined
 	entries   int
-	via       string // the first of the owner's links on the present path
+	via       Link // the first of a session user's links on the present path
 }
 
 // absent reports whether err says that this account finds nothing at a path.
@@ -39,11 +39,23 @@ func absent(err error) bool {
 func (w *walk) visit(name string) (Node, bool) {
 	n, err := w.fsys.Lstat(name)
 	if err == nil {
+		w.noteLink(name, n)
 		w.guard(name, n)
 	} else if !absent(err) {
 		w.fault(name, Node{}, Unknown, "")
 	}
 	return n, err == nil
+}
+
+func (w *walk) noteLink(name string, n Node) {
+	if w.via.Path != "" || !n.isLink() {
+		return
+	}
+	if i := slices.IndexFunc(w.Others, func(u User) bool { return u.UID == n.UID }); i >= 0 {
+		w.via = Link{Path: name, User: w.Others[i].Name}
+	} else if w.owns(n) {
+		w.via = Link{Path: name}
+	}
 }
 
 // resolve follows a path as the kernel does, and guards each folder and link that it meets.
@@ -63,9 +75,6 @@ func (w *walk) resolve(written string) (at string, n Node, found bool) {
 		if !ok || !child.isLink() {
 			at, n, found = next, child, ok
 			continue
-		}
-		if w.via == "" && w.owns(child) {
-			w.via = next
 		}
 		target, err := w.fsys.Readlink(next)
 		if err != nil {
@@ -112,9 +121,9 @@ func (w *walk) descend(name string, depth int) {
 		w.fault(name, Node{}, Unknown, "")
 		return
 	}
+	defer func(outer Link) { w.via = outer }(w.via)
 	n, found := w.visit(name)
 	if found && n.isLink() {
-		defer func(outer string) { w.via = outer }(w.via)
 		if name, n, found = w.resolve(name); found {
 			depth = w.depthIn(path.Dir(name), depth)
 		}
