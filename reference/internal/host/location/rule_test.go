@@ -129,3 +129,30 @@ func TestScan(t *testing.T) {
 		t.Errorf("a scan that was cut short gave %v", err)
 	}
 }
+
+// A maze has a chain folder full of links, each of which leads through 39 more of the greatest length.
+type maze struct{ lookups int }
+
+func (m *maze) Lstat(name string) (location.Node, error) {
+	m.lookups++
+	switch name {
+	case "/", "/.git", "/d":
+		return location.Node{Mode: fs.ModeDir | 0o700}, nil
+	case "/CLAUDE.md", "/CLAUDE.local.md", "/AGENTS.md", "/.mcp.json", "/.claude":
+		return location.Node{}, fs.ErrNotExist
+	}
+	return location.Node{Mode: fs.ModeSymlink}, nil
+}
+
+func (*maze) Readlink(string) (string, error) { return strings.Repeat("/d/..", 800) + "/link", nil }
+
+func (*maze) List(string) ([]string, error) { return slices.Repeat([]string{"link"}, 100), nil }
+
+// Every opening waits for everyone's check, so one person's links must not make it long. HST-29
+func TestLinksCountTowardsTheLimitOnWork(t *testing.T) {
+	var files maze
+	got := location.Check(&files, location.Query{Path: "/", Owner: 1, Others: two})
+	if files.lookups > 1<<20 || len(got.Faults) == 0 || got.Faults[0].Flaw != location.Unknown {
+		t.Errorf("%d lookups, with the faults %q", files.lookups, describe(got.Faults))
+	}
+}

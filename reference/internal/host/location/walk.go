@@ -13,8 +13,8 @@ import (
 const (
 	sticky   = fs.ModeSticky
 	maxLinks = 40 // as in Linux
-	// maxChainEntries bounds the work on the chain folders of one path.
-	maxChainEntries = 1 << 20
+	// maxVisits bounds the work on one path, with its chain folders and the links in them.
+	maxVisits = 1 << 20
 )
 
 // chainFiles are what a coding agent loads from every folder above its own.
@@ -27,7 +27,7 @@ type walk struct {
 	way       []string        // the folders passed through
 	closed    map[string]bool // for each of them, whether Others are stopped there or above
 	descended map[string]int  // chain folders, with the depth to which they were examined
-	entries   int
+	visits    int
 	via       Link // the first of a session user's links on the present path
 }
 
@@ -37,6 +37,10 @@ func absent(err error) bool {
 }
 
 func (w *walk) visit(name string) (Node, bool) {
+	if w.visits++; w.visits > maxVisits {
+		w.fault(name, Node{}, Unknown, "")
+		return Node{}, false
+	}
 	n, err := w.fsys.Lstat(name)
 	if err == nil {
 		w.noteLink(name, n)
@@ -117,10 +121,6 @@ func (w *walk) depthIn(folder string, least int) int {
 // descend guards a chain file, and what lies under it to the given depth. The
 // way to a link's target counts even if nothing is there yet.
 func (w *walk) descend(name string, depth int) {
-	if w.entries++; w.entries > maxChainEntries {
-		w.fault(name, Node{}, Unknown, "")
-		return
-	}
 	defer func(outer Link) { w.via = outer }(w.via)
 	n, found := w.visit(name)
 	if found && n.isLink() {
