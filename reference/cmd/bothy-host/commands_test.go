@@ -59,6 +59,7 @@ func TestBadInputChangesNothing(t *testing.T) {
 		"confirm":                             "not running",
 		"confirm allow 7":                     "no session ID",
 		"pair https://server.test </dev/null": "code",
+		"fingerprint":                         "not paired",
 		"pty-helper":                          "only the service manager",
 		"doctor --config /etc/hosts":          "/etc/hosts: line 1",
 	} {

@@ -45,6 +45,19 @@ func pair(cmd *cobra.Command, c config.Config, args []string) (err error) {
 	return nil
 }
 
+func (a *app) fingerprint() *cobra.Command {
+	return &cobra.Command{
+		Use: "fingerprint", Short: "Show the fingerprint of the host's keys", Args: cobra.NoArgs,
+		RunE: a.asService(func(_ *cobra.Command, c config.Config, _ []string) error {
+			fingerprint, err := state.Fingerprint(c.StateDir)
+			if err == nil {
+				fmt.Println(fingerprint)
+			}
+			return err
+		}),
+	}
+}
+
 func (a *app) apiKey() *cobra.Command {
 	const applies = "It applies to new sessions. To have the server told of the profiles at once: bothy-host doctor"
 	return group("api-key", "Store the organization's API key for claude profiles", &cobra.Command{

@@ -24,9 +24,15 @@ func scripted(t *testing.T, settings string, steps func(*sandbox.Host, *peer.Hos
 	h := sandbox.NewHost(t, web.URL, "alice")
 	h.InstallAgent()
 	h.Configure([]string{"alice"}, settings)
-	h.Pair(server.PairingCode)
+	fingerprint := h.Pair(server.PairingCode)
 	h.Supervise()
-	if err := script.Run(func() { server.Login(); steps(h, server) }); err != nil {
+	if err := script.Run(func() {
+		server.Login()
+		if shown := h.Sh("bothy-host fingerprint"); shown != fingerprint {
+			t.Errorf("the running host shows the fingerprint %q, and pairing showed %q", shown, fingerprint)
+		}
+		steps(h, server)
+	}); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -125,7 +125,7 @@ WARNING: THE HOST'S KEY HAS CHANGED.
 An owner may have paired it anew. If not, someone is posing as the host and would read all you type.
   Pinned on this device:  %s
   Offered by the server:  %s
-Compare the offered fingerprint with the one that bothy-host shows on the host itself.`,
+Compare the offered fingerprint with the one that bothy-host fingerprint shows on the host itself.`,
 		change.Pinned.KeyFingerprint, change.Offered.KeyFingerprint)
 	offered := protocol.NormalizeFingerprint(change.Offered.KeyFingerprint)
 	if offered == protocol.NormalizeFingerprint(change.Pinned.KeyFingerprint) {

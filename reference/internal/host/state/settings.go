@@ -48,6 +48,19 @@ func Situation(path string) (machine.Situation, error) {
 	}, nil
 }
 
+// Fingerprint returns that of the keys in the directory at path, without its lock.
+func Fingerprint(path string) (string, error) {
+	d := &Dir{path: path}
+	if err := d.read(); err != nil {
+		return "", err
+	}
+	identity, err := d.Identity()
+	if err != nil {
+		return "", err
+	}
+	return identity.Fingerprint(), nil
+}
+
 // EverBound is [Dir.EverBound] for the directory at path, without its lock.
 func EverBound(path string) ([]string, error) {
 	s, err := Situation(path)

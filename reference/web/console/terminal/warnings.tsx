@@ -55,7 +55,7 @@ export const agreeToNewKey = (host: Host, pinned: Pin, offered: Pin) =>
         <Text
           label="First 8 characters that the host shows"
           name="fingerprint"
-          hint="Read its fingerprint on the host itself, or ask the owner who paired it."
+          hint="Run bothy-host fingerprint on the host itself, or ask the owner who paired it."
           code
         />
       </>
