@@ -11,7 +11,7 @@ import (
 func localhost(l net.Listener) (net.Listener, error) {
 	probe, err := net.Listen("tcp", "[::1]:0")
 	if err != nil {
-		return l, nil //nolint:nilerr // without IPv6 nobody can listen there
+		return l, nil // without IPv6 nobody can listen there
 	}
 	defer probe.Close()
 	second, err := net.Listen("tcp", fmt.Sprint("[::1]:", l.Addr().(*net.TCPAddr).Port))
