@@ -23,6 +23,8 @@ type Host struct {
 	*Machine
 	// Gateway is nil for a host that has no server.
 	Gateway *Gateway
+	// Outer is the sandbox around a host from NewDebian. The two share one network.
+	Outer *Machine
 	// Log holds the output of supervise, the service and the helpers.
 	Log *testkit.Buffer
 }

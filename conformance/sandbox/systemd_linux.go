@@ -31,7 +31,8 @@ systemd-nspawn --quiet --register=no --keep-unit --resolv-conf=off --timezone=of
 exit # keeps this shell as process 1, whose cgroup systemd-nspawn takes for the root`
 
 // NewDebian boots a stock Debian with real systemd, in a container inside a
-// sandbox. It can reach the server, and has a bothy-host in /root, not yet installed.
+// sandbox. It can reach the server, if one is given, and has a bothy-host in
+// /root, not yet installed.
 func NewDebian(t testing.TB, serverURL string) *Host {
 	t.Helper()
 	Need(t, "debootstrap", "systemd-nspawn")
@@ -40,7 +41,12 @@ func NewDebian(t testing.TB, serverURL string) *Host {
 	defer tree.Close()
 	cgroup := newCgroup(t) // first, so that it is removed after the machine has ended
 	outer := New(t)
-	h := &Host{Gateway: outer.Reach(serverURL), Log: new(testkit.Buffer)}
+	h := &Host{Outer: outer, Log: new(testkit.Buffer)}
+	if serverURL != "" {
+		h.Gateway = outer.Reach(serverURL)
+	} else {
+		outer.Write(CAFile, "", 0o644)
+	}
 	unpack := outer.Command(t.Context(), "sh", "-ec", "mkdir /srv/debian; tar -C /srv/debian -x; cp --parents /etc/hosts "+CAFile+" /srv/debian")
 	unpack.Stdin, unpack.Stderr = tree, h.Log
 	must(t, unpack.Run())

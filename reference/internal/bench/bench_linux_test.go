@@ -1,0 +1,137 @@
+package bench
+
+import (
+	"flag"
+	"regexp"
+	"testing"
+	"time"
+
+	"bothy.example/terminal/conformance/sandbox"
+)
+
+var only = flag.String("only", "", "take only the measurements whose names match this `regexp`")
+
+const farRoundTrip = 50 * time.Millisecond
+
+// A target is one way to a shell.
+type target struct {
+	name    string
+	command []string
+	// The names of the processes in the middle and at the far end.
+	relay, host string
+	// idle is how many sessions show their memory. Go's heap grows in steps, so it takes more.
+	idle int
+}
+
+var (
+	bare    = target{name: "pty", command: []string{"sh", "-l"}}
+	ssh     = target{"ssh", []string{"ssh", "-p", "2201", "server.test"}, "", "sshd-target", 10}
+	sshJump = target{"ssh_jump", []string{"ssh", "-J", "server.test:2202", "-p", "2201", "server.test"}, "sshd-jump", "sshd-target", 10}
+	bothy   = target{"bothy", []string{"bothy", "open", "host"}, "bothy-server", "bothy-host|bothy-reaper", 100}
+	targets = []target{bare, ssh, sshJump, bothy}
+)
+
+// A run collects samples, by metric and target.
+type run struct {
+	*lab
+	samples map[string]map[string][]float64
+}
+
+func BenchmarkAgainstSSH(b *testing.B) {
+	wanted, err := regexp.Compile(*only)
+	must(b, err)
+	r := &run{newLab(b), map[string]map[string][]float64{}}
+	for _, m := range []struct {
+		name    string
+		measure func()
+	}{
+		// Memory comes first, as a heap that a flood has grown would hide what sessions add.
+		{"memory", r.idleMemory}, {"open", r.opening}, {"echo", r.echo}, {"bulk", r.bulk},
+		{"interrupt", r.interrupt}, {"supervised", r.supervisedMemory}, {"far", r.far},
+	} {
+		if wanted.MatchString(m.name) {
+			m.measure()
+		}
+	}
+	r.report()
+}
+
+func (r *run) note(metric string, to target, value float64) {
+	if r.samples[metric] == nil {
+		r.samples[metric] = map[string][]float64{}
+	}
+	r.samples[metric][to.name] = append(r.samples[metric][to.name], value)
+}
+
+// rounds gives each target a new session in turn, so that a slow spell of the machine hits all alike.
+func (r *run) rounds(n int, targets []target, measure func(target, *terminal)) {
+	for range n {
+		for _, to := range targets {
+			t := open(r.b, r.Machine, to.command)
+			measure(to, t)
+			t.close()
+		}
+	}
+}
+
+func (r *run) opening() {
+	r.rounds(15, targets, func(to target, t *terminal) { r.note("open_ms", to, milliseconds(t.opened)) })
+}
+
+func (r *run) echo() {
+	r.rounds(5, targets, func(to target, t *terminal) {
+		times := t.echo()
+		r.note("echo_p50_us", to, quantile(times, 0.5))
+		r.note("echo_p99_us", to, quantile(times, 0.99))
+	})
+}
+
+func (r *run) bulk() {
+	r.rounds(3, targets, func(to target, t *terminal) { r.note("bulk_mb_s", to, t.bulk()) })
+}
+
+func (r *run) interrupt() {
+	r.rounds(3, targets, func(to target, t *terminal) { r.note("interrupt_ms", to, t.interrupt()) })
+}
+
+func (r *run) idleMemory() {
+	for _, to := range targets[1:] {
+		relay, host := r.perSession(to)
+		r.note("host_kib", to, host)
+		if to.relay != "" {
+			r.note("relay_kib", to, relay)
+		}
+	}
+}
+
+// supervisedMemory is for a host without cgroups, where each session has a reaper.
+func (r *run) supervisedMemory() {
+	r.pair("supervised", r.Machine)
+	to := bothy
+	to.command, to.idle = []string{"bothy", "open", "supervised"}, 30
+	_, host := r.perSession(to)
+	r.note("host_supervised_kib", to, host)
+}
+
+// perSession returns what each idle session adds, once a first one is open.
+func (r *run) perSession(to target) (relay, host float64) {
+	defer open(r.b, r.Machine, to.command).close()
+	relay, host = r.memory(to.relay), r.memory(to.host)
+	for range to.idle {
+		defer open(r.b, r.Machine, to.command).close()
+	}
+	return (r.memory(to.relay) - relay) / float64(to.idle), (r.memory(to.host) - host) / float64(to.idle)
+}
+
+// far puts a round trip of 50 ms on every connection: the device's and the host's, and each of ssh.
+func (r *run) far() {
+	r.Far(farRoundTrip)
+	r.resolve(sandbox.FarAddress)
+	r.host.Restart()
+	r.awaitHost("host")
+	r.rounds(1, targets[1:], func(to target, t *terminal) {
+		r.note("far_open_ms", to, milliseconds(t.opened))
+		r.note("far_interrupt_ms", to, t.interrupt())
+		r.note("far_mb_s", to, t.steadyRate())
+	})
+}

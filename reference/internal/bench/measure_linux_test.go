@@ -1,0 +1,77 @@
+package bench
+
+import (
+	"slices"
+	"time"
+)
+
+const (
+	keysPerRound = 400
+	keyPause     = time.Millisecond // every process on the way falls asleep between keys
+	readerPace   = time.Microsecond // for each byte: 1 MB/s
+	floodTime    = time.Second      // fills every queue on the way
+)
+
+// echo returns the time that each key took to come back, in microseconds.
+func (t *terminal) echo() (times []float64) {
+	for range keysPerRound {
+		time.Sleep(keyPause)
+		start := time.Now()
+		t.send("#")
+		t.until("#")
+		times = append(times, float64(time.Since(start))/float64(time.Microsecond))
+	}
+	t.send("\n")
+	t.until(prompt)
+	return times
+}
+
+// bulk returns the rate at which a file arrives, in MB/s.
+func (t *terminal) bulk() float64 {
+	start := time.Now()
+	t.send("stty raw; cat " + bulkFile + "; stty -raw\n")
+	if n := t.until(prompt); n < bulkSize {
+		t.b.Fatalf("%d bytes of %d arrived, ending in %q", n, bulkSize, t.tail)
+	}
+	return bulkSize / 1e6 / time.Since(start).Seconds()
+}
+
+// interrupt returns the milliseconds from Ctrl-C to the prompt, for a slow reader under a flood.
+func (t *terminal) interrupt() float64 {
+	t.send("yes\n")
+	t.readSlowly(func(since time.Duration) bool { return since > floodTime })
+	t.send("\x03")
+	return milliseconds(t.readSlowly(func(time.Duration) bool { return t.shows(prompt) }))
+}
+
+func (t *terminal) readSlowly(done func(since time.Duration) bool) time.Duration {
+	start := time.Now()
+	for due := start; !done(time.Since(start)); {
+		time.Sleep(time.Until(due))
+		due = due.Add(time.Duration(t.read(4096)) * readerPace)
+	}
+	return time.Since(start)
+}
+
+// steadyRate returns the MB/s of a flood once TCP's slow start is over.
+func (t *terminal) steadyRate() float64 {
+	count := func(d time.Duration) (n int) {
+		for end := time.Now().Add(d); time.Now().Before(end); {
+			n += t.read(len(t.buffer))
+		}
+		return n
+	}
+	t.send("yes $(printf %0100d 0)\n")
+	count(time.Second)
+	start := time.Now()
+	rate := float64(count(2*time.Second)) / 1e6 / time.Since(start).Seconds()
+	t.send("\x03")
+	t.until(prompt)
+	return rate
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
+
+func quantile(values []float64, q float64) float64 {
+	return slices.Sorted(slices.Values(values))[int(q*float64(len(values)))]
+}

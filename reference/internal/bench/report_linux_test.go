@@ -1,0 +1,86 @@
+package bench
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"text/tabwriter"
+
+	"bothy.example/terminal/internal/testkit"
+)
+
+// A goal bounds bothy's figure, or its ratio to that of ssh -J. A limit of 0 is none.
+type goal struct {
+	metric         string
+	limit          float64
+	ratio, atLeast bool
+}
+
+var goals = []goal{
+	{metric: "echo_p50_us", limit: 0.7, ratio: true},
+	{metric: "echo_p99_us", limit: 1, ratio: true},
+	{metric: "bulk_mb_s", limit: 1.2, ratio: true, atLeast: true},
+	{metric: "open_ms", limit: 0.2, ratio: true},
+	{metric: "interrupt_ms", limit: 0.25, ratio: true},
+	{metric: "relay_kib", limit: 128},
+	{metric: "host_kib", limit: 256},
+	{metric: "host_supervised_kib"},
+	{metric: "far_mb_s", limit: 1, atLeast: true},
+	{metric: "far_interrupt_ms"},
+	{metric: "far_open_ms"},
+}
+
+// report prints the medians, and writes them to bin/bench.json. A missed goal fails nothing.
+func (r *run) report() {
+	medians := map[string]map[string]float64{}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', tabwriter.AlignRight)
+	fmt.Fprintln(table, "\n\tpty\tssh\tssh_jump\tbothy\tratio\tgoal\t\t")
+	for _, g := range goals {
+		if samples := r.samples[g.metric]; samples != nil {
+			medians[g.metric] = map[string]float64{}
+			for name, values := range samples {
+				medians[g.metric][name] = math.Round(100*quantile(values, 0.5)) / 100
+			}
+			g.row(table, medians[g.metric])
+		}
+	}
+	must(r.b, table.Flush())
+	text, err := json.MarshalIndent(medians, "", "  ")
+	must(r.b, err)
+	must(r.b, os.WriteFile(filepath.Join(testkit.Root(r.b), "bin", "bench.json"), append(text, '\n'), 0o644))
+}
+
+func (g goal) row(w io.Writer, medians map[string]float64) {
+	fmt.Fprintf(w, "%s\t", g.metric)
+	for _, to := range targets {
+		if value, measured := medians[to.name]; measured {
+			fmt.Fprintf(w, "%.1f", value)
+		}
+		fmt.Fprint(w, "\t")
+	}
+	value := medians[bothy.name]
+	if jump := medians[sshJump.name]; jump != 0 {
+		fmt.Fprintf(w, "%.2f", value/jump)
+		if g.ratio {
+			value /= jump
+		}
+	}
+	fmt.Fprintf(w, "\t%s\t\n", g.verdict(value))
+}
+
+func (g goal) verdict(value float64) string {
+	if g.limit == 0 {
+		return "\t"
+	}
+	subject, sign, met := "bothy", "<=", value <= g.limit
+	if g.ratio {
+		subject = "ratio"
+	}
+	if g.atLeast {
+		sign, met = ">=", value >= g.limit
+	}
+	return fmt.Sprintf("%s %s %g\t%s", subject, sign, g.limit, map[bool]string{true: "met", false: "MISSED"}[met])
+}
