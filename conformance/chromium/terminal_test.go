@@ -92,6 +92,25 @@ func TestReplayCausesNoInput(t *testing.T) {
 	f.See("The session was attached somewhere else")
 }
 
+// DEV-27: a terminal answers the switching on of focus reports at once.
+func TestReplayCausesNoFocusReport(t *testing.T) {
+	f := start(t, instance.Options{})
+	f.shell()
+	f.Type(`stty -echo; printf '\033[?1004honce\n'; cat -v`)
+	f.Expect(`^once$`)
+	f.Type("live")
+	f.Expect(`^\^\[\[Ilive$`)
+
+	f.Do(`await page.reload()`) // a button would take the focus, which is rightly reported
+	f.Press("Attach")
+	f.Expect(`live$`)
+	f.Type("attached")
+	f.Expect(`^attached$`)
+	f.Do(`const input = page.locator(".xterm textarea"); await input.blur(); await input.focus()`)
+	f.Type("still on")
+	f.Expect(`^\^\[\[O\^\[\[Istill on$`)
+}
+
 func TestFlood(t *testing.T) {
 	f := start(t, instance.Options{})
 	f.shell()
