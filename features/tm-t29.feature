@@ -192,6 +192,15 @@ Feature: No session user can alter or read what another one loads as their own
     And bob opens claude
     Then the agent shows no CLAUDE_CONFIG_DIR
 
+  @HST-7 @HST-13
+  Scenario: (k) What the start-up files begin does not outlive a refused opening
+    Given a host declared personal, with the session users alice and bob
+    And the host is running
+    And bob runs `echo 'export CLAUDE_CONFIG_DIR=/srv; setsid sleep 999 >/dev/null 2>&1 & touch ~/began' >>~/.profile` outside any session
+    When bob's opening of claude fails with open_failed shared_location
+    Then root runs `test -e /home/bob/began`
+    And nothing of bob's runs
+
   @HST-12 @HST-15
   Scenario: (l) On an organization's host only claude_bin runs
     Given a host declared organization, with the session users alice and bob

@@ -48,6 +48,9 @@ func (h *isolatedHost) sessionSteps(sc *godog.ScenarioContext) {
 		testkit.Eventually(h.w.T, "the session's processes to end", func() bool { return len(h.programs(name)) == 0 })
 		return isolatedEqual(h.closedAs(s.Session.ID), want, "the end")
 	})
+	sc.Step(`^nothing of (\w+)'s runs$`, func(name string) {
+		testkit.Eventually(h.w.T, "the account's processes to end", func() bool { return len(h.programs(name)) == 0 })
+	})
 	sc.Step(`^(\w+) opens (\w+)(?: in working directory (\d+))?$`, func(name, profile, index string) error {
 		s, err := h.open(name, profile, index)
 		if err != nil {

@@ -94,6 +94,14 @@ func (p *Pool) Start(ctx context.Context, user string, command machine.Command, 
 	return pty, nil
 }
 
+// Hold counts as a session of user's until release is called. It is for a call
+// that runs the person's own code, and so may leave processes behind.
+func (p *Pool) Hold(user string) (release func()) {
+	s := p.slot(user)
+	p.count(s, +1)
+	return func() { p.count(s, -1) }
+}
+
 // count retires the helper with its user's last session, so that nothing
 // which slipped out of a session outlives them all (HST-7).
 func (p *Pool) count(s *slot, change int) {

@@ -27,11 +27,18 @@ type Checks interface {
 	Others(user string) []location.User
 }
 
+// Helpers is what a launcher needs of the pool of helpers.
+type Helpers interface {
+	machine.Caller
+	// Hold counts as a session of user's until release is called.
+	Hold(user string) (release func())
+}
+
 // Launcher implements [machine.Launcher].
 type Launcher struct {
 	StateDir string
 	Checks   Checks
-	Helpers  machine.Caller
+	Helpers  Helpers
 }
 
 // Command implements [machine.Launcher].
@@ -48,6 +55,9 @@ func (l Launcher) Command(ctx context.Context, o machine.Opening) (machine.Comma
 		return machine.Command{Path: o.Profile.Command[0], Args: o.Profile.Command[1:]}, nil
 	}
 	personal := o.LLMCredentials == machine.LLMPersonal
+	if personal { // the start-up files are about to run, and no session may follow whose end clears up (HST-7)
+		defer l.Helpers.Hold(o.SessionUser)()
+	}
 	ready, err := probe.Prepare.Ask(ctx, l.Helpers, o.SessionUser, probe.PrepareRequest{
 		Workdir: o.Workdir, Personal: personal, Others: l.Checks.Others(o.SessionUser),
 	})
