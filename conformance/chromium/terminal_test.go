@@ -127,9 +127,8 @@ func TestFlood(t *testing.T) {
 	skipped(4)
 	before := memory()
 	skipped(20)
-	if grown := memory() - before; grown > 8<<20 {
-		t.Errorf("16 MB of further output made the page grow by %d bytes", grown)
-	}
+	// The backlog fills and empties by turns, so one reading may catch it full. A leak never comes down.
+	testkit.Eventually(t, "the page to keep less than half of 16 MB of further output", func() bool { return memory()-before < 8<<20 })
 	f.Do(`await page.keyboard.press("Control+c")`)
 	f.AwaitPrompt()
 
