@@ -124,7 +124,10 @@ func (a attempt) request(cek protocol.Bytes32) Request { // DEV-7
 }
 
 // streamPath has no dot and no escape, so it cannot lead elsewhere.
-var streamPath = regexp.MustCompile(`^/api/v1/terminal/sessions/[A-Za-z0-9/_-]{1,256}$`)
+var streamPath = regexp.MustCompile(`^/api/v1/terminal/sessions/[A-Za-z0-9/_-]+$`)
+
+// maxStreamPath is apart from the pattern, where it would cost every start a millisecond.
+const maxStreamPath = len("/api/v1/terminal/sessions/") + 256
 
 func (a attempt) check(g api.SessionGrant) error {
 	switch {
@@ -134,7 +137,7 @@ func (a attempt) check(g api.SessionGrant) error {
 		return errors.New("the server's grant is for another host or session")
 	case a.Host != nil && g.Session.HostID != a.Host.ID: // DEV-9
 		return errors.New("the server's grant is for another host")
-	case !streamPath.MatchString(g.StreamPath): // DEV-9
+	case len(g.StreamPath) > maxStreamPath || !streamPath.MatchString(g.StreamPath): // DEV-9
 		return errors.New("the server's grant has an unusable stream_path")
 	}
 	return nil
