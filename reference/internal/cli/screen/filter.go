@@ -6,6 +6,7 @@
 package screen
 
 import (
+	"encoding/binary"
 	"io"
 	"unicode/utf8"
 
@@ -89,11 +90,21 @@ func (f *Filter) text(p []byte) int {
 		return 1
 	}
 	n := 1
+	for n+8 <= len(p) && plain(binary.LittleEndian.Uint64(p[n:])) {
+		n += 8
+	}
 	for n < len(p) && p[n] < utf8.RuneSelf && p[n] != ansi.ESC && p[n] != ansi.ENQ {
 		n++
 	}
 	f.out = append(f.out, p[:n]...)
 	return n
+}
+
+// plain reports whether eight bytes are all ASCII, and none is ESC or ENQ.
+func plain(word uint64) bool {
+	const each = 0x0101010101010101
+	// In ASCII, only a byte of zero sets its high bit when one is taken from it.
+	return (word|((word^ansi.ESC*each)-each)|((word^ansi.ENQ*each)-each))&(0x80*each) == 0
 }
 
 func (f *Filter) highByte(b byte) {

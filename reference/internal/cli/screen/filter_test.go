@@ -57,6 +57,19 @@ func TestWhatPasses(t *testing.T) {
 	}
 }
 
+// DEV-25
+func TestLongTextHidesNothing(t *testing.T) {
+	text := strings.Repeat("x", 20)
+	for b := range 256 {
+		for at := range len(text) {
+			output := text[:at] + string([]byte{byte(b)}) + "[21t" + text
+			if got, want := filtered(output, len(output), screen.Allow{}, false), filtered(output, 1, screen.Allow{}, false); got != want {
+				t.Fatalf("%q: got %q at once, and %q byte by byte", output, got, want)
+			}
+		}
+	}
+}
+
 func TestWhatThePersonAllows(t *testing.T) {
 	const write, read, link = "\x1b]52;c;eA==\x1b\\", "\x1b]52;c;?\x1b\\", "\x1b]8;;https://a.example/?q\x1b\\"
 	for allow, want := range map[screen.Allow]string{{Clipboard: true}: write, {Links: true}: link} {

@@ -23,6 +23,7 @@ const (
 // The terminal is back in its own modes on every way out.
 func (s *Shell) serve(parent context.Context, a *device.Attachment) error {
 	defer a.Detach()
+	s.Client.Close() // the server need not keep a second connection for this terminal
 	restore, err := s.Terminal.Raw()
 	if err != nil {
 		return err
@@ -60,11 +61,7 @@ func (s *Shell) forwardKeys(ctx context.Context, a *device.Attachment, end conte
 	if s.Terminal.Interactive() {
 		escapes.char = s.Escape
 	}
-	for {
-		keys, err := s.Terminal.Keys(ctx)
-		if err != nil {
-			return
-		}
+	s.Terminal.Forward(ctx, func(keys []byte) {
 		for len(keys) > 0 {
 			input, command, rest := escapes.scan(keys)
 			_, _ = a.Write(input) // if the stream has ended, reading tells how
@@ -79,7 +76,7 @@ func (s *Shell) forwardKeys(ctx context.Context, a *device.Attachment, end conte
 				s.Terminal.Say(escapeHelp, string(s.Escape))
 			}
 		}
-	}
+	})
 }
 
 func (s *Shell) forwardSize(ctx context.Context, a *device.Attachment, cols, rows uint16) {

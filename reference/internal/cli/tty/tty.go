@@ -2,7 +2,6 @@
 package tty
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"math"
@@ -20,7 +19,9 @@ type Terminal struct {
 	In, Out, Err *os.File
 
 	reading sync.Once
-	keys    chan []byte // closed when the input ends
+	keys    chan []byte
+	ended   chan struct{} // closed when the input ends
+	direct  chan direct   // the answer to each of keys
 	unread  []byte
 }
 
@@ -74,40 +75,4 @@ func (t *Terminal) Say(format string, args ...any) {
 		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
 	_, _ = io.WriteString(t.Err, text)
-}
-
-// Keys returns the next input, or [io.EOF]. It serves one caller at a time. A
-// read of the input cannot be cancelled, so one goroutine does it for good.
-func (t *Terminal) Keys(ctx context.Context) ([]byte, error) {
-	t.reading.Do(func() {
-		t.keys = make(chan []byte)
-		go t.pump()
-	})
-	if keys := t.unread; len(keys) > 0 {
-		t.unread = nil
-		return keys, nil
-	}
-	select {
-	case keys, open := <-t.keys:
-		if !open {
-			return nil, io.EOF
-		}
-		return keys, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
-
-func (t *Terminal) pump() {
-	defer close(t.keys)
-	buffer := make([]byte, 32<<10)
-	for {
-		n, err := t.In.Read(buffer)
-		if n > 0 {
-			t.keys <- append([]byte(nil), buffer[:n]...)
-		}
-		if err != nil {
-			return
-		}
-	}
 }
