@@ -17,10 +17,10 @@ func foreignHostSteps(sc *godog.ScenarioContext, w *world) {
 	c := part[theCommandLine](w)
 	shown := func(text string) bool { return strings.Contains(c.terminal.Screen.String(), text) }
 	sc.Step(`^an owner's command line, and a host that is assigned to (\w+)$`, func(name string) {
-		c.host = w.instance().AddHost(instance.HostOptions{Assignee: w.instance().Person(name)})
+		c.host = w.instance().AddHost(instance.HostOptions{Name: "lab", Assignee: w.instance().Person(name)})
 	})
 	sc.Step(`^the command line opens the host, asking for its passphrase$`, func() {
-		c.terminal = testkit.StartInTerminal(w.T, w.bothy("open", "host", "--passphrase-file="), 200, 50)
+		c.terminal = testkit.StartInTerminal(w.T, w.bothy("open", "lab", "--passphrase-file="), 200, 50)
 	})
 	sc.Step(`^it names (\w+) first, and the owner types "(\w+)"$`, func(name, answer string) {
 		if c.terminal.Expect(`(?s)assigned to ` + name + `.*yes/no`); shown("Passphrase") {

@@ -52,7 +52,8 @@ func TestSizeSignalsAndExitCode(t *testing.T) {
 		check(t, term.Resize(Size{Cols: 80, Rows: 24}))
 		_, err := term.Write([]byte("\n"))
 		check(t, err)
-		term.expect(`24 80\r\nSigIgn:\s+0+\r\n`)
+		// Signals 1 to 31. What make starts has the C library's own, from 32 on, ignored.
+		term.expect(`24 80\r\nSigIgn:\s+[0-9a-f]{8}[08]0{7}\r\n`)
 		_, err = term.Write([]byte{3})
 		check(t, err)
 		term.expectEnd(128+int32(unix.SIGINT), true)

@@ -153,6 +153,9 @@ func (l *link) Ended(e relay.End) {
 	end := endingFor(e)
 	if fault, ok := faults[e.Cause]; ok {
 		end.counter = l.s.metrics.faults.WithLabelValues(fault.name)
+	} else if !l.joined() && end.event.Kind == Parted && !time.Now().Before(l.deadline) {
+		l.endAlone() // a host keeps the same deadline, and its close can beat this node's timer
+		return
 	}
 	// A data connection names no grant, so one that goes before any device came
 	// may have been meant for an earlier grant. The right one can still come.
