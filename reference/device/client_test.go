@@ -108,7 +108,9 @@ func TestAnAttachStaysWithItsHost(t *testing.T) {
 
 func TestAServerCannotLeadTheClientAstray(t *testing.T) {
 	for want, handler := range map[string]http.HandlerFunc{
-		"http_307": func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/elsewhere", http.StatusTemporaryRedirect) },
+		"http_307": func(w http.ResponseWriter, r *http.Request) {
+			http.Redirect(w, r, "/elsewhere", http.StatusTemporaryRedirect)
+		},
 		"does not end": func(w http.ResponseWriter, _ *http.Request) {
 			reply(w, http.StatusOK, api.Page[api.Host]{NextCursor: "again"})
 		},

@@ -7,7 +7,7 @@ import (
 	"bothy.example/terminal/reference/protocol"
 )
 
-// ConsoleHeader, with the value 1, goes with every write by a console.
+// ConsoleHeader goes with every write by a console, with the value 1.
 const ConsoleHeader = "X-Console-Request"
 
 // A PasskeyChallenge begins a WebAuthn ceremony. PasskeyOptions is the JSON form
