@@ -12,7 +12,7 @@ tla-models: $(TLC_NEEDS)
 	@go run ./tla/check -jar '$(TLC_JAR)' -config '$(or $(CONFIG),*)' $(if $(ACCEPT),-accept) $(if $(JOBS),-jobs $(JOBS))
 
 tla-traces: $(TLC_NEEDS) ## Record traces of the running code and have TLC judge them
-	$(MODEL_TEST) -v -run Traces -tlc '$(abspath $(TLC_JAR))'
+	$(MODEL_TEST) -v -run Traces -tlc '$(abspath $(TLC_JAR))' | grep -vE '^=== |^ +(time=|--- PASS)'
 
 tla-fresh: ## Fail if a model has changed since TLC last checked it; needs no Java
 	@go run ./tla/check -fresh

@@ -3,10 +3,12 @@
 package testkit
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -24,7 +26,14 @@ func Skip(t testing.TB, why, howToEnable string) {
 	if os.Getenv("STRICT") == "1" {
 		t.Fatalf("STRICT=1 allows no skip: %s; to enable: %s", why, howToEnable)
 	}
-	t.Skipf("SKIPPED: %s; to enable: %s", why, howToEnable)
+	line := fmt.Sprintf("SKIPPED: %s; to enable: %s", why, howToEnable)
+	// go test shows a skip only with -v, so make test collects them in a file.
+	if log, err := os.OpenFile(os.Getenv("SKIP_LOG"), os.O_WRONLY|os.O_APPEND, 0); err == nil {
+		suite, _, _ := strings.Cut(t.Name(), "/")
+		_, _ = fmt.Fprintf(log, "%s\t%s\n", strings.Join(strings.Fields(line), " "), suite)
+		_ = log.Close()
+	}
+	t.Skip(line)
 }
 
 // Root returns the folder that holds go.mod.
