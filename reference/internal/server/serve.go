@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"bothy.example/terminal/reference/internal/server/audit"
+	"bothy.example/terminal/reference/internal/server/httpx"
 	"bothy.example/terminal/reference/internal/server/keys"
 	"bothy.example/terminal/reference/internal/server/store"
 )
@@ -21,6 +22,9 @@ import (
 // keyRefresh is how often a node reads the signing keys, in case it missed the
 // note. With SQLite the operator's commands cannot send one.
 const keyRefresh = 2 * time.Second
+
+// maxHTTPConnections does not count WebSockets. With unfinished headers, one can hold 250 KiB.
+const maxHTTPConnections = 1024
 
 // Serve answers on l, and on server.metrics_listen if that is set, until ctx
 // ends. It then closes every WebSocket with 4013, lets requests under way
@@ -69,7 +73,8 @@ func (s *Server) httpServer(h http.Handler) *http.Server {
 		ReadTimeout:       20 * time.Second,
 		WriteTimeout:      time.Minute,
 		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    32 << 10,
+		MaxHeaderBytes:    12 << 10, // net/http allows 4 KiB more
+		ConnState:         httpx.NewLobby(maxHTTPConnections).ConnState(s.cfg.Server.TrustedProxies),
 		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelDebug), // strangers' failed handshakes
 	}
 }

@@ -76,6 +76,7 @@ func (s *Service) identify(r *http.Request, c *relay.Conn, channel message.Chann
 	if login.Host, err = s.authenticate(s.Context(), id, hello.Challenge); err != nil {
 		return login, err
 	}
+	c.Identified()
 	return login, s.Charge(id.HostID)
 }
 

@@ -12,6 +12,9 @@ import (
 
 type clientKey struct{}
 
+// maxFields bounds the header fields that a request keeps in memory, where a short one is 20 times its length.
+const maxFields = 128
+
 // Edge is the first handler of every request. It refuses plain HTTP from all
 // but loopback and the proxies (API-2), and finds the client's address.
 func Edge(proxies []netip.Prefix, next http.Handler) http.Handler {
@@ -20,6 +23,11 @@ func Edge(proxies []netip.Prefix, next http.Handler) http.Handler {
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
+		if len(r.Header) > maxFields {
+			w.Header().Set("Connection", "close")
+			http.Error(w, "431 Request Header Fields Too Large", http.StatusRequestHeaderFieldsTooLarge) // as net/http answers long ones
+			return
+		}
 		client := parseAddr(r.RemoteAddr)
 		if r.TLS == nil && !client.IsLoopback() && !trusted(client) {
 			WriteProblem(w, Explain(Fail(http.StatusForbidden, api.CodeForbidden, "tls_required"),

@@ -41,10 +41,15 @@ func (l *Limiter) Take(key any) error {
 	return nil
 }
 
-func (l *Limiter) ask(key any, take bool) (time.Duration, bool) {
+func subscriber(key any) any {
 	if addr, ok := key.(netip.Addr); ok && addr.Is6() {
-		key = netip.PrefixFrom(addr, 64).Masked()
+		return netip.PrefixFrom(addr, 64).Masked()
 	}
+	return key
+}
+
+func (l *Limiter) ask(key any, take bool) (time.Duration, bool) {
+	key = subscriber(key)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now := time.Now()

@@ -107,6 +107,9 @@ func (rt *Router) fail(w http.ResponseWriter, r *http.Request, route string, err
 	if limited, ok := errors.AsType[*rateLimited](err); ok {
 		w.Header().Set("Retry-After", limited.seconds)
 	}
+	if p.Code == api.CodePayloadTooLarge { // or net/http would wait for more of the body before it answers
+		w.Header().Set("Connection", "close")
+	}
 	id := WriteProblem(w, p)
 	rt.log.Log(r.Context(), level, "request failed", "route", route, "status", p.Status, "correlation_id", id, "error", err)
 }

@@ -126,6 +126,7 @@ func (s *Service) StreamCaller(r *http.Request, device protocol.ID, accessToken,
 		err = s.spendProof(r.Context(), proof)
 	}
 	if err != nil {
+		_ = s.countFailure(r, err) // on a stream a bad credential is told before a limit (WSC-7)
 		return Caller{}, err
 	}
 	return c, nil

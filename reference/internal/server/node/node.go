@@ -32,7 +32,11 @@ const (
 	GrantExpires   = "expiry" // at N, in microseconds
 )
 
-const retryDelay = 500 * time.Millisecond
+const (
+	retryDelay = 500 * time.Millisecond
+	// maxStrangers bounds the sockets whose peer has not shown a good credential.
+	maxStrangers = 2048
+)
 
 // Parts are what a Node is made of.
 type Parts struct {
@@ -54,13 +58,14 @@ type Node struct {
 	stop    context.CancelFunc
 	joined  atomic.Bool
 	sockets relay.Sockets
+	lobby   *httpx.Lobby
 	probes  sync.Map // number -> chan bool
 }
 
 // New returns a node that has not joined the others. It does so with its first
 // socket or KeepLease, and so never in a command that only changes rights.
 func New(parts Parts) *Node {
-	n := &Node{Parts: parts, ID: protocol.NewID()}
+	n := &Node{Parts: parts, ID: protocol.NewID(), lobby: httpx.NewLobby(maxStrangers)}
 	n.life, n.stop = context.WithCancel(context.Background())
 	n.DB.Subscribe(n.onAnswer)
 	return n
@@ -84,14 +89,21 @@ func (n *Node) Leave(ctx context.Context, last func(context.Context, *store.Tx) 
 	}
 }
 
-// Socket serves a WebSocket.
+// Socket serves a WebSocket. Until use calls Identified, it may be dropped to make room for another.
 func (n *Node) Socket(w http.ResponseWriter, r *http.Request, use func(*relay.Conn)) error {
 	if !n.joined.Load() {
 		if err := n.renew(r.Context()); err != nil {
 			return err
 		}
 	}
-	if n.sockets.Serve(w, r, use) != nil {
+	leave := func() {}
+	defer func() { leave() }() // only now, since a refused peer can linger too
+	err := n.sockets.Serve(w, r, func(c *relay.Conn) {
+		leave = n.lobby.Enter(httpx.ClientAddr(r), c.Drop)
+		c.OnIdentified(leave)
+		use(c)
+	})
+	if err != nil {
 		return httpx.Explain(httpx.Fail(http.StatusBadRequest, api.CodeMalformedRequest, ""),
 			"this route takes a WebSocket handshake; a proxy has to pass on the Upgrade and Connection headers")
 	}

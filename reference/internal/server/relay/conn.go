@@ -42,14 +42,21 @@ type Conn struct {
 	heard    atomic.Uint64          // counts messages, pings and pongs
 	lastPing atomic.Pointer[string] // the peer's, until it is answered
 
+	// Only the serving goroutine uses these.
+	identified   bool
+	onIdentified func()
+
 	mu     sync.Mutex
 	ponged chan struct{} // closed by the next pong; nil while nobody waits
 	said   chan struct{} // closed when the close frame is out, or cannot go
 	gone   chan struct{}
+
+	dropping sync.Once
+	dropped  chan struct{}
 }
 
 func newConn(ws *websocket.Conn) *Conn {
-	c := &Conn{ws: ws, said: make(chan struct{}), gone: make(chan struct{})}
+	c := &Conn{ws: ws, said: make(chan struct{}), gone: make(chan struct{}), dropped: make(chan struct{})}
 	ws.SetPingHandler(c.onPing)
 	ws.SetPongHandler(c.onPong)
 	return c
@@ -72,7 +79,10 @@ func (c *Conn) Close(how Close, linger time.Duration) {
 }
 
 // Drop closes the socket without a word.
-func (c *Conn) Drop() { _ = c.transport().Close() }
+func (c *Conn) Drop() {
+	c.dropping.Do(func() { close(c.dropped) })
+	_ = c.transport().Close()
+}
 
 // transport is the socket beneath TLS, whose own Close may wait to say goodbye.
 func (c *Conn) transport() net.Conn {

@@ -18,7 +18,8 @@ const (
 	writeTimeout  = 10 * time.Second
 )
 
-var longTexts = make(chan struct{}, longTextSlots)
+// longTexts keeps strangers apart, so that they cannot hold up a host's report.
+var longTexts = map[bool]chan struct{}{false: make(chan struct{}, longTextSlots), true: make(chan struct{}, longTextSlots)}
 
 // The errors of Send and Receive.
 var (
@@ -26,6 +27,16 @@ var (
 	ErrMalformed = errors.New("message of the wrong type or size")
 	ErrLate      = errors.New("no message in time")
 )
+
+// OnIdentified sets what Identified calls.
+func (c *Conn) OnIdentified(f func()) { c.onIdentified = f }
+
+// Identified says that the peer has shown a good credential.
+func (c *Conn) Identified() {
+	if c.identified = true; c.onIdentified != nil {
+		c.onIdentified()
+	}
+}
 
 // Send writes a text message.
 func (c *Conn) Send(text []byte) error {
@@ -65,9 +76,12 @@ func (c *Conn) receive(deadline time.Time) ([]byte, error) {
 	if err != nil || len(text) < shortText {
 		return text, err
 	}
+	slots := longTexts[c.identified]
 	select {
-	case longTexts <- struct{}{}:
-		defer func() { <-longTexts }()
+	case slots <- struct{}{}:
+		defer func() { <-slots }()
+	case <-c.dropped:
+		return nil, ErrGone
 	case <-time.After(time.Until(deadline)):
 		return nil, os.ErrDeadlineExceeded
 	}

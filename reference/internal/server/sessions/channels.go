@@ -71,6 +71,7 @@ func (s *Service) admitStream(r *http.Request, c *relay.Conn, event *audit.Event
 	case err != nil:
 		return nil, err
 	}
+	c.Identified()
 	event.Actor = caller.Actor()
 	if wait, ok := s.Identity.PerPerson.Allow(caller.UserID); !ok {
 		return nil, node.RateLimited(wait)
