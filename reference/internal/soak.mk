@@ -1,0 +1,18 @@
+FUZZTIME ?= 1m
+FUZZFLAGS ?=
+
+.PHONY: soak fuzz
+
+soak: ## load, faults, old data and bad input at full size, on Linux; ONLY=regexp picks parts, SEED=n repeats a run
+	STRICT=1 go test -count=1 -timeout 30m -v ./reference/internal/soak -run '$(ONLY)' -full $(if $(SEED),-seed $(SEED))
+
+# Go fuzzes one target at a time. It saves a finding under testdata/fuzz, where `go test` replays it.
+# By default it would spend a minute on shrinking each new input.
+fuzz: ## run every fuzz target for FUZZTIME (1m); ONLY=regexp picks by folder or name
+	@targets=$$(grep -rEo --include='*_test.go' --exclude-dir=node_modules --exclude-dir='.?*' '^func Fuzz\w+' . | \
+		sed -E 's|/[^/]*:func |:|' | sort | grep -E '$(ONLY)') || { echo 'no fuzz target matches ONLY=$(ONLY)'; exit 2; }; \
+	failed=; for target in $$targets; do \
+		echo "== $$target"; \
+		go test -run '^$$' -fuzz "^$${target#*:}\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1s $(FUZZFLAGS) "$${target%:*}" || failed+=" $$target"; \
+	done; \
+	[[ -z $$failed ]] || { echo "failed:$$failed"; exit 1; }
