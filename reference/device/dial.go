@@ -9,6 +9,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"bothy.example/terminal/internal/tcpqueue"
 	"bothy.example/terminal/internal/tunnel"
 	"bothy.example/terminal/reference/protocol"
 )
@@ -34,6 +35,9 @@ func (c *Client) upgrade(ctx context.Context, url string) (*websocket.Conn, *htt
 	conn, response, err := dialer.DialContext(ctx, url, nil)
 	if !keep() {
 		return nil, nil, ctx.Err()
+	}
+	if err == nil {
+		tcpqueue.Shorten(conn.NetConn())
 	}
 	return conn, response, err
 }

@@ -75,11 +75,11 @@ func (r *run) rounds(n int, targets []target, measure func(target, *terminal)) {
 }
 
 func (r *run) opening() {
-	r.rounds(15, targets, func(to target, t *terminal) { r.note("open_ms", to, milliseconds(t.opened)) })
+	r.rounds(11, targets, func(to target, t *terminal) { r.note("open_ms", to, milliseconds(t.opened)) })
 }
 
 func (r *run) echo() {
-	r.rounds(5, targets, func(to target, t *terminal) {
+	r.rounds(7, targets, func(to target, t *terminal) {
 		times := t.echo()
 		r.note("echo_p50_us", to, quantile(times, 0.5))
 		r.note("echo_p99_us", to, quantile(times, 0.99))

@@ -1,12 +1,10 @@
 package bench
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"os/exec"
 	"strconv"
-	"strings"
 	"testing"
 
 	"golang.org/x/crypto/argon2"
@@ -181,8 +179,11 @@ func (l *lab) awaitHost(name string) {
 
 // memory returns the KiB of all processes with these names, shared pages counted in proportion.
 func (l *lab) memory(names string) float64 {
-	sum := l.Sh(`for pid in $(pgrep -x "$1"); do cat /proc/$pid/smaps_rollup || true; done 2>/dev/null | awk '/^Pss:/ { sum += $2 } END { print sum }'`, names)
-	kib, err := strconv.ParseFloat(cmp.Or(strings.TrimSpace(sum), "0"), 64)
+	if names == "" {
+		return 0
+	}
+	sum := l.Sh(`for pid in $(pgrep -x "$1"); do cat /proc/$pid/smaps_rollup || true; done 2>/dev/null | awk '/^Pss:/ { sum += $2 } END { printf "%d", sum }'`, names)
+	kib, err := strconv.ParseFloat(sum, 64)
 	must(l.b, err)
 	return kib
 }

@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	keysPerRound = 400
+	keysPerRound = 300
 	keyPause     = time.Millisecond // every process on the way falls asleep between keys
 	readerPace   = time.Microsecond // for each byte: 1 MB/s
 	floodTime    = time.Second      // fills every queue on the way

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"bothy.example/terminal/internal/tcpqueue"
 	"bothy.example/terminal/reference/internal/server/audit"
 	"bothy.example/terminal/reference/internal/server/httpx"
 	"bothy.example/terminal/reference/internal/server/keys"
@@ -31,6 +32,7 @@ const maxHTTPConnections = 1024
 // finish, and returns nil. It always closes l.
 func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 	defer l.Close()
+	tcpqueue.Prepare(l)
 	servers := map[*http.Server]net.Listener{}
 	if s.cfg.Server.TLSCertFile != "" {
 		cert, err := loadCertificate(s.cfg.Server, s.log, s.metrics)

@@ -8,7 +8,8 @@ import (
 
 const (
 	// chunkSize bounds the output handed on at once. It is small so that little is in flight when Ctrl-C comes.
-	chunkSize = 32 << 10
+	// With the 25 bytes of its frame, tag and WebSocket header, it fills one TLS record.
+	chunkSize = 16<<10 - 25
 	// A read of burstSize suggests that more is coming. Anything less, such as an echo, is handed on at once.
 	burstSize = 1 << 10
 	// maxLeftover is well above what a PTY can hold. Only a process that escaped its session writes more.

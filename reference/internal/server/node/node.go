@@ -65,7 +65,7 @@ type Node struct {
 // New returns a node that has not joined the others. It does so with its first
 // socket or KeepLease, and so never in a command that only changes rights.
 func New(parts Parts) *Node {
-	n := &Node{Parts: parts, ID: protocol.NewID(), lobby: httpx.NewLobby(maxStrangers)}
+	n := &Node{Parts: parts, ID: protocol.NewID(), lobby: httpx.NewLobby(maxStrangers), sockets: relay.Sockets{Log: parts.Log}}
 	n.life, n.stop = context.WithCancel(context.Background())
 	n.DB.Subscribe(n.onAnswer)
 	return n

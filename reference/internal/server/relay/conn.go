@@ -41,6 +41,7 @@ type Conn struct {
 	ponging  atomic.Bool
 	heard    atomic.Uint64          // counts messages, pings and pongs
 	lastPing atomic.Pointer[string] // the peer's, until it is answered
+	rest     func()                 // serves the socket once its handler has returned
 
 	// Only the serving goroutine uses these.
 	identified   bool

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"bothy.example/terminal/internal/tcpqueue"
 	"bothy.example/terminal/reference/protocol"
 )
 
@@ -117,7 +118,7 @@ func (p *Pipe) Add(s Side, c *Conn) (ok, joined bool) {
 	if p.ended.Load() || !p.sides[s].conn.CompareAndSwap(nil, c) {
 		return false, false
 	}
-	c.shortenQueues()
+	tcpqueue.Shorten(c.transport())
 	p.sides[s].vitals.start(time.Now())
 	if p.Conn(1-s) == nil {
 		return true, false
@@ -130,8 +131,12 @@ func (p *Pipe) Add(s Side, c *Conn) (ok, joined bool) {
 // Conn returns side s, or nil if it has not come.
 func (p *Pipe) Conn(s Side) *Conn { return p.sides[s].conn.Load() }
 
-// Serve reads side s, which was added, and returns when the Pipe is closed.
-func (p *Pipe) Serve(s Side) {
+// Serve has side s, which was added, read from when its handler returns until
+// the Pipe is closed. An idle session so holds no request, and no stack that
+// TLS and the database have grown.
+func (p *Pipe) Serve(s Side) { p.Conn(s).rest = func() { p.serve(s) } }
+
+func (p *Pipe) serve(s Side) {
 	c := p.Conn(s)
 	var err error
 	for n := 1; err == nil && !c.Closing(); n++ {

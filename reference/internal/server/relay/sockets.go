@@ -2,7 +2,9 @@ package relay
 
 import (
 	"errors"
+	"log/slog"
 	"net/http"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -29,13 +31,16 @@ var restart = Close{Code: protocol.CloseServerRestart}
 
 // Sockets holds a node's open WebSockets, which the HTTP server has let go of.
 type Sockets struct {
+	Log *slog.Logger
+
 	mu      sync.Mutex
 	open    map[*Conn]struct{}
 	down    bool
 	serving sync.WaitGroup
 }
 
-// Serve upgrades the request, and frees the socket when use has returned.
+// Serve upgrades the request. It frees the socket when use has returned, or
+// if use gave it to [Pipe.Serve], when the Pipe is closed.
 func (s *Sockets) Serve(w http.ResponseWriter, r *http.Request, use func(*Conn)) error {
 	ws, err := upgrader.Upgrade(w, r, nil) // WSC-1
 	if _, refused := errors.AsType[websocket.HandshakeError](err); refused {
@@ -49,10 +54,31 @@ func (s *Sockets) Serve(w http.ResponseWriter, r *http.Request, use func(*Conn))
 		c.release()
 		return nil
 	}
-	defer s.remove(c)
-	defer c.release()
+	defer func() {
+		if c.rest == nil {
+			s.free(c)
+		} else {
+			go s.carryOn(c)
+		}
+	}()
 	use(c)
 	return nil
+}
+
+// carryOn lets a panic cost one socket, as it would in a handler.
+func (s *Sockets) carryOn(c *Conn) {
+	defer s.free(c)
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.Log.Error("relaying failed", "panic", cause, "stack", string(debug.Stack()))
+		}
+	}()
+	c.rest()
+}
+
+func (s *Sockets) free(c *Conn) {
+	c.release()
+	s.remove(c)
 }
 
 func (s *Sockets) add(c *Conn) bool {

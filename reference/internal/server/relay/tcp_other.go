@@ -2,7 +2,5 @@
 
 package relay
 
-func (c *Conn) shortenQueues() {}
-
 // acknowledged is unknown here, so only a whole message counts as progress.
 func (c *Conn) acknowledged() uint64 { return 0 }

@@ -52,7 +52,7 @@ func newLink(s *Service, r *Session) *link {
 	return l
 }
 
-// serve relays c until the link has ended, unless the link cannot take it.
+// serve has c relayed until the link has ended, unless the link cannot take it.
 func (l *link) serve(side relay.Side, c *relay.Conn) bool {
 	ok, joined := l.pipe.Add(side, c)
 	if !ok {
