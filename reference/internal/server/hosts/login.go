@@ -32,9 +32,12 @@ func (s *Service) Login(r *http.Request, c *relay.Conn, channel message.Channel)
 	if err := node.Send(c, hello); err != nil {
 		return Login{}, err
 	}
-	login, err := s.identify(r, c, channel, hello)
-	if refusal, ok := errors.AsType[relay.Close](err); ok && refusal.Code != protocol.CloseRateLimited {
-		s.failures.Allow(httpx.ClientAddr(r)) // WSC-10
+	login, err := s.identify(c, channel, hello)
+	// WSC-10. A proof that verifies is never limited by its address, which a neighbour can use up.
+	if refusal, ok := errors.AsType[relay.Close](err); ok && refusal.Code != protocol.CloseRateLimited && refusal.Code != protocol.CloseHostDisabled {
+		if wait, ok := s.failures.Allow(httpx.ClientAddr(r)); !ok {
+			return login, node.RateLimited(wait)
+		}
 	}
 	return login, err
 }
@@ -49,7 +52,7 @@ func (s *Service) hello() message.Hello {
 	}
 }
 
-func (s *Service) identify(r *http.Request, c *relay.Conn, channel message.Channel, hello message.Hello) (Login, error) {
+func (s *Service) identify(c *relay.Conn, channel message.Channel, hello message.Hello) (Login, error) {
 	login := Login{JWKS: hello.JWKS}
 	m, err := node.Receive(c, channel, time.Now().Add(s.Config.Terminal.HostAuthTimeout), protocol.CloseHostProofFailed)
 	if err != nil {
@@ -64,9 +67,7 @@ func (s *Service) identify(r *http.Request, c *relay.Conn, channel message.Chann
 	default: // WSC-4
 		return login, relay.Close{Code: protocol.CloseDecodeError}
 	}
-	switch wait, ok := s.failures.Peek(httpx.ClientAddr(r)); {
-	case !ok:
-		return login, node.RateLimited(wait)
+	switch {
 	case id.ProtocolVersion != protocol.Version:
 		return login, relay.Close{Code: protocol.CloseVersionTooOld}
 	case !protocol.ValidVersion(id.HostVersion):

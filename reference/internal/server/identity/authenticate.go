@@ -42,21 +42,26 @@ func (s *Service) authed(h Handler, bucket func(Caller) protocol.ID) httpx.Handl
 	return func(w http.ResponseWriter, r *http.Request) error {
 		w.Header().Set(dpop.NonceHeader, s.Nonce())
 		c, proof, err := s.authenticate(r)
-		if err == nil {
-			// A replayed request must not use up its victim's limit, nor a refused one reach the database.
-			if wait, ok := s.PerPerson.Peek(bucket(c)); !ok {
-				return httpx.RateLimited(wait)
-			}
-			err = s.spendProof(r.Context(), proof)
-		}
 		if err != nil {
 			return s.countFailure(r, err)
 		}
-		if err := s.PerPerson.Take(bucket(c)); err != nil {
+		if err := s.charge(r, bucket(c), proof); err != nil {
 			return err
 		}
 		return h(w, r, c)
 	}
+}
+
+// charge spends the proof of a good credential, and a token of its bucket. A replayed
+// request must not use up its victim's limit, nor a refused one write to the database.
+func (s *Service) charge(r *http.Request, bucket protocol.ID, proof *dpop.Proof) error {
+	if wait, ok := s.PerPerson.Peek(bucket); !ok {
+		return httpx.RateLimited(wait)
+	}
+	if err := s.spendProof(r.Context(), proof); err != nil {
+		return s.countFailure(r, err)
+	}
+	return s.PerPerson.Take(bucket)
 }
 
 // countFailure charges a bad credential to its address. Good ones are never

@@ -154,38 +154,6 @@ func (s *Service) enrol(w http.ResponseWriter, r *http.Request) error {
 	return httpx.Reply(w, http.StatusCreated, tokens)
 }
 
-// refresh keeps the refresh token. It is useless without the device's key, and
-// replacing it would log a device out whenever an answer is lost (IDN-9).
-func (s *Service) refresh(w http.ResponseWriter, r *http.Request) error {
-	jkt, err := s.deviceKey(r)
-	if err != nil {
-		return err
-	}
-	var req api.RefreshRequest
-	if err := httpx.Decode(r, &req); err != nil {
-		return err
-	}
-	if api.RefreshToken.Check(req.RefreshToken) != nil {
-		return errNoCredential
-	}
-	c, err := caller(r.Context(), s.db, `l.secret_mac = $1`, s.keys.MAC(loginPurpose, req.RefreshToken))
-	if err != nil {
-		return orElse(err, ErrLoginRevoked) // as after a restore of an older backup
-	}
-	if c.jkt != jkt {
-		return s.audit.Refused(r.Context(), audit.Event{Action: "login.refresh", Target: c.LoginID},
-			badProof("", "the proof's key is not this login's"))
-	}
-	if err := s.extend(r.Context(), s.db, c); err != nil {
-		return err
-	}
-	tokens, err := s.issueTokens(c, req.RefreshToken)
-	if err != nil {
-		return err
-	}
-	return httpx.Reply(w, http.StatusOK, tokens)
-}
-
 func (s *Service) logout(w http.ResponseWriter, r *http.Request, c Caller) error {
 	if err := s.change(r.Context(), &c, &audit.Event{Action: "login.logout", Target: c.LoginID}, func(tx *store.Tx) error {
 		_, err := endLogins(r.Context(), tx, protocol.ReasonLogout, `id = $3`, c.LoginID)

@@ -52,7 +52,6 @@ func New(cfg config.Config, db *store.DB, log *audit.Log, ring *keys.Ring) *Serv
 func (s *Service) Register(rt *httpx.Router) {
 	for route, h := range map[string]httpx.Handler{
 		"POST /auth/enrol":                s.enrol,
-		"POST /auth/refresh":              s.refresh,
 		"POST /auth/login":                s.askForLogin,
 		"POST /auth/login/{id}/wait":      s.waitForLogin,
 		"POST /auth/invitation/challenge": s.invitationChallenge,
@@ -62,6 +61,7 @@ func (s *Service) Register(rt *httpx.Router) {
 	} {
 		rt.Handle(route, s.Public(h))
 	}
+	rt.Handle("POST /auth/refresh", s.refresh)
 	rt.Handle("GET /me", s.Authed(s.me))
 	for route, h := range map[string]Handler{
 		"POST /auth/logout":              s.logout,

@@ -133,13 +133,16 @@ func TestOnlyFailedLoginsCountAgainstAnAddress(t *testing.T) {
 	for range 2 * perMinute {
 		w.newHost()
 	}
-	stranger := w.createHost()
+	good, disabled, stranger := w.createHost().pair(), w.newHost(), w.createHost()
+	check(t, disabled.setState("disabled"))
 	for range perMinute {
 		stranger.login(w.near).wantClose(4110, "")
 	}
 	s := stranger.login(w.near)
 	s.wantClose(4008, "")
 	equal(t, "the reason names a wait", strings.Contains(s.end.Error(), "retry_after="), true)
+	good.connect() // from the same address
+	disabled.login(w.near).wantClose(4111, "")
 }
 
 // WSC-11, WSC-13, WSC-14

@@ -16,10 +16,12 @@ func TestFailedStreamLoginsAreChargedToTheirAddress(t *testing.T) {
 	for range limit {
 		w.owner.stream(protocol.NewID()).wantClose(4100, "not_found")
 	}
-	check(t, w.owner.Refresh(t.Context())) // good credentials have cost nothing
+	anonymous := func() error { return w.owner.do("POST /auth/console/challenge", nil) }
+	check(t, anonymous()) // good credentials have cost nothing
 	for range limit {
 		w.owner.streamOn(w.near, protocol.NewID(), func(i *message.StreamIdentify) { i.AccessToken = "forged" }).wantClose(4004, "")
 	}
-	refused(t, w.owner.Refresh(t.Context()), "429 rate_limited")
+	refused(t, anonymous(), "429 rate_limited")
+	check(t, w.owner.Refresh(t.Context())) // or a neighbour could let every access token run out
 	w.owner.stream(protocol.NewID()).wantClose(4100, "not_found")
 }
