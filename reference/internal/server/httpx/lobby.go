@@ -79,6 +79,7 @@ func (l *Lobby) remove(g *guest) {
 
 // ConnState returns the hook that keeps an HTTP server's connections in l, each
 // as old as its latest request. Those of a proxy are everyone's, and it bounds them itself.
+// Idle ones count as one address, or a crowd's would push out the requests of whoever has two.
 func (l *Lobby) ConnState(proxies []netip.Prefix) func(net.Conn, http.ConnState) {
 	var leaves sync.Map // net.Conn -> func()
 	return func(conn net.Conn, state http.ConnState) {
@@ -88,6 +89,9 @@ func (l *Lobby) ConnState(proxies []netip.Prefix) func(net.Conn, http.ConnState)
 		from := parseAddr(conn.RemoteAddr().String())
 		if state == http.StateHijacked || state == http.StateClosed || slices.ContainsFunc(proxies, func(p netip.Prefix) bool { return p.Contains(from) }) {
 			return
+		}
+		if state == http.StateIdle {
+			from = netip.Addr{}
 		}
 		leaves.Store(conn, l.Enter(from, func() { go conn.Close() })) // TLS may wait to say goodbye
 	}

@@ -54,3 +54,20 @@ func TestALobbySparesProxiesAndWebSockets(t *testing.T) {
 		}
 	})
 }
+
+func TestACrowdsIdleConnectionsGoBeforeARequest(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		hook := NewLobby(4).ConnState(nil)
+		crowd := []*connFrom{{address: "192.0.2.1"}, {address: "192.0.2.2"}, {address: "192.0.2.3"}}
+		for _, c := range crowd {
+			hook(c, http.StateIdle)
+		}
+		page, script := &connFrom{address: "192.0.2.9"}, &connFrom{address: "192.0.2.9"}
+		hook(page, http.StateActive)
+		hook(script, http.StateNew)
+		synctest.Wait()
+		if page.closed || script.closed || !crowd[0].closed {
+			t.Errorf("closed: page %v, script %v, longest idle %v; want the last alone", page.closed, script.closed, crowd[0].closed)
+		}
+	})
+}

@@ -35,3 +35,13 @@ func TestALongBodyIsRefusedWithoutWaitingForItsEnd(t *testing.T) {
 		t.Fatalf("got %v, %v", response, err)
 	}
 }
+
+func TestARepeatedHeaderCountsEachTime(t *testing.T) {
+	for fields, want := range map[int]int{maxFields: http.StatusNotFound, maxFields + 1: http.StatusRequestHeaderFieldsTooLarge} {
+		w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "https://localhost/", nil)
+		r.Header["A"] = make([]string, fields)
+		if Edge(nil, http.NotFoundHandler()).ServeHTTP(w, r); w.Code != want {
+			t.Errorf("%d fields: %d, want %d", fields, w.Code, want)
+		}
+	}
+}
