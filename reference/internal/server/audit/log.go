@@ -37,7 +37,7 @@ type Event struct {
 	Target  protocol.ID // what was changed, unless it is the host or the session
 	Host    protocol.ID
 	Session protocol.ID
-	Detail  map[string]any // IDs, codes, whole numbers and booleans; other text is left out
+	Detail  map[string]any // IDs, codes, Names, whole numbers and booleans; other text is left out
 }
 
 // Set adds a detail.

@@ -49,9 +49,15 @@ func (r row) hashAfter(previous string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// codeForm admits IDs, codes, times and the names of profiles and accounts. A
-// token or a key in a detail would be a mistake, and is too long for it.
-var codeForm = regexp.MustCompile(`^[A-Za-z0-9_.:-]{1,40}$`)
+// A Name is that of a profile or a session user, or a version. In a detail it may be longer than a code.
+type Name string
+
+var (
+	// codeForm admits IDs, codes and times. A token or a key in a detail would
+	// be a mistake, and is too long for it.
+	codeForm = regexp.MustCompile(`^[A-Za-z0-9_.:-]{1,40}$`)
+	nameForm = regexp.MustCompile(fmt.Sprintf(`^[A-Za-z0-9_.+-]{1,%d}$`, protocol.MaxName))
+)
 
 // encodeDetail writes a flat JSON object with sorted names (AUD-3).
 func encodeDetail(detail map[string]any) string {
@@ -75,6 +81,8 @@ func scalar(value any) (any, bool) {
 		return string(text), err == nil && !v.IsZero() && codeForm.Match(text)
 	}
 	switch {
+	case v.Type() == reflect.TypeFor[Name]():
+		return v.String(), nameForm.MatchString(v.String())
 	case v.Kind() == reflect.String:
 		return v.String(), codeForm.MatchString(v.String())
 	case v.Kind() == reflect.Bool:

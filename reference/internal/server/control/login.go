@@ -108,7 +108,7 @@ func (c *connection) takeOver(ctx context.Context, probed int64, login hosts.Log
 			return err
 		}
 		if err := c.s.Audit.Append(ctx, tx, audit.Event{Action: "host.connect", Actor: audit.Host(c.host), Host: c.host,
-			Detail: map[string]any{"host_version": h.HostVersion}}); err != nil {
+			Detail: map[string]any{"host_version": audit.Name(h.HostVersion)}}); err != nil {
 			return err
 		}
 		return c.reconcile(ctx, tx, login.LiveSessions)

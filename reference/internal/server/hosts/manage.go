@@ -116,7 +116,7 @@ func (e edit) addSessionUser(pointer string, a api.AssignmentRequest) error {
 // record gives an assignment an audit row of its own, since one request can hold many.
 func (e edit) record(op string, person protocol.ID, name string) error {
 	return e.node.Audit.Append(e.ctx, e.tx, audit.Event{Action: e.event.Action, Actor: e.event.Actor, Host: e.ID, Target: person,
-		Detail: map[string]any{"op": op, "os_user": name}})
+		Detail: map[string]any{"op": op, "os_user": audit.Name(name)}})
 }
 
 func (s *Service) declare(w http.ResponseWriter, r *http.Request, c identity.Caller) error {

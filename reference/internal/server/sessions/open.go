@@ -159,8 +159,8 @@ func (o *opening) authorize(ctx context.Context, tx *store.Tx) error {
 		return rule.Problem()
 	}
 	o.session.Origin, o.session.Connection, o.session.Node = o.request.Origin, o.host.Connection, protocol.ID{}
-	o.event.Set("profile", o.session.Profile)
-	o.event.Set("os_user", o.request.Person.SessionUser)
+	o.event.Set("profile", audit.Name(o.session.Profile))
+	o.event.Set("os_user", audit.Name(o.request.Person.SessionUser))
 	if assignee := o.host.Assignee; !assignee.IsZero() && assignee != o.caller.UserID { // AUZ-20
 		o.event.Set("foreign_assignee", true)
 	}

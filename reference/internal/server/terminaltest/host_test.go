@@ -108,7 +108,7 @@ func (h *host) admit(p *person) api.Grant {
 func (h *host) identify(s *socket) message.Identify {
 	h.w.Helper()
 	h.hello = next[message.Hello](s)
-	return message.Identify{ProtocolVersion: 1, HostID: h.id, HostVersion: "1.0.0",
+	return message.Identify{ProtocolVersion: 1, HostID: h.id, HostVersion: h.pairing.HostVersion,
 		Proof: must(token.SignHostProof(h.key, h.id, h.hello.Challenge, time.Now()))(h.w)}
 }
 

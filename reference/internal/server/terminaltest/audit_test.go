@@ -1,0 +1,25 @@
+package terminaltest
+
+import (
+	"strings"
+	"testing"
+
+	"bothy.example/terminal/reference/protocol"
+)
+
+// AUD-1
+func TestTheLongestNamesReachTheAudit(t *testing.T) {
+	t.Parallel()
+	w, name := newWorld(t, ""), strings.Repeat("n", protocol.MaxName)
+	h, version := w.createHost(), "1.0.0+"+name[6:]
+	h.report.Profiles[0].Name, h.report.SessionUsers[0].OSUser, h.pairing.HostVersion = name, name, version
+	confirmation, request := h.pair().confirmation(), shell()
+	confirmation.SessionUsers[0].OSUser, request.Profile = name, name
+	must(h.confirm(confirmation))(t)
+	h.connect().wantOpen(w.owner.openWith(h.id, request))
+
+	opened := w.audited("terminal.open", "allowed", h.id)[0].detail
+	equal(t, "the opening", [2]any{opened["profile"], opened["os_user"]}, [2]any{name, name})
+	equal(t, "the assignment", w.audited("host.manage", "allowed", h.id)[1].detail["os_user"], any(name))
+	equal(t, "the login", w.audited("host.connect", "allowed", h.id)[0].detail["host_version"], any(version))
+}
