@@ -146,7 +146,7 @@ func (r Request) Starts() bool { return r.Attach == nil || r.Attach.State == api
 // Workdir returns the wdi of r's token (TOK-4).
 func (r Request) Workdir() *int {
 	switch {
-	case !r.Starts() || r.kind() != protocol.KindClaude:
+	case !r.Starts() || r.Host.kind(r.Profile) != protocol.KindClaude:
 		return nil
 	case r.WorkdirIndex == nil:
 		return new(0)
@@ -154,17 +154,24 @@ func (r Request) Workdir() *int {
 	return r.WorkdirIndex
 }
 
-func (r Request) kind() protocol.ProfileKind {
-	for _, p := range r.Host.Profiles {
-		if p.Name == r.Profile {
+// kind is empty for a profile that h does not report.
+func (h Host) kind(profile string) protocol.ProfileKind {
+	for _, p := range h.Profiles {
+		if p.Name == profile {
 			return p.Kind
 		}
 	}
 	return ""
 }
 
+// barred reports whether the profile needs an LLM login that h is declared not to have.
+func (h Host) barred(profile string) bool {
+	return h.LLM == protocol.LLMNone && h.kind(profile) == protocol.KindClaude
+}
+
 func (r Request) offered() bool {
 	account, _ := r.Host.Account(r.Person.SessionUser)
 	listed := func(i *int) bool { return i == nil || *i >= 0 && *i < len(account.Workdirs) }
-	return r.kind() != "" && listed(r.Workdir()) && (!r.Starts() || listed(r.WorkdirIndex))
+	return r.Host.kind(r.Profile) != "" && !r.Host.barred(r.Profile) &&
+		listed(r.Workdir()) && (!r.Starts() || listed(r.WorkdirIndex))
 }

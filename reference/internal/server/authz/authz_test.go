@@ -24,7 +24,7 @@ func allowed() Request {
 		Person:         Person{ID: ann, Granted: true, SessionUser: "ann"},
 		PersonSessions: 4, HostSessions: 9,
 		Host: Host{
-			State: api.HostActive, Connected: true, Assignee: ann, LLM: protocol.LLMNone,
+			State: api.HostActive, Connected: true, Assignee: ann, LLM: protocol.LLMOrganization,
 			Profiles:     []message.Profile{{Name: "shell", Kind: protocol.KindShell}, {Name: "agent", Kind: protocol.KindClaude}},
 			SessionUsers: []message.SessionUser{{OSUser: "ann", Workdirs: []string{"a", "b"}}, {OSUser: "bare"}, {OSUser: "boss", OwnerAccount: true}},
 		},
@@ -35,6 +35,7 @@ type change func(*Request)
 
 func owner(r *Request)    { r.Person.Owner, r.Person.Granted = true, false }
 func noStepUp(r *Request) { r.StepUp = false }
+func noLLM(r *Request)    { r.Host.LLM = protocol.LLMNone }
 func agent(r *Request)    { r.Profile = "agent" }
 
 func workdir(i int) change { return func(r *Request) { r.WorkdirIndex = &i } }
@@ -110,6 +111,7 @@ func TestAuthorize(t *testing.T) {
 		"an unconfirmed host":             {HostAvailable, []change{func(r *Request) { r.Host.State = api.HostConfirming }}},
 
 		"the last working directory": {Allowed, []change{agent, workdir(1)}},
+		"an agent, no LLM login":     {Profile, []change{agent, noLLM}},
 		"one past it":                {Profile, []change{agent, workdir(2)}},
 		"one before the first":       {Profile, []change{agent, workdir(-1)}},
 		"none to default to":         {Profile, []change{agent, func(r *Request) { r.Person.SessionUser = "bare" }}},

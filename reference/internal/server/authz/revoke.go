@@ -10,6 +10,7 @@ type Standing struct {
 	Person        Person
 	Host          Host
 	SessionUser   string // the account it runs in
+	Profile       string
 	UserDisabled  bool
 	DeviceRevoked bool
 	LoginEnded    protocol.CloseReason // empty while the login lasts
@@ -37,7 +38,7 @@ func Revoked(s Standing) protocol.CloseReason {
 	switch rule := belongs(s.Person, s.Host); {
 	case rule == HolderOnly:
 		return protocol.ReasonI6Violation
-	case rule != Allowed || s.Person.SessionUser != s.SessionUser:
+	case rule != Allowed || s.Person.SessionUser != s.SessionUser || s.Host.barred(s.Profile):
 		return protocol.ReasonAccessRevoked
 	}
 	return ""

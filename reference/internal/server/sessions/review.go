@@ -38,7 +38,7 @@ func scanReviewed(row store.Row) (reviewed, error) {
 	var reason protocol.CloseReason
 	err := row.Scan(append(r.fields(), &st.Person.Granted, &st.Person.SessionUser, &st.Person.Owner,
 		&st.UserDisabled, &st.DeviceRevoked, &loginEnded, &reason, &r.nodeLives)...)
-	st.Person.ID, st.SessionUser = r.Person, r.SessionUser
+	st.Person.ID, st.SessionUser, st.Profile = r.Person, r.SessionUser, r.Profile
 	if !reason.Valid() {
 		reason = ""
 	}

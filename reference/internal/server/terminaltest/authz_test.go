@@ -107,6 +107,8 @@ func TestTheSessionGrant(t *testing.T) {
 			equal(w, "exp", [2]int64{c.Exp - c.Iat, c.Exp}, [2]int64{30, g.SessionTokenExpiresAt.Unix()})
 			return c
 		}
+		check(w, h.declare("organization", protocol.ID{}))
+		next[message.Ready](h.control)
 		r.Cols = 0
 		refused(w, errOf(w.owner.openWith(h.id, r)), "400 validation_failed /cols invalid")
 		r.Cols, r.Profile, r.WorkdirIndex, r.PinChanged = 1, "agent", new(1), true

@@ -91,6 +91,23 @@ func TestEveryRevocation(t *testing.T) {
 	})
 }
 
+// AUZ-12, AUZ-19: the agent would keep the organization's key. This host goes on offering it.
+func TestDeclaringNoLLMLoginEndsTheAgents(t *testing.T) {
+	each(t, func(w *world) {
+		h, request := w.newHost(), shell()
+		request.Profile = "agent"
+		check(w, h.declare("organization", protocol.ID{}))
+		next[message.Ready](h.control)
+		bystander := h.run(w.owner)
+		agent := h.meet(w.owner, h.wantOpen(w.owner.stepUp().openWith(h.id, request)))
+		check(w, h.declare("none", protocol.ID{}))
+		equal(w, "close_reason", w.session(agent.id).CloseReason, "access_revoked")
+		agent.wantClosed("access_revoked")
+		refused(w, errOf(w.owner.stepUp().openWith(h.id, request)), "403 terminal_denied profile_unknown")
+		bystander.exchange()
+	})
+}
+
 // AUZ-18, AUZ-19
 func TestAGrantExpires(t *testing.T) {
 	each(t, func(w *world) {
