@@ -27,8 +27,9 @@ type link struct {
 	s          *Service
 	id         protocol.ID
 	generation int64
-	attaches   bool // to a session that has started
-	deadline   time.Time
+	attaches   bool      // to a session that has started
+	deadline   time.Time // of the opening
+	expires    time.Time // at max_session_duration
 	pipe       *relay.Pipe
 
 	version  atomic.Int64 // of a row that it has followed
@@ -43,12 +44,13 @@ type link struct {
 
 func newLink(s *Service, r *Session) *link {
 	t := s.Config.Terminal
-	l := &link{s: s, id: r.ID, generation: r.Generation, attaches: r.State == api.SessionDetached, deadline: r.Deadline, told: make(chan struct{})}
+	l := &link{s: s, id: r.ID, generation: r.Generation, attaches: r.State == api.SessionDetached,
+		deadline: r.Deadline, expires: r.OpenedAt.Add(s.limits.MaxDuration), told: make(chan struct{})}
 	l.pipe = relay.NewPipe(relay.Limits{Buffer: t.RelayBufferMaxBytes, Stall: t.RelayStallTimeout,
 		Ping: t.HostHeartbeatInterval, Silence: t.HostHeartbeatInterval * time.Duration(max(t.HostHeartbeatMissLimit, 2))}, l)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.timer = time.AfterFunc(min(time.Until(l.deadline), s.limits.Idle), l.checkTime)
+	l.timer = time.AfterFunc(min(time.Until(l.deadline), time.Until(l.expires), s.limits.Idle), l.checkTime)
 	return l
 }
 
@@ -111,11 +113,13 @@ func (l *link) tell(last relay.Close) {
 	}
 }
 
-// checkTime keeps the limits that only this node can see, and keeps them
-// without the database.
+// checkTime keeps the limits of a connection without the database.
 func (l *link) checkTime() {
 	wait := time.Until(l.pipe.LastInput().Add(l.s.limits.Idle))
 	switch joined := l.joined(); {
+	case !time.Now().Before(l.expires): // LIF-17
+		over := sessionClosed(protocol.ReasonMaxDuration)
+		l.finish(ending{device: over, host: over, linger: relay.Brief, event: Event{Kind: Closed, Reason: protocol.ReasonMaxDuration}})
 	case !joined && !time.Now().Before(l.deadline):
 		l.endAlone()
 	case !joined:
@@ -127,7 +131,7 @@ func (l *link) checkTime() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.ending.Load() {
-		l.timer.Reset(min(wait, l.s.limits.Idle))
+		l.timer.Reset(min(wait, time.Until(l.expires), l.s.limits.Idle))
 	}
 }
 

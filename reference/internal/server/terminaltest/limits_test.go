@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 	"bothy.example/terminal/reference/protocol/message"
@@ -89,4 +90,12 @@ func TestTheDetachAndDurationLimits(t *testing.T) {
 		s := w.session(ends.id)
 		equal(w, "ended early", s.ClosedAt.Sub(s.OpenedAt) < short, false)
 	}, terminal(func(l *limits) { l.DetachGrace, l.MaxSessionDuration = short/6, short }))
+}
+
+// LIF-17: no host keeps this limit, and nothing can be revoked meanwhile.
+func TestTheDurationLimitNeedsNoDatabase(t *testing.T) {
+	w := twoNodes(t, terminal(func(l *limits) { l.MaxSessionDuration = short }))
+	ends := w.newHost().run(w.owner)
+	defer testkit.PostgresOutage(t, w.cfg.Database.URL)()
+	ends.wantClosed("max_duration")
 }
