@@ -98,9 +98,6 @@ func (d *Demo) startServer(ctx context.Context) (url string, err error) {
 	cfg.Server.PublicURL = "http://" + cfg.Server.Listen
 	if d.options.Passkeys {
 		cfg.Server.PublicURL = fmt.Sprint("http://localhost:", listener.Addr().(*net.TCPAddr).Port)
-		if listener, err = localhost(listener); err != nil {
-			return "", err
-		}
 	}
 	if d.options.Server != nil {
 		d.options.Server(&cfg)

@@ -2,9 +2,7 @@ package server
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
@@ -13,7 +11,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"bothy.example/terminal/internal/tcpqueue"
 	"bothy.example/terminal/reference/internal/server/audit"
 	"bothy.example/terminal/reference/internal/server/httpx"
 	"bothy.example/terminal/reference/internal/server/keys"
@@ -27,34 +24,24 @@ const keyRefresh = 2 * time.Second
 // maxHTTPConnections does not count WebSockets. With unfinished headers, one can hold 250 KiB.
 const maxHTTPConnections = 1024
 
-// Serve answers on l, and on server.metrics_listen if that is set, until ctx
-// ends. It then closes every WebSocket with 4013, lets requests under way
-// finish, and returns nil. It always closes l.
+// Serve answers on l, on the other address of localhost and on server.metrics_listen,
+// where those apply, until ctx ends. It then closes every WebSocket with 4013,
+// lets requests under way finish, and returns nil. It always closes l.
 func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 	defer l.Close()
-	tcpqueue.Prepare(l)
-	servers := map[*http.Server]net.Listener{}
-	if s.cfg.Server.TLSCertFile != "" {
-		cert, err := loadCertificate(s.cfg.Server, s.log, s.metrics)
-		if err != nil {
-			return err
-		}
-		l = tls.NewListener(l, &tls.Config{GetCertificate: cert.get, MinVersion: tls.VersionTLS12, NextProtos: []string{"http/1.1"}})
+	servers, err := s.listen(l)
+	for l := range servers {
+		defer l.Close()
 	}
-	servers[s.httpServer(s.handler())] = l
-	if s.cfg.Server.MetricsListen != "" {
-		ml, err := net.Listen("tcp", s.cfg.Server.MetricsListen)
-		if err != nil {
-			return fmt.Errorf("server.metrics_listen: %w", err)
-		}
-		servers[s.httpServer(s.metricsHandler())] = ml
+	if err != nil {
+		return err
 	}
 
 	group, ctx := errgroup.WithContext(ctx)
 	work, stopWork := context.WithCancel(context.WithoutCancel(ctx)) // it has to outlast the connections
 	group.Go(func() error { s.terminal.Run(work); return nil })
 	group.Go(func() error { return s.maintain(ctx) })
-	for server, l := range servers {
+	for l, server := range servers {
 		group.Go(func() error {
 			if err := server.Serve(l); !errors.Is(err, http.ErrServerClosed) {
 				return err
@@ -81,13 +68,13 @@ func (s *Server) httpServer(h http.Handler) *http.Server {
 	}
 }
 
-func (s *Server) shutdown(ctx context.Context, servers map[*http.Server]net.Listener) {
+func (s *Server) shutdown(ctx context.Context, servers map[net.Listener]*http.Server) {
 	ctx, cancel := context.WithTimeout(ctx, s.cfg.Server.ShutdownTimeout)
 	defer cancel()
 	s.draining.Store(true)
 	s.identity.Shutdown()
 	var done sync.WaitGroup
-	for server := range servers {
+	for _, server := range servers {
 		done.Go(func() {
 			if server.Shutdown(ctx) != nil {
 				server.Close()

@@ -1,12 +1,14 @@
 package server_test
 
 import (
+	"context"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
 	"math/big"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,6 +19,7 @@ import (
 
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/device"
+	"bothy.example/terminal/reference/internal/server"
 	. "bothy.example/terminal/reference/internal/server/servertest"
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
@@ -89,6 +92,29 @@ func TestTLSWithARenewal(t *testing.T) {
 	Equal(t, "between the two writes", serial(), 1)
 	write(cfg.Server.TLSKeyFile, key)
 	Equal(t, "after them", serial(), 2)
+}
+
+// Clients try ::1 too, where another user could pose as the server.
+func TestLocalhostIsServedOnBothAddresses(t *testing.T) {
+	t.Parallel()
+	cfg, address := Config(t), testkit.FreeAddress(t)
+	_, port, _ := net.SplitHostPort(address)
+	cfg.Server.PublicURL = "http://localhost:" + port
+	other, err := net.Listen("tcp", "[::1]:"+port)
+	if err != nil {
+		testkit.Skip(t, "this machine has no ::1", "sysctl net.ipv6.conf.lo.disable_ipv6=0")
+	}
+	s := Must(server.New(t.Context(), cfg, Log(t)))
+	defer s.Close()
+	stopped, stop := context.WithCancel(t.Context())
+	stop()
+	if err := s.Serve(stopped, Must(net.Listen("tcp", address))); err == nil || !strings.Contains(err.Error(), "[::1]:"+port) {
+		t.Errorf("beside another listener: %v", err)
+	}
+	other.Close()
+	StartAt(t, cfg, address)
+	Equal(t, "on 127.0.0.1", Raw(t, "GET", "http://"+address+"/healthz", "").Text, "ok\n")
+	Equal(t, "on ::1", Raw(t, "GET", "http://[::1]:"+port+"/healthz", "").Text, "ok\n")
 }
 
 // API-16

@@ -57,17 +57,18 @@ func PostgresConfig(t testing.TB) config.Config {
 // So Start with another node's Config gives a second node, which is reached at Direct.
 func Start(t testing.TB, cfg config.Config) *Server {
 	t.Helper()
-	return start(t, cfg, testkit.FreeAddress(t))
+	return StartAt(t, cfg, testkit.FreeAddress(t))
 }
 
 // Restart stops s, and starts a node in its place.
 func (s *Server) Restart(t testing.TB, cfg config.Config) *Server {
 	t.Helper()
 	s.Stop()
-	return start(t, cfg, s.Direct)
+	return StartAt(t, cfg, s.Direct)
 }
 
-func start(t testing.TB, cfg config.Config, address string) *Server {
+// StartAt is Start on a given address.
+func StartAt(t testing.TB, cfg config.Config, address string) *Server {
 	t.Helper()
 	listener := Must(net.Listen("tcp", address))
 	s := &Server{Direct: listener.Addr().String()}
