@@ -37,7 +37,7 @@ func (s *Server) handler() http.Handler {
 // metricsHandler serves server.metrics_listen. The public listener shows no metrics.
 func (s *Server) metricsHandler() http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", promhttp.HandlerFor(s.registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4}))
+	mux.Handle("GET /metrics", promhttp.HandlerFor(s.metrics, promhttp.HandlerOpts{MaxRequestsInFlight: 4}))
 	s.addProbes(mux)
 	return mux
 }

@@ -39,7 +39,9 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 
 	group, ctx := errgroup.WithContext(ctx)
 	work, stopWork := context.WithCancel(context.WithoutCancel(ctx)) // it has to outlast the connections
-	group.Go(func() error { s.terminal.Run(work); return nil })
+	group.Go(func() error { s.node.KeepLease(work, s.sessions.SweepSoon); return nil })
+	group.Go(func() error { s.sessions.Run(work); return nil })
+	group.Go(func() error { s.control.Run(work); return nil })
 	group.Go(func() error { return s.maintain(ctx) })
 	for l, server := range servers {
 		group.Go(func() error {
@@ -81,7 +83,7 @@ func (s *Server) shutdown(ctx context.Context, servers map[net.Listener]*http.Se
 			}
 		})
 	}
-	s.terminal.Shutdown(ctx)
+	s.node.Leave(ctx, s.sessions.Detach)
 	done.Wait()
 	if err := s.audit.Summarize(ctx); err != nil {
 		s.log.Warn("could not record the number of unlisted denials", "error", err)

@@ -17,38 +17,29 @@ import (
 	"bothy.example/terminal/internal/version"
 	"bothy.example/terminal/reference/internal/server/audit"
 	"bothy.example/terminal/reference/internal/server/config"
+	"bothy.example/terminal/reference/internal/server/control"
+	"bothy.example/terminal/reference/internal/server/hosts"
 	"bothy.example/terminal/reference/internal/server/httpx"
 	"bothy.example/terminal/reference/internal/server/identity"
 	"bothy.example/terminal/reference/internal/server/keys"
+	"bothy.example/terminal/reference/internal/server/node"
+	"bothy.example/terminal/reference/internal/server/sessions"
 	"bothy.example/terminal/reference/internal/server/store"
 )
 
-// base is what every part of the server is built on.
-type base struct {
+// A Server is one node.
+type Server struct {
 	cfg      config.Config
 	log      *slog.Logger
 	db       *store.DB
 	keys     *keys.Ring
 	audit    *audit.Log
 	identity *identity.Service
+	node     *node.Node
+	sessions *sessions.Service
+	control  *control.Service
 	router   *httpx.Router
-	metrics  prometheus.Registerer
-}
-
-// A terminal serves hosts, grants and sessions. The operator's commands make
-// one too, for its hook on changes of rights, and never run it.
-type terminal interface {
-	// Run does the background work until ctx ends.
-	Run(ctx context.Context)
-	// Shutdown closes every WebSocket with 4013.
-	Shutdown(ctx context.Context)
-}
-
-// A Server is one node.
-type Server struct {
-	base
-	terminal terminal
-	registry *prometheus.Registry
+	metrics  *prometheus.Registry
 	draining atomic.Bool
 	pings    singleflight.Group
 }
@@ -65,7 +56,7 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger) (*Server, err
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{base: base{cfg: cfg, log: log, db: db}, registry: newRegistry()}
+	s := &Server{cfg: cfg, log: log, db: db, metrics: newRegistry()}
 	if err := s.assemble(ctx); err != nil {
 		db.Close()
 		return nil, err
@@ -73,24 +64,27 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger) (*Server, err
 	return s, nil
 }
 
+// assemble starts nothing. The operator's commands need the sessions too, which a change of rights may end.
 func (s *Server) assemble(ctx context.Context) (err error) {
 	if s.keys, err = keys.Open(ctx, s.db, s.cfg.SecretFile()); err != nil {
 		return err
 	}
-	s.metrics = s.registry
 	s.router = httpx.NewRouter(s.log, s.metrics)
 	s.audit = audit.New(s.db, s.keys.Secret, s.cfg.Limits.AuditDenials, s.log)
 	s.identity = identity.New(s.cfg, s.db, s.audit, s.keys)
 	s.identity.Register(s.router)
-	s.terminal, err = newTerminal(&s.base)
-	return err
+	s.node = node.New(node.Parts{Config: s.cfg, DB: s.db, Audit: s.audit, Keys: s.keys, Identity: s.identity, Metrics: s.metrics, Log: s.log})
+	hosts := hosts.New(s.node, s.router)
+	s.sessions = sessions.New(s.node, hosts, s.router)
+	s.control = control.New(s.node, hosts, s.sessions, s.router)
+	return nil
 }
 
 // Close releases the database. Call it after Serve has returned.
 func (s *Server) Close() error { return s.db.Close() }
 
 // Metrics returns what /metrics would show.
-func (s *Server) Metrics() prometheus.Gatherer { return s.registry }
+func (s *Server) Metrics() prometheus.Gatherer { return s.metrics }
 
 // Routes lists the routes under /api/v1, each like "GET /hosts/{id}".
 func (s *Server) Routes() []string { return s.router.Routes() }

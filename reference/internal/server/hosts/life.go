@@ -1,5 +1,5 @@
 // Package hosts keeps the hosts: their lifecycle, the routes by which owners
-// manage them and their grants, their logins, and their control connections.
+// manage them and their grants, and their logins.
 package hosts
 
 import "bothy.example/terminal/reference/protocol/api"

@@ -16,11 +16,11 @@ import (
 // A Handler answers a request whose credential was valid.
 type Handler func(w http.ResponseWriter, r *http.Request, c Caller) error
 
-// Public wraps a route that needs no login in the limit for each address.
-func (s *Service) Public(h httpx.Handler) httpx.Handler {
+// public wraps a route that needs no login in the limit for each address.
+func (s *Service) public(h httpx.Handler) httpx.Handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		w.Header().Set(dpop.NonceHeader, s.Nonce())
-		if err := s.PerAddress.Take(httpx.ClientAddr(r)); err != nil {
+		if err := s.perAddress.Take(httpx.ClientAddr(r)); err != nil {
 			return err
 		}
 		return h(w, r)
@@ -68,7 +68,7 @@ func (s *Service) charge(r *http.Request, bucket protocol.ID, proof *dpop.Proof)
 // charged, so a neighbour behind the same address cannot lock anyone out.
 func (s *Service) countFailure(r *http.Request, err error) error {
 	if p, ok := errors.AsType[*api.Problem](err); ok && (p.Code == api.CodeUnauthenticated || p.Code == api.CodeInvalidDPoPProof) {
-		if limited := s.PerAddress.Take(httpx.ClientAddr(r)); limited != nil {
+		if limited := s.perAddress.Take(httpx.ClientAddr(r)); limited != nil {
 			return limited
 		}
 	}

@@ -45,14 +45,14 @@ func (c Caller) StepUpRequired() *api.Problem {
 	return refuse(http.StatusUnauthorized, api.CodeStepUpRequired, "", "this needs a fresh step-up")
 }
 
-// The refusals that other packages tell apart, or give too.
-var (
-	ErrLoginRevoked = refuse(http.StatusUnauthorized, api.CodeSessionRevoked, "", "this login has ended; log in again")
-	ErrNotAPerson   = forbidden(api.ReasonSubjectKindNotAllowed, "only people may do this, never an agent or an app")
-	ErrNotAnOwner   = forbidden(api.ReasonOwnerRequired, "only an owner may do this")
-)
+// ErrLoginRevoked is the one refusal that a stream tells apart.
+var ErrLoginRevoked = refuse(http.StatusUnauthorized, api.CodeSessionRevoked, "", "this login has ended; log in again")
 
-var errNoCredential = unauthenticated("", "the request has no valid credential")
+var (
+	errNoCredential = unauthenticated("", "the request has no valid credential")
+	errNotAPerson   = forbidden(api.ReasonSubjectKindNotAllowed, "only people may do this, never an agent or an app")
+	errNotAnOwner   = forbidden(api.ReasonOwnerRequired, "only an owner may do this")
+)
 
 // caller reads the login that matches a condition on l, with $1 as its argument.
 // It fails unless the login is live (IDN-5).
@@ -92,7 +92,7 @@ func (s *Service) Recheck(ctx context.Context, q store.Querier, c *Caller) error
 func (s *Service) OwnerChange(ctx context.Context, c Caller, e *audit.Event, change func(*store.Tx) error) error {
 	return s.change(ctx, &c, e, func(tx *store.Tx) error {
 		if !c.Owner {
-			return ErrNotAnOwner
+			return errNotAnOwner
 		}
 		if err := s.requireRecentStepUp(ctx, tx, c); err != nil {
 			return err
@@ -106,7 +106,7 @@ func (s *Service) change(ctx context.Context, c *Caller, e *audit.Event, change 
 	e.Actor = c.Actor()
 	return s.audit.Write(ctx, e, func(tx *store.Tx) error {
 		if !c.Person() {
-			return ErrNotAPerson
+			return errNotAPerson
 		}
 		if err := s.Recheck(ctx, tx, c); err != nil {
 			return err
@@ -131,7 +131,7 @@ func (s *Service) mayRevoke(ctx context.Context, tx *store.Tx, c Caller, holder 
 func (s *Service) peopleOnly(h Handler) Handler {
 	return func(w http.ResponseWriter, r *http.Request, c Caller) error {
 		if !c.Person() {
-			return s.audit.Refused(r.Context(), audit.Event{Action: "identity.access", Actor: c.Actor()}, ErrNotAPerson)
+			return s.audit.Refused(r.Context(), audit.Event{Action: "identity.access", Actor: c.Actor()}, errNotAPerson)
 		}
 		return h(w, r, c)
 	}
@@ -140,7 +140,7 @@ func (s *Service) peopleOnly(h Handler) Handler {
 func (s *Service) ownersRead(action string, h Handler) Handler {
 	return func(w http.ResponseWriter, r *http.Request, c Caller) error {
 		if !c.Owner { // IDN-19
-			return s.audit.Refused(r.Context(), audit.Event{Action: action, Actor: c.Actor()}, ErrNotAnOwner)
+			return s.audit.Refused(r.Context(), audit.Event{Action: action, Actor: c.Actor()}, errNotAnOwner)
 		}
 		return h(w, r, c)
 	}
@@ -153,7 +153,7 @@ func scope(r *http.Request, c Caller) (page httpx.Page, person protocol.ID, err 
 		return page, person, err
 	}
 	if !c.Owner && !person.IsZero() && person != c.UserID {
-		return page, person, ErrNotAnOwner
+		return page, person, errNotAnOwner
 	}
 	if !c.Owner {
 		person = c.UserID

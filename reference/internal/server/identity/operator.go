@@ -71,7 +71,7 @@ func EndAllLogins(ctx context.Context, tx *store.Tx) error {
 	return err
 }
 
-// HasOwner reports whether anyone was ever made an owner.
+// HasOwner reports whether anyone is an owner.
 func (s *Service) HasOwner(ctx context.Context) (bool, error) {
 	return store.Exists(ctx, s.db, `SELECT 1 FROM users WHERE is_owner`)
 }

@@ -3,10 +3,6 @@
 package identity
 
 import (
-	"context"
-	"errors"
-	"net/http"
-
 	"github.com/go-webauthn/webauthn/webauthn"
 
 	"bothy.example/terminal/reference/internal/server/audit"
@@ -14,15 +10,13 @@ import (
 	"bothy.example/terminal/reference/internal/server/httpx"
 	"bothy.example/terminal/reference/internal/server/keys"
 	"bothy.example/terminal/reference/internal/server/store"
-	"bothy.example/terminal/reference/protocol"
-	"bothy.example/terminal/reference/protocol/api"
 )
 
 // A Service serves the identity routes, and authenticates those of other packages.
 type Service struct {
-	// PerPerson and PerAddress are the rate limits that all routes share. Their
-	// keys are a person's or token's ID, and httpx.ClientAddr.
-	PerPerson, PerAddress *httpx.Limiter
+	// PerPerson is the rate limit that routes and streams share, by a person's, login's or token's ID.
+	PerPerson  *httpx.Limiter
+	perAddress *httpx.Limiter
 
 	cfg      config.Config
 	db       *store.DB
@@ -36,7 +30,7 @@ type Service struct {
 func New(cfg config.Config, db *store.DB, log *audit.Log, ring *keys.Ring) *Service {
 	s := &Service{
 		PerPerson:  httpx.NewLimiter(cfg.Limits.PerPerson),
-		PerAddress: httpx.NewLimiter(cfg.Limits.PerAddress),
+		perAddress: httpx.NewLimiter(cfg.Limits.PerAddress),
 		cfg:        cfg, db: db, audit: log, keys: ring,
 		webauthn: newRelyingParty(cfg),
 	}
@@ -59,7 +53,7 @@ func (s *Service) Register(rt *httpx.Router) {
 		"POST /auth/console/challenge":    s.consoleChallenge,
 		"POST /auth/console/login":        s.consoleLogin,
 	} {
-		rt.Handle(route, s.Public(h))
+		rt.Handle(route, s.public(h))
 	}
 	rt.Handle("POST /auth/refresh", s.refresh)
 	rt.Handle("GET /me", s.Authed(s.me))
@@ -111,68 +105,4 @@ func (s *Service) Register(rt *httpx.Router) {
 	} {
 		rt.Handle(route, s.Authed(h))
 	}
-}
-
-// Sweep ends the logins that have expired, and deletes what can no longer be used.
-func (s *Service) Sweep(ctx context.Context) error {
-	now := store.Now()
-	var errs []error
-	for _, table := range []string{"spent", "approvals", "invitations"} {
-		// Another node's clock may be behind, and a device may still ask what became of its approval.
-		_, err := s.db.Exec(ctx, `DELETE FROM `+table+` WHERE expires_at < $1`, now.Add(-s.cfg.Auth.ClockLeeway-s.cfg.Auth.OwnerStepUpMaxAge))
-		errs = append(errs, err)
-	}
-	due, err := store.Exists(ctx, s.db, `SELECT 1 FROM logins WHERE ended_at IS NULL AND expires_at <= $1`, now)
-	if due {
-		err = s.db.Write(ctx, func(tx *store.Tx) error {
-			n, err := endLogins(ctx, tx, protocol.ReasonSessionRevoked, `expires_at <= $1`)
-			if err != nil || n == 0 {
-				return err
-			}
-			return s.audit.Append(ctx, tx, audit.Event{Action: "login.expire", Actor: audit.System, Detail: map[string]any{"logins": n}})
-		})
-	}
-	return errors.Join(append(errs, err)...)
-}
-
-func refuse(status int, code, reason, detail string) *api.Problem {
-	return httpx.Explain(httpx.Fail(status, code, reason), detail)
-}
-
-func unauthenticated(reason, detail string) *api.Problem {
-	return refuse(http.StatusUnauthorized, api.CodeUnauthenticated, reason, detail)
-}
-
-func forbidden(reason, detail string) *api.Problem {
-	return refuse(http.StatusForbidden, api.CodeForbidden, reason, detail)
-}
-
-func conflict(reason, detail string) *api.Problem {
-	return refuse(http.StatusConflict, api.CodeConflict, reason, detail)
-}
-
-// orElse turns a missing row into the given refusal.
-func orElse(err error, refusal *api.Problem) error {
-	if errors.Is(err, store.ErrNotFound) {
-		return refusal
-	}
-	return err
-}
-
-// changeOne runs a statement that has to find its row.
-func changeOne(ctx context.Context, tx *store.Tx, query string, args ...any) error {
-	n, err := tx.Exec(ctx, query, args...)
-	if err == nil && n == 0 {
-		return httpx.NotFound()
-	}
-	return err
-}
-
-// below refuses a change once the query, a count, has reached limit.
-func below(ctx context.Context, q store.Querier, limit int, detail, query string, args ...any) error {
-	n, err := store.Column[int](q.Row(ctx, query, args...))
-	if err == nil && n >= limit {
-		return conflict(api.ReasonLimitReached, detail)
-	}
-	return err
 }

@@ -1,17 +1,13 @@
 package sessions
 
 import (
-	"context"
 	"maps"
 	"slices"
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"bothy.example/terminal/reference/internal/server/audit"
-	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
-	"bothy.example/terminal/reference/protocol/api"
 )
 
 // links holds the latest link of each session on this node.
@@ -57,53 +53,4 @@ func (ls *links) remove(l *link) {
 	if ls.bySession[l.id] == l {
 		delete(ls.bySession, l.id)
 	}
-}
-
-// count adds to r the bytes that this node has relayed for it and not recorded (RLY-7).
-func (ls *links) count(r *Session) {
-	if l := ls.get(r.ID); l != nil {
-		l.count(r)
-	}
-}
-
-func (l *link) count(r *Session) (some bool) {
-	in, out := l.pipe.Take()
-	r.BytesIn, r.BytesOut = r.BytesIn+in, r.BytesOut+out
-	l.s.links.fromDevices.Add(float64(in))
-	l.s.links.fromHosts.Add(float64(out))
-	return in+out > 0
-}
-
-func (l *link) uncounted() bool {
-	in, out := l.pipe.Counted()
-	return in+out > 0
-}
-
-// settle records l's bytes, and then e if there is one.
-func (l *link) settle(ctx context.Context, tx *store.Tx, e Event) error {
-	r, err := Load(ctx, tx, l.id)
-	if err != nil {
-		return err
-	}
-	if l.count(r) {
-		if err := l.s.saveCounts(ctx, tx, r); err != nil {
-			return err
-		}
-	}
-	if e.Kind != 0 {
-		_, err = l.s.Apply(ctx, tx, r, e, audit.System)
-	}
-	return err
-}
-
-// saveCounts corrects the audit of a session that was closed on another node,
-// or before its last output.
-func (s *Service) saveCounts(ctx context.Context, tx *store.Tx, r *Session) error {
-	_, err := tx.Exec(ctx, `UPDATE sessions SET bytes_in = $1, bytes_out = $2 WHERE id = $3`, r.BytesIn, r.BytesOut, r.ID)
-	if err != nil || r.State != api.SessionClosed {
-		return err
-	}
-	event := r.event("terminal.recount", audit.System)
-	event.Detail = map[string]any{"bytes_in": r.BytesIn, "bytes_out": r.BytesOut}
-	return s.Audit.Append(ctx, tx, event)
 }

@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-// timeout bounds one statement or one Write, its wait for the lock included.
+// timeout bounds one statement, a Write's wait for its turn on this node, and the rest of that Write.
 const timeout = 15 * time.Second
 
 // The errors that callers tell apart.
@@ -34,7 +34,7 @@ type Options struct {
 }
 
 // A DB is an open database. Its Exec takes no write lock, and a power failure
-// may lose its last moments: it is for counters and the like, never for rights.
+// may lose its last moments: it is for leases, spent proofs and the like, never for a revocation.
 // Inside Write, use the Tx alone.
 type DB struct {
 	pool    *sql.DB
