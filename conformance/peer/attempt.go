@@ -40,7 +40,7 @@ type Attempt struct {
 }
 
 // NewAttempt returns an attempt by an owner, with a new key and a token that is good for ten minutes.
-func (h *HostServer) NewAttempt(session protocol.ID, att token.Attachment) *Attempt {
+func (h *HostServer) NewAttempt(session protocol.ID, att token.Att) *Attempt {
 	ephemeral, now, static := NewKey(), h.Now().Unix(), h.paired().NoisePublicKey
 	return &Attempt{
 		Session: session, Timeout: 10 * time.Minute, Signer: h.Key.Private, h: h,

@@ -34,7 +34,7 @@ func (d *DeviceServer) attach(r *http.Request, body []byte) *Answer {
 	return d.grant(request, sessionOf(r), d.hostOf(r), token.Attach)
 }
 
-func (d *DeviceServer) grant(request api.OpenRequest, session protocol.ID, h *Host, att token.Attachment) *Answer {
+func (d *DeviceServer) grant(request api.OpenRequest, session protocol.ID, h *Host, att token.Att) *Answer {
 	cek := request.ClientEphemeralKeyHash
 	if Read(d.s, func() bool {
 		return slices.ContainsFunc(d.Grants, func(g *Grant) bool { return g.Request.ClientEphemeralKeyHash == cek })
@@ -53,7 +53,7 @@ func (d *DeviceServer) grant(request api.OpenRequest, session protocol.ID, h *Ho
 	return answer
 }
 
-func (d *DeviceServer) issue(g *Grant, att token.Attachment) *Answer {
+func (d *DeviceServer) issue(g *Grant, att token.Att) *Answer {
 	if d.BeforeGrant != nil {
 		d.BeforeGrant(g)
 	}

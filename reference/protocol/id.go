@@ -1,7 +1,6 @@
 package protocol
 
 import (
-	"database/sql/driver"
 	"errors"
 
 	"github.com/google/uuid"
@@ -36,18 +35,4 @@ func (id ID) MarshalText() ([]byte, error) { return []byte(id.String()), nil }
 func (id *ID) UnmarshalText(text []byte) (err error) {
 	*id, err = ParseID(string(text))
 	return err
-}
-
-// Value stores an ID as text, and the zero ID as NULL.
-func (id ID) Value() (driver.Value, error) {
-	if id.IsZero() {
-		return nil, nil
-	}
-	return id.String(), nil
-}
-
-// Scan reads what [ID.Value] stored.
-func (id *ID) Scan(src any) error {
-	*id = ID{}
-	return (*uuid.UUID)(id).Scan(src)
 }

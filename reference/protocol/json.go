@@ -49,9 +49,10 @@ var (
 func EncodeJSON(v any) ([]byte, error) { return json.Marshal(v, encoding) }
 
 // DecodeJSON reads strict JSON that has the shape of the struct v points to.
-// A field is required unless its tag says omitzero or omitempty. No member may
-// be null or unknown, except inside a field that decodes itself, such as an
-// [encoding/json.RawMessage]. The error is a [*FieldError].
+// Every field needs a name in its json tag, and is required unless that says
+// omitzero or omitempty. No member may be null or unknown, except inside a map
+// or a field that decodes itself, such as an [encoding/json.RawMessage]. The
+// error is a [*FieldError].
 func DecodeJSON(data []byte, v any) error { return decode(data, v, false) }
 
 // DecodeOpenJSON is [DecodeJSON], but passes over unknown members.

@@ -80,7 +80,7 @@ type TokenKey struct {
 	Use string  `json:"use"`
 }
 
-// NewTokenKey describes a key that signs session tokens.
+// NewTokenKey describes a key that signs session tokens. It panics if public has less than 32 bytes.
 func NewTokenKey(kid string, public ed25519.PublicKey) TokenKey {
 	return TokenKey{Kty: "OKP", Crv: "Ed25519", X: Bytes32(public), Kid: kid, Alg: "EdDSA", Use: "sig"}
 }

@@ -2,6 +2,11 @@
 // JSON, close codes, fingerprints and one-time codes. Neither it nor the
 // packages below it do any I/O or read a clock to decide anything.
 //
+// Package channel is the Noise channel, and frame what travels in it. Package
+// message has the WebSocket texts, and api the HTTP bodies. Packages token and
+// dpop have the signed objects, on top of jws. Package admission is a host's
+// decision on a handshake.
+//
 // Comments cite the requirements of the specification by ID, such as CHN-2.
 package protocol
 

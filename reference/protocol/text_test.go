@@ -60,16 +60,6 @@ func TestAnyTypoInACodeShows(t *testing.T) {
 	})
 }
 
-func TestIDsSurviveADatabase(t *testing.T) {
-	for _, id := range []protocol.ID{{}, protocol.NewID()} {
-		stored, _ := id.Value()
-		got := protocol.NewID()
-		if err := got.Scan(stored); err != nil || got != id || (stored == nil) != id.IsZero() {
-			t.Errorf("%v was stored as %v and came back as %v, %v", id, stored, got, err)
-		}
-	}
-}
-
 func TestRetryAfterIsNeverShortened(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		wait := time.Duration(rapid.Int64Range(0, int64(time.Hour)).Draw(t, "wait"))

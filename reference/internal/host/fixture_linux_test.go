@@ -149,7 +149,7 @@ type shell struct {
 }
 
 // ask takes a session as far as its start frame.
-func (r *rig) ask(id protocol.ID, att token.Attachment, user string) shell {
+func (r *rig) ask(id protocol.ID, att token.Att, user string) shell {
 	attempt := r.NewAttempt(id, att)
 	attempt.Claims["osu"] = user
 	a := attempt.Expect("ADM-14", peer.Admitted)

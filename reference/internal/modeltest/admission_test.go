@@ -83,7 +83,7 @@ func (n admissionNode) start(o offer) *admission.Refusal {
 	} else if _, ok := host.PTYs[id("session", o.Sid)]; ok {
 		state.Phase = lifecycle.Detached
 	}
-	kind := map[token.Attachment]lifecycle.Kind{token.Open: lifecycle.Open, token.Attach: lifecycle.Attach}[o.Att]
+	kind := map[token.Att]lifecycle.Kind{token.Open: lifecycle.Open, token.Attach: lifecycle.Attach}[o.Att]
 	if _, effects := lifecycle.Step(state, lifecycle.Event{Kind: kind, Conn: 1}); effects.Refuse {
 		return &admission.Refusal{Check: 6, Detail: protocol.DetailTokenInvalid}
 	}

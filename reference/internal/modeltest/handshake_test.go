@@ -18,7 +18,7 @@ type handshakeStep struct {
 	Do                         string
 	Jti, Sid, Exp, Now, Leeway int
 	Aud, Sub, Osu, S           string
-	Att                        token.Attachment
+	Att                        token.Att
 	Host, Channel              string
 	M1                         message1
 	Frame                      frameName

@@ -128,7 +128,7 @@ func (n *network) sessions() (count int) {
 
 func (n *network) offerTokens(m *menu, exp int) {
 	jti := len(n.tokens) + 1
-	issue := func(possible bool, t modelToken, att token.Attachment) {
+	issue := func(possible bool, t modelToken, att token.Att) {
 		m.offer("issue", possible && jti <= maxTokens, handshakeStep{Do: "Issue", Jti: jti, Exp: exp, S: t.Aud, Sid: t.Sid, Aud: t.Aud, Sub: t.Sub, Osu: t.Osu, Att: att})
 	}
 	for _, t := range n.tokens {

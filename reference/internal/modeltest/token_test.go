@@ -18,7 +18,7 @@ type modelToken struct {
 	Signer, Iss, Aud, Sub, Cek, Osu, Prf string
 	Sid, Jti, Exp, Wdi                   int
 	Own                                  bool
-	Att                                  token.Attachment
+	Att                                  token.Att
 }
 
 func (m modelToken) claims() token.Claims {

@@ -46,6 +46,3 @@ func (l *Ledger) forget(due func(exp int64) bool) {
 		}
 	}
 }
-
-// Clone returns a copy that shares nothing with l.
-func (l *Ledger) Clone() *Ledger { return &Ledger{Floor: l.Floor, Spent: maps.Clone(l.Spent)} }

@@ -1,4 +1,5 @@
 // Package api holds the request and answer bodies of the HTTP API, and its paths.
+// Write and read them with [protocol.EncodeJSON] and [protocol.DecodeJSON], which keep to strict JSON.
 package api
 
 import "bothy.example/terminal/reference/protocol"

@@ -50,9 +50,9 @@ type Me struct {
 
 // Limits are the server's settings from which a client works out a session's time left.
 type Limits struct {
-	IdleTimeoutMs           int64 `json:"idle_timeout_ms"`
-	MaxSessionDurationMs    int64 `json:"max_session_duration_ms"`
-	DetachGraceMs           int64 `json:"detach_grace_ms"`
+	IdleTimeoutMS           int64 `json:"idle_timeout_ms"`
+	MaxSessionDurationMS    int64 `json:"max_session_duration_ms"`
+	DetachGraceMS           int64 `json:"detach_grace_ms"`
 	FingerprintConfirmChars int   `json:"fingerprint_confirm_chars"`
 }
 

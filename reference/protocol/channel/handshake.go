@@ -48,12 +48,13 @@ type Channel struct {
 }
 
 // NewInitiator returns the device's side, toward the host that holds hostKey.
+// The ephemeral key is the one whose [Key.Hash] the token names, and serves no other channel.
 func NewInitiator(prologue []byte, hostKey protocol.Bytes32, ephemeral Key) *Channel {
 	return newChannel(protocol.Device, protocol.Host, ephemeral,
 		noise.Config{Initiator: true, Prologue: prologue, PeerStatic: hostKey[:]})
 }
 
-// NewResponder returns the host's side.
+// NewResponder returns the host's side. The ephemeral key is a new one from [GenerateKey].
 func NewResponder(prologue []byte, static, ephemeral Key) *Channel {
 	private, public := static.Private(), static.Public()
 	return newChannel(protocol.Host, protocol.Device, ephemeral,
@@ -89,8 +90,8 @@ func (c *Channel) WriteHandshake(payload []byte) ([]byte, error) {
 	return message, nil
 }
 
-// ReadHandshake returns the payload of the peer's handshake message. The
-// library refuses an all-zero Diffie-Hellman result (CHN-6).
+// ReadHandshake returns the payload of the peer's handshake message. It
+// fails on an all-zero Diffie-Hellman result (CHN-6).
 func (c *Channel) ReadHandshake(message []byte) ([]byte, error) {
 	if c.failed.Load() || c.handshake == nil {
 		return nil, c.refuse()

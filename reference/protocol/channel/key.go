@@ -7,7 +7,7 @@ import (
 	"bothy.example/terminal/reference/protocol"
 )
 
-// A Key is an X25519 key pair. Printing one shows no key bytes.
+// A Key is an X25519 key pair, made by [GenerateKey] or [NewKey]. Printing one shows no key bytes.
 type Key struct{ private *ecdh.PrivateKey }
 
 // GenerateKey returns a new random key. An ephemeral key serves one handshake.

@@ -15,13 +15,13 @@ import (
 // SessionType is the typ of a session token.
 const SessionType = "terminal-session+jwt"
 
-// An Attachment says whether a token opens a session or attaches to one.
-type Attachment string
+// An Att says whether a token opens a session or attaches to one.
+type Att string
 
 // The values of the att claim.
 const (
-	Open   Attachment = "open"
-	Attach Attachment = "attach"
+	Open   Att = "open"
+	Attach Att = "attach"
 )
 
 // Claims are the claims of a session token.
@@ -39,7 +39,7 @@ type Claims struct {
 	Osu string           `json:"osu"`          // session user
 	Wdi *int             `json:"wdi,omitzero"` // working directory index
 	Own bool             `json:"own"`          // the person is an owner
-	Att Attachment       `json:"att"`
+	Att Att              `json:"att"`
 }
 
 var (

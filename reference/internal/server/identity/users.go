@@ -59,8 +59,8 @@ func (s *Service) me(w http.ResponseWriter, r *http.Request, c Caller) error {
 		}
 		t := s.cfg.Terminal
 		me.User, me.Limits = &u, &api.Limits{
-			IdleTimeoutMs: t.IdleTimeout.Milliseconds(), MaxSessionDurationMs: t.MaxSessionDuration.Milliseconds(),
-			DetachGraceMs: t.DetachGrace.Milliseconds(), FingerprintConfirmChars: t.FingerprintConfirmChars,
+			IdleTimeoutMS: t.IdleTimeout.Milliseconds(), MaxSessionDurationMS: t.MaxSessionDuration.Milliseconds(),
+			DetachGraceMS: t.DetachGrace.Milliseconds(), FingerprintConfirmChars: t.FingerprintConfirmChars,
 		}
 	}
 	return httpx.Reply(w, http.StatusOK, me)
