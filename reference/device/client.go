@@ -20,8 +20,7 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/net/http/httpproxy"
-
+	"bothy.example/terminal/internal/tunnel"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 )
@@ -79,9 +78,9 @@ func New(config Config) (*Client, error) {
 		config.Pins = &memoryPins{}
 	}
 	server, _ := url.Parse(config.Server) // BaseURL has parsed it
-	proxy, err := httpproxy.FromEnvironment().ProxyFunc()(server)
-	if err != nil { // it would repeat the proxy's password
-		return nil, errors.New("HTTPS_PROXY is not a usable URL")
+	proxy, err := tunnel.ProxyFor(server)
+	if err != nil {
+		return nil, err
 	}
 	return &Client{config: config, proxy: proxy, tokens: config.Tokens, http: &http.Client{
 		Timeout: requestTimeout,

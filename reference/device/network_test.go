@@ -124,3 +124,33 @@ func TestAnAnswerThatBreaksOffIsWorthAnotherTry(t *testing.T) {
 		t.Errorf("got %v, and the reaction %s", err, reaction)
 	}
 }
+
+func TestAMistypedProxyIsNeitherBypassedNorRepeated(t *testing.T) {
+	_, key, _ := ed25519.GenerateKey(nil)
+	t.Setenv("NO_PROXY", "direct.example.org")
+	t.Setenv("no_proxy", "direct.example.org")
+	for proxy, usable := range map[string]bool{
+		"proxy.example.org:3128": true, " http://proxy.example.org:3128/\r": true, "http://a:secret%25@proxy.example.org": true,
+		"http://a:secret%@proxy.example.org": false, "http://a:1/secret@proxy.example.org": false, "proxy example": false, "http://": false,
+	} {
+		t.Setenv("HTTPS_PROXY", proxy)
+		t.Setenv("https_proxy", proxy)
+		var dialled string
+		config := device.Config{Server: "https://example.com", Key: key, Tokens: api.Tokens{AccessToken: "a"},
+			Dial: func(_ context.Context, _, address string) (net.Conn, error) {
+				dialled = address
+				return nil, errors.New("nothing is dialled")
+			}}
+		client, err := device.New(config)
+		if err == nil {
+			_, err = client.Hosts(t.Context())
+		}
+		if usable && !strings.HasPrefix(dialled, "proxy.example.org:") || !usable && client != nil || strings.Contains(err.Error(), "secret") {
+			t.Errorf("%q: dialled %q: %v", proxy, dialled, err)
+		}
+		config.Server = "https://direct.example.org"
+		if _, err := device.New(config); err != nil {
+			t.Errorf("%q is not used, and gives %v", proxy, err)
+		}
+	}
+}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"net"
-	"net/http"
 	"net/netip"
 	"net/url"
 	"os"
@@ -14,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"bothy.example/terminal/internal/tunnel"
 	"bothy.example/terminal/reference/internal/host/account"
 	"bothy.example/terminal/reference/internal/host/layout"
 	"bothy.example/terminal/reference/internal/host/location"
@@ -65,7 +65,7 @@ func checkServerHost(ctx context.Context, serverURL string) (findings []Finding,
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	addresses, lookupErr := net.DefaultResolver.LookupNetIP(ctx, "ip", server.Hostname())
-	if proxy, _ := http.ProxyFromEnvironment(&http.Request{URL: server}); lookupErr != nil && proxy != nil {
+	if proxy, _ := tunnel.ProxyFor(server); lookupErr != nil && proxy != nil {
 		return nil, true // only the proxy knows the name
 	}
 	own, err := net.InterfaceAddrs()

@@ -16,8 +16,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/net/http/httpproxy"
-
 	"bothy.example/terminal/internal/tunnel"
 )
 
@@ -45,8 +43,10 @@ func NewNetwork(server, caFile string, dial DialFunc) (*Network, error) {
 	if n.Server, err = parseServer(server); err != nil {
 		return nil, err
 	}
-	// The library's error would repeat the proxy's password.
-	if n.proxy, err = httpproxy.FromEnvironment().ProxyFunc()(n.Server); err != nil || n.proxy != nil && defaultPort(n.proxy) == "" {
+	if n.proxy, err = tunnel.ProxyFor(n.Server); err != nil {
+		return nil, err
+	}
+	if n.proxy != nil && !tunnel.Speaks(n.proxy) {
 		return nil, errors.New("HTTPS_PROXY must be an http:// or https:// URL")
 	}
 	if caFile != "" {
@@ -59,7 +59,7 @@ func NewNetwork(server, caFile string, dial DialFunc) (*Network, error) {
 
 func parseServer(text string) (*url.URL, error) {
 	u, err := url.Parse(strings.TrimRight(strings.TrimSpace(text), "/"))
-	if err != nil || defaultPort(u) == "" || u.Hostname() == "" || u.User != nil || u.ForceQuery || u.RawQuery != "" || u.Fragment != "" {
+	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Hostname() == "" || u.User != nil || u.ForceQuery || u.RawQuery != "" || u.Fragment != "" {
 		return nil, errors.New("the server's URL must look like https://terminal.example.org, with a path at most")
 	}
 	// Whoever can rewrite the traffic hands out the token keys, and so the shells.
@@ -68,8 +68,6 @@ func parseServer(text string) (*url.URL, error) {
 	}
 	return u, nil
 }
-
-func defaultPort(u *url.URL) string { return map[string]string{"http": "80", "https": "443"}[u.Scheme] }
 
 func roots(caFile string) (*x509.CertPool, error) {
 	text, err := os.ReadFile(caFile)
