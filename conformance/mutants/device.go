@@ -39,7 +39,7 @@ var deviceMutants = []mutant{
 		"device/attachment.go", "a.end = a.client.forgetIfRevoked(err)",
 		"if a.end = err; errors.As(err, new(*CutOff)) && err.(*CutOff).Code == 1000 {\na.end = io.EOF\n}"},
 	{"drops the exit code's sign", "end/exit-negative", "DEV-18",
-		"device/attachment.go", "int(a.exitCode)", "int(uint32(a.exitCode))"},
+		"device/attachment.go", "int(f.ExitCode)", "int(uint32(f.ExitCode))"},
 	{"ends the session when it detaches", "end/detach", "DEV-21",
 		"device/attachment.go", "func (a *Attachment) Detach() {", "func (a *Attachment) Detach() {\n_ = a.send(frame.Frame{Type: frame.Close})"},
 	{"takes the session back after 4103", "close-code/4103", "DEV-20",

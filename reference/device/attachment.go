@@ -39,12 +39,13 @@ type Attachment struct {
 
 	unread   []byte
 	end      error // what every further read returns
-	exitCode int32
+	exitCode atomic.Pointer[int]
 }
 
 // Next returns the host's next frame: data, replay_begin, replay_end or exit.
 // Its Data is good until the next call. After exit the error is [io.EOF]; any
-// other end is a [*CutOff] or [ErrDetached].
+// other end is a [*CutOff] or [ErrDetached]. Only [Attachment.ExitCode] says
+// that the output is whole.
 func (a *Attachment) Next() (frame.Frame, error) {
 	if a.end != nil {
 		return frame.Frame{}, a.end
@@ -56,7 +57,8 @@ func (a *Attachment) Next() (frame.Frame, error) {
 	case err != nil:
 		a.end = a.client.forgetIfRevoked(err)
 	case f.Type == frame.Exit: // DEV-18
-		a.end, a.exitCode = io.EOF, f.ExitCode
+		a.end = io.EOF
+		a.exitCode.Store(new(int(f.ExitCode)))
 		a.socket.hangUp(0, "") // the server closes next
 		return f, nil
 	}
@@ -91,7 +93,10 @@ func (a *Attachment) Read(p []byte) (int, error) {
 
 // ExitCode returns the program's exit code, once the reading goroutine has seen it.
 func (a *Attachment) ExitCode() (code int, exited bool) {
-	return int(a.exitCode), a.end == io.EOF //nolint:errorlint // a CutOff may wrap the network's EOF
+	if code := a.exitCode.Load(); code != nil {
+		return *code, true
+	}
+	return 0, false
 }
 
 // Write sends input. It blocks while the terminal takes none. When it fails,

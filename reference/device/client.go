@@ -1,9 +1,10 @@
 // Package device is a native client of bothy-terminal/1.
 //
 // A [Client] calls the HTTP API with DPoP, and renews its access token and
-// steps up when the server asks. [Client.Open] and [Client.Attach] give an
-// [Attachment], which reads and writes a terminal. The package hands output on
-// unchanged: whoever shows it must treat it as hostile (DEV-25 to DEV-28).
+// steps up when the server asks. It heeds HTTPS_PROXY and NO_PROXY.
+// [Client.Open] and [Client.Attach] give an [Attachment], which reads and writes
+// a terminal. The package hands output on unchanged: whoever shows it must treat
+// it as hostile (DEV-25 to DEV-28).
 package device
 
 import (
@@ -33,9 +34,9 @@ type Config struct {
 	Server string
 	// Key signs DPoP proofs. It is Ed25519 or P-256.
 	Key crypto.Signer
-	// Tokens are those of an earlier [Client.Enrol].
+	// Tokens are those of an earlier login, as SaveTokens was told them.
 	Tokens api.Tokens
-	// SaveTokens is told of new tokens, and of none when the login has ended.
+	// SaveTokens is told of new tokens, and of none when the login has ended. It must not call the client.
 	SaveTokens func(api.Tokens) error
 	// StepUp shows that the person is present. Without it, the server's demand is an error.
 	StepUp StepUpFunc
@@ -76,6 +77,11 @@ func New(config Config) (*Client, error) {
 	}
 	if config.Pins == nil {
 		config.Pins = &memoryPins{}
+	}
+	if config.Dial == nil {
+		// With a dialler of its own the transport keeps to HTTP/1.1, which drops a
+		// connection when a request times out. HTTP/2 would go on using the dead one.
+		config.Dial = new(net.Dialer).DialContext
 	}
 	server, _ := url.Parse(config.Server) // BaseURL has parsed it
 	proxy, err := tunnel.ProxyFor(server)

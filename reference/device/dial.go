@@ -44,12 +44,8 @@ func (c *Client) upgrade(ctx context.Context, url string) (*websocket.Conn, *htt
 
 // route returns how to dial, and the proxy that is left to the library, such as a SOCKS one.
 func (c *Client) route() (tunnel.DialFunc, *url.URL) {
-	dial := c.config.Dial
-	if dial == nil {
-		dial = new(net.Dialer).DialContext
-	}
 	if tunnel.Speaks(c.proxy) {
-		return tunnel.Through(c.proxy, c.config.TLS, dial), nil
+		return tunnel.Through(c.proxy, c.config.TLS, c.config.Dial), nil
 	}
-	return dial, c.proxy
+	return c.config.Dial, c.proxy
 }

@@ -27,18 +27,18 @@ type Options struct {
 
 // Open starts a session on a host. The context bounds the opening, not the session.
 func (c *Client) Open(ctx context.Context, host protocol.ID, o Options) (*Attachment, error) {
-	return c.connect(ctx, attempt{Options: o, action: Open, target: host})
+	return c.connect(ctx, attempt{Options: o, action: api.ActionOpen, target: host})
 }
 
 // Attach takes up a session again, and displaces any other attachment to it.
 func (c *Client) Attach(ctx context.Context, session protocol.ID, o Options) (*Attachment, error) {
-	return c.connect(ctx, attempt{Options: o, action: Attach, target: session})
+	return c.connect(ctx, attempt{Options: o, action: api.ActionAttach, target: session})
 }
 
 // An attempt is one request for a grant.
 type attempt struct {
 	Options
-	action Action
+	action api.Action
 	target protocol.ID
 	agreed *KeyChange // the new key to which the person has agreed
 }
@@ -80,7 +80,7 @@ func (c *Client) try(ctx context.Context, a attempt) (*Attachment, *KeyChange, e
 	}
 	change, err := c.keyChange(grant.Session.HostID, pinOf(grant))
 	if err != nil || change != nil && !a.agrees(change) { // DEV-23
-		if a.action == Open {
+		if a.action == api.ActionOpen {
 			// Should this fail, the session ends at its opening deadline.
 			_, _ = c.CloseSession(ctx, grant.Session.ID, "the host's key is not the pinned one")
 		}
@@ -98,8 +98,8 @@ func pinOf(g api.SessionGrant) Pin { return Pin{g.NoisePublicKey, g.KeyGeneratio
 
 func (c *Client) grant(ctx context.Context, a attempt, cek protocol.Bytes32) (grant api.SessionGrant, err error) {
 	request := a.request(cek)
-	need := Need{a.action, a.target, cek, request.Method, request.Path}
-	if c.config.StepUp != nil && (a.action == Open || a.StepUp) {
+	need := api.StepUpApprovalRequest{Action: a.action, TargetID: a.target, ClientEphemeralKeyHash: cek}
+	if c.config.StepUp != nil && (a.action == api.ActionOpen || a.StepUp) {
 		if err = c.config.StepUp(ctx, c, need); err != nil {
 			return grant, stepUpError(err)
 		}
@@ -112,7 +112,7 @@ func (c *Client) grant(ctx context.Context, a attempt, cek protocol.Bytes32) (gr
 
 func (a attempt) request(cek protocol.Bytes32) Request { // DEV-7
 	pinChanged := a.agreed != nil // DEV-24
-	if a.action == Attach {
+	if a.action == api.ActionAttach {
 		return Request{Method: http.MethodPost, Path: sessionPath(a.target) + "/attach", Body: api.AttachRequest{
 			Cols: a.Cols, Rows: a.Rows, ClientEphemeralKeyHash: cek, PinChanged: pinChanged,
 		}}
@@ -133,7 +133,7 @@ func (a attempt) check(g api.SessionGrant) error {
 	switch {
 	case g.NoiseProtocol != protocol.Noise || g.PrologueVersion != protocol.Name: // DEV-8
 		return errors.New("the server's grant is for another protocol")
-	case a.action == Open && g.Session.HostID != a.target, a.action == Attach && g.Session.ID != a.target: // DEV-9
+	case a.action == api.ActionOpen && g.Session.HostID != a.target, a.action == api.ActionAttach && g.Session.ID != a.target: // DEV-9
 		return errors.New("the server's grant is for another host or session")
 	case a.Host != nil && g.Session.HostID != a.Host.ID: // DEV-9
 		return errors.New("the server's grant is for another host")

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -47,10 +48,10 @@ func IsProblem(err error, code string) bool {
 // Do makes a request and decodes its answer into answer, which may be nil. It
 // renews the access token and steps up as the server demands, once each (DEV-4).
 func (c *Client) Do(ctx context.Context, r Request, answer any) error {
-	return c.doWithStepUp(ctx, r, answer, Need{Action: Manage, Method: r.Method, Path: r.Path})
+	return c.doWithStepUp(ctx, r, answer, api.StepUpApprovalRequest{Action: api.ActionManage})
 }
 
-func (c *Client) doWithStepUp(ctx context.Context, r Request, answer any, need Need) error {
+func (c *Client) doWithStepUp(ctx context.Context, r Request, answer any, need api.StepUpApprovalRequest) error {
 	err := c.call(ctx, r, answer)
 	if !IsProblem(err, api.CodeStepUpRequired) || c.config.StepUp == nil {
 		return err
@@ -176,9 +177,7 @@ const maxPages = 100_000
 // List fetches every page of the list at path.
 func List[T any](ctx context.Context, c *Client, path string, filter url.Values) ([]T, error) {
 	items, query := []T{}, url.Values{}
-	for name, values := range filter {
-		query[name] = values
-	}
+	maps.Copy(query, filter)
 	for range maxPages {
 		page, err := Call[api.Page[T]](ctx, c, Request{Method: http.MethodGet, Path: path, Query: query})
 		if err != nil {

@@ -7,35 +7,17 @@ import (
 	"net/http"
 	"time"
 
-	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 	"bothy.example/terminal/reference/protocol/token"
 )
 
-// An Action is what a step-up is for.
-type Action string
-
-// The actions.
-const (
-	Open   Action = "open"
-	Attach Action = "attach"
-	Manage Action = "manage" // any other request
-)
-
-// A Need describes the request that wants a step-up, for an approval that is bound to it.
-type Need struct {
-	Action       Action
-	Target       protocol.ID      // the host of an open, or the session of an attach
-	Cek          protocol.Bytes32 // of an open or attach
-	Method, Path string
-}
-
-// A StepUpFunc steps up the login of c.
-type StepUpFunc func(ctx context.Context, c *Client, need Need) error
+// A StepUpFunc steps up the login of c. Need says what for, as an approval in
+// a browser is bound to that.
+type StepUpFunc func(ctx context.Context, c *Client, need api.StepUpApprovalRequest) error
 
 // KeyStepUp returns a [StepUpFunc] that signs with the device's step-up key.
 func KeyStepUp(key crypto.Signer) StepUpFunc {
-	return func(ctx context.Context, c *Client, _ Need) error { return c.StepUp(ctx, key) }
+	return func(ctx context.Context, c *Client, _ api.StepUpApprovalRequest) error { return c.StepUp(ctx, key) }
 }
 
 // StepUp answers a new challenge with the device's step-up key (DEV-5).

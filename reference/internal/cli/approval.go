@@ -14,9 +14,8 @@ import (
 const longestApproval = 15 * time.Minute
 
 // approveInBrowser steps up by a passkey approval that is good for this one request.
-func (a *app) approveInBrowser(ctx context.Context, c *device.Client, need device.Need) error {
-	request := api.StepUpApprovalRequest{Action: api.Action(need.Action), TargetID: need.Target, ClientEphemeralKeyHash: need.Cek}
-	approval, err := call[api.Approval](ctx, a, http.MethodPost, "/approvals", request)
+func (a *app) approveInBrowser(ctx context.Context, c *device.Client, need api.StepUpApprovalRequest) error {
+	approval, err := call[api.Approval](ctx, a, http.MethodPost, "/approvals", need)
 	if err != nil {
 		return err
 	}

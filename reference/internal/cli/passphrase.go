@@ -15,6 +15,7 @@ import (
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/internal/cli/home"
 	"bothy.example/terminal/reference/internal/cli/tty"
+	"bothy.example/terminal/reference/protocol/api"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 
 // unlockAndStepUp asks for the passphrase every time: a key kept unlocked would show nobody's presence.
 func (a *app) unlockAndStepUp(locked *home.LockedKey) device.StepUpFunc {
-	return func(ctx context.Context, c *device.Client, _ device.Need) error {
+	return func(ctx context.Context, c *device.Client, _ api.StepUpApprovalRequest) error {
 		for try := 1; ; try++ {
 			passphrase, err := a.passphrase(ctx, "Passphrase of this device's step-up key: ")
 			if err != nil {

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 	"time"
@@ -107,4 +108,15 @@ func TestLargePasteThatIsEchoed(t *testing.T) {
 		t.Fatalf("%d bytes of %d, ending %q", len(got), len(want), tail([]byte(got)))
 	}
 	check(t, <-written)
+}
+
+// DEV-18. The race detector is what watches the asking.
+func TestAnyGoroutineMayAskForTheExitCode(t *testing.T) {
+	t.Parallel()
+	term := start(t, "exit 0", demo.Options{}).open()
+	go io.Copy(io.Discard, term) //nolint:errcheck // the exit code tells
+	testkit.Eventually(t, "the exit code", func() bool {
+		code, exited := term.ExitCode()
+		return exited && code == 0
+	})
 }
