@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -139,26 +137,4 @@ func (a *app) topic(name, short string, list func(use string) *cobra.Command, co
 	c.Short, c.Args = short, cobra.NoArgs
 	c.AddCommand(append(commands, list("list"))...)
 	return c
-}
-
-type signalled syscall.Signal
-
-func (s signalled) Error() string { return syscall.Signal(s).String() }
-
-// untilSignal turns the signals that would end the process into the end of a
-// context, so that the terminal is restored first.
-func untilSignal() (context.Context, func()) {
-	ctx, cancel := context.WithCancelCause(context.Background())
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
-	// Caught, a closed pipe fails the write. It is no reason to stop: a socket gives this signal too.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	go func() {
-		select {
-		case s := <-signals:
-			cancel(signalled(s.(syscall.Signal)))
-		case <-ctx.Done():
-		}
-	}()
-	return ctx, func() { cancel(nil) }
 }

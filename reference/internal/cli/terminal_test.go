@@ -4,7 +4,9 @@ package cli_test
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"strings"
 	"syscall"
@@ -195,4 +197,58 @@ func TestThePassphraseIsAskedForUnseen(t *testing.T) {
 	if term.Type("\x03"); term.ExitCode() != 255 || !term.Restored() {
 		t.Error("Ctrl-C at the prompt left the terminal changed, or counted as success")
 	}
+}
+
+// The paste is more than the sockets and the relay hold, and the program reads none of it.
+func TestAnEscapeOvertakesAStuckPaste(t *testing.T) {
+	t.Parallel()
+	f := enrolled(t, nil)
+	term := f.open()
+	term.Type("stty raw -echo; echo stuck-$((6*7)); sleep 999\r")
+	term.Expect("stuck-42")
+	typed := make(chan struct{})
+	go func() {
+		defer close(typed)
+		term.Type(strings.Repeat("x", 12<<20) + "\r~.")
+	}()
+	term.Expect(`(?s)some input was not sent.*is closed`)
+	if <-typed; term.ExitCode() != 0 || !strings.Contains(f.run("sessions", "--all"), "client_closed") {
+		t.Error("the session was not closed")
+	}
+}
+
+// FRM-6
+func TestAPasteArrivesWholeBeforeADetach(t *testing.T) {
+	t.Parallel()
+	term, file := enrolled(t, nil).open(), t.TempDir()+"/pasted"
+	term.Type("stty raw -echo; echo ready-$((6*7)); cat >" + file + "\r")
+	term.Expect("ready-42")
+	var paste strings.Builder
+	for n := range 10_000 {
+		fmt.Fprint(&paste, n, "\r")
+	}
+	term.Type(paste.String() + "~d")
+	term.Expect("Detached")
+	testkit.Eventually(t, "the whole paste", func() bool {
+		got, _ := os.ReadFile(file)
+		return string(got) == paste.String()
+	})
+}
+
+// Opening a FIFO heeds no context.
+func TestARepeatedSignalEndsACommandThatIsStuck(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	if err := syscall.Mkfifo(dir+"/fifo", 0o600); err != nil {
+		t.Fatal(err)
+	}
+	stuck := testkit.Start(t, bothy(t, "login", "http://127.0.0.1:1", "--step-up-key", "--home", dir, "--passphrase-file", dir+"/fifo"), &testkit.Buffer{})
+	testkit.Eventually(t, "the command to begin", func() bool {
+		_, err := os.Stat(dir + "/device.json")
+		return err == nil
+	})
+	testkit.Eventually(t, "the command to end", func() bool {
+		_ = stuck.Process.Signal(syscall.SIGTERM)
+		return stuck.Exited()
+	})
 }

@@ -17,6 +17,8 @@ const (
 	clearScrollback = "\x1b[3J"
 	// stuckOutput is how long leaving waits for a terminal that takes no output.
 	stuckOutput = time.Second
+	// stuckInput is the same for a session that takes no input.
+	stuckInput = 2 * time.Second
 )
 
 // serve carries one attachment, and returns nil if it ended with the program's exit.
@@ -57,20 +59,27 @@ func (s *Shell) serve(parent context.Context, a *device.Attachment) error {
 // forwardKeys returns when ctx or the input ends. The session outlives the
 // input, as with ssh -tt: a terminal has no way to signal the end of a file.
 func (s *Shell) forwardKeys(ctx context.Context, a *device.Attachment, end context.CancelCauseFunc) {
-	var escapes escapes
-	if s.Terminal.Interactive() {
-		escapes.char = s.Escape
+	if !s.Terminal.Interactive() || s.Escape == 0 {
+		s.Terminal.Forward(ctx, func(keys []byte) { _, _ = a.Write(keys) }) // if the stream has ended, reading tells how
+		return
+	}
+	escapes, backlog := escapes{char: s.Escape}, newBacklog(a)
+	leave := func(why error) {
+		if !backlog.flush(stuckInput) {
+			s.Terminal.Say("\nbothy: The session is not reading, and some input was not sent.")
+		}
+		end(why)
 	}
 	s.Terminal.Forward(ctx, func(keys []byte) {
 		for len(keys) > 0 {
 			input, command, rest := escapes.scan(keys)
-			_, _ = a.Write(input) // if the stream has ended, reading tells how
+			_, _ = backlog.Write(input)
 			switch keys = rest; command {
 			case closeSession:
-				end(errCloseWanted)
+				leave(errCloseWanted)
 				return
 			case detach:
-				end(device.ErrDetached)
+				leave(device.ErrDetached)
 				return
 			case help:
 				s.Terminal.Say(escapeHelp, string(s.Escape))
