@@ -47,7 +47,7 @@ func (a *app) auditCommand() *cobra.Command {
 	c.Flags().StringVar(&f.action, "action", "", "only this `action`, such as terminal.open")
 	a.nameFlag(c, &f.person, "person", "only what this `person` did", people.complete)
 	a.nameFlag(c, &f.host, "host", "only what concerns this `host`", hosts.complete)
-	c.Flags().StringVar(&f.session, "session", "", "only what concerns the session with this whole `ID`")
+	c.Flags().StringVar(&f.session, "session", "", "only what concerns the session with this `ID`")
 	c.Flags().BoolVar(&f.denied, "denied", false, "only refusals")
 	c.Flags().Var(&f.since, "since", "from a date, or from a time ago such as 8h or 30d")
 	c.Flags().Var(&f.until, "until", "up to a date, or up to a time ago")
@@ -58,14 +58,18 @@ func (a *app) auditCommand() *cobra.Command {
 func (a *app) auditQuery(ctx context.Context, f auditFlags) (url.Values, error) {
 	person, personErr := people.id(ctx, a, f.person)
 	host, hostErr := hosts.id(ctx, a, f.host)
+	session, sessionErr := protocol.ParseID(strings.ToLower(strings.TrimSpace(f.session)))
+	if sessionErr != nil {
+		session, sessionErr = everySession.id(ctx, a, f.session)
+	}
 	moment := func(flag timeFlag) string {
 		t := flag.before(time.Now())
 		return either(t.IsZero(), "", t.UTC().Format(time.RFC3339))
 	}
 	return filter(map[string]any{
-		"action": f.action, "actor_id": person, "host_id": host, "session_id": strings.ToLower(f.session),
+		"action": f.action, "actor_id": person, "host_id": host, "session_id": session,
 		"outcome": either(f.denied, api.AuditDenied, ""), "since": moment(f.since), "until": moment(f.until),
-	}), cmp.Or(personErr, hostErr)
+	}), cmp.Or(personErr, hostErr, sessionErr)
 }
 
 // lastEntries returns the latest rows, oldest first.

@@ -70,3 +70,20 @@ func TestDemoServes(t *testing.T) {
 		t.Errorf("exit code %d, and the credentials are gone: %v", code, err != nil)
 	}
 }
+
+func TestDemoReplacesNoFileButItsOwn(t *testing.T) {
+	t.Parallel()
+	for text, replaced := range map[string]bool{"my notes": false, `{"url": "mine"}`: false, "": true, `{"dpop_jwk": {}}`: true} {
+		var log testkit.Buffer
+		file := t.TempDir() + "/file"
+		if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		demo := testkit.Start(t, bothy(t, "demo", "--serve", file), &log)
+		testkit.Eventually(t, "the demo to serve or end", func() bool { return demo.Exited() || strings.Contains(log.String(), "serving") })
+		if got, _ := os.ReadFile(file); (string(got) != text) != replaced {
+			t.Errorf("over %q the file holds %d bytes", text, len(got))
+		}
+		demo.Stop(syscall.SIGTERM)
+	}
+}

@@ -122,7 +122,10 @@ func (a *app) logoutCommand() *cobra.Command {
 	var local bool
 	c := a.command("logout", "End this device's login and its sessions", func(ctx context.Context, _ []string) error {
 		if local {
-			return a.client.SetTokens(api.Tokens{})
+			if err := a.client.SetTokens(api.Tokens{}); err != nil {
+				return err
+			}
+			return a.done(struct{}{}, "The login is erased here. The server still knows this device.")
 		}
 		if err := a.client.Logout(ctx); err != nil {
 			a.terminal.Say("bothy: The login still stands. If the server is gone for good, --local forgets it here.")

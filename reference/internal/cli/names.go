@@ -36,6 +36,8 @@ var (
 	passkeys = kind[api.Passkey]{"passkey", "passkeys", "/passkeys", func(p api.Passkey) (protocol.ID, string) { return p.ID, p.Name }, nil}
 	tokens   = kind[api.APIToken]{"token", "tokens", "/tokens", func(t api.APIToken) (protocol.ID, string) { return t.ID, t.Name }, nil}
 	grants   = kind[api.Grant]{"grant", "grants", "/grants", func(g api.Grant) (protocol.ID, string) { return g.ID, short(g.ID) }, nil}
+	// everySession has the closed ones too, which are many.
+	everySession = kind[api.Session]{"session", "sessions --all", "/terminal/sessions", func(s api.Session) (protocol.ID, string) { return s.ID, short(s.ID) }, nil}
 )
 
 func (k kind[T]) list(ctx context.Context, a *app, filter url.Values) ([]T, error) {

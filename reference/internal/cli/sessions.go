@@ -64,6 +64,9 @@ func (a *app) sessions(ctx context.Context, host protocol.ID, closedToo bool) ([
 // findSession takes an ID, an ID's end, a host with one session, or nothing if there is one in all.
 func (a *app) findSession(ctx context.Context, args []string, ownOnly bool) (api.Session, error) {
 	typed := strings.TrimSpace(strings.Join(args, ""))
+	if len(args) > 0 && typed == "" { // as from a variable that is not set
+		return api.Session{}, errors.New("the name of the session or host is empty")
+	}
 	if id, err := protocol.ParseID(strings.ToLower(typed)); err == nil {
 		if session, err := a.client.Session(ctx, id); !device.IsProblem(err, api.CodeNotFound) {
 			return session, err

@@ -115,6 +115,9 @@ func (a *app) attachCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if session.State == api.SessionClosed {
+			return errors.New(shell.ExplainEnd(session))
+		}
 		host, err := a.client.Host(ctx, session.HostID)
 		if err != nil {
 			return fmt.Errorf("looking up the session's host: %w", err)

@@ -3,6 +3,9 @@ package demo
 import (
 	"crypto/ed25519"
 	"encoding/json"
+	"fmt"
+	"io"
+	"os"
 
 	"bothy.example/terminal/reference/internal/atomicfile"
 	"bothy.example/terminal/reference/protocol"
@@ -31,7 +34,11 @@ func publicJWK(key ed25519.PrivateKey) protocol.JWK {
 }
 
 // WriteCredentials writes the owner's device to a file that appears whole, and for its user alone.
+// It replaces only an empty file, or one that an earlier demo has left.
 func (d *Demo) WriteCredentials(path string) error {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 && !holdsCredentials(path) {
+		return fmt.Errorf("%s exists and is not a demo's: name another file", path)
+	}
 	private := func(key ed25519.PrivateKey) privateJWK {
 		return privateJWK{publicJWK(key), protocol.Bytes32(key.Seed())}
 	}
@@ -43,4 +50,14 @@ func (d *Demo) WriteCredentials(path string) error {
 		return err
 	}
 	return atomicfile.Write(path, append(text, '\n'))
+}
+
+func holdsCredentials(path string) bool {
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	var members map[string]json.RawMessage
+	return json.NewDecoder(io.LimitReader(f, protocol.MaxJSON)).Decode(&members) == nil && members["dpop_jwk"] != nil
 }
