@@ -1,19 +1,11 @@
 package doctor
 
 import (
-	"bytes"
-	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"bothy.example/terminal/reference/internal/host/location"
-)
-
-const (
-	maxShebang      = 256 // as in Linux
-	maxInterpreters = 5
 )
 
 // findAgent resolves claude_bin and its interpreters (HST-14).
@@ -64,35 +56,4 @@ func (d *Doctor) checkInterpreters(program string, searchPath []string, depth in
 		}
 	}
 	return faults, true
-}
-
-func interpreters(program string) ([]string, error) {
-	f, err := os.Open(program)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	head, err := io.ReadAll(io.LimitReader(f, maxShebang))
-	return parseShebang(head), err
-}
-
-// parseShebang returns a script's interpreter and, if that is env, the program
-// that env looks for. A line that it cannot follow gives a name that no list holds.
-func parseShebang(head []byte) []string {
-	line, isScript := bytes.CutPrefix(head, []byte("#!"))
-	if !isScript {
-		return nil
-	}
-	line, _, _ = bytes.Cut(line, []byte("\n"))
-	words := strings.FieldsFunc(string(line), func(r rune) bool { return r == ' ' || r == '\t' })
-	switch {
-	case len(words) == 0 || !filepath.IsAbs(words[0]):
-	case filepath.Base(words[0]) != "env":
-		return words[:1]
-	case len(words) == 2:
-		return words
-	case len(words) > 2 && words[1] == "-S":
-		return []string{words[0], words[2]}
-	}
-	return []string{""}
 }

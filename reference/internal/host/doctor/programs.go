@@ -80,14 +80,16 @@ func (d *Doctor) offers(p *programs, profile config.Profile, llm string) bool {
 	case profile.Kind == config.KindShell:
 		return true
 	case profile.Kind == config.KindCommand:
-		if found := d.check(location.Program, profile.Command[0]); runnable(found) {
-			if names, _ := interpreters(found.Path); len(names) > 0 && names[0] != "" {
-				found.Faults = append(found.Faults, d.check(location.Program, names[0]).Faults...)
-			}
-			p.findings = append(p.findings, d.explain(hd11, codeProgram, "root", found.Faults)...)
+		found, why := d.check(location.Program, profile.Command[0]), "the service finds no program at "+profile.Command[0]
+		if runnable(found) {
+			var faults []location.Fault
+			faults, why = d.checkScript(found.Path, maxInterpreters)
+			p.findings = append(p.findings, d.explain(hd11, codeProgram, "root", append(found.Faults, faults...))...)
+		}
+		if why == "" {
 			return true
 		}
-		dropped = d.edit(warning(hd7, "profile_dropped", "the profile %s is not offered: the service finds no program at %s", profile.Name, profile.Command[0]).at(profile.Command[0]))
+		dropped = d.edit(warning(hd7, "profile_dropped", "the profile %s is not offered: %s", profile.Name, why).at(profile.Command[0]))
 	case llm == machine.LLMPersonal:
 		return true
 	case llm != machine.LLMOrganization:

@@ -13,7 +13,8 @@ import (
 	"bothy.example/terminal/reference/internal/host/machine"
 )
 
-const defaultPath = "/usr/local/bin:/usr/bin:/bin"
+// DefaultPath is the PATH of a program whose command sets none.
+const DefaultPath = "/usr/local/bin:/usr/bin:/bin"
 
 // An Account is the one that a helper runs in.
 type Account struct{ Name, Home, Shell string }
@@ -39,7 +40,7 @@ func CurrentAccount() (Account, error) {
 func (a Account) Environ(extra ...string) []string {
 	env := []string{
 		"HOME=" + a.Home, "USER=" + a.Name, "LOGNAME=" + a.Name, "SHELL=" + a.Shell,
-		"PATH=" + defaultPath, "TERM=xterm-256color", "LANG=" + locale(os.Getenv("LANG")),
+		"PATH=" + DefaultPath, "TERM=xterm-256color", "LANG=" + locale(os.Getenv("LANG")),
 	}
 	for _, entry := range extra {
 		name, _, _ := strings.Cut(entry, "=")
