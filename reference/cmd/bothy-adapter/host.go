@@ -12,6 +12,7 @@ import (
 	"bothy.example/terminal/reference/internal/host/config"
 	"bothy.example/terminal/reference/internal/host/local"
 	"bothy.example/terminal/reference/internal/host/solo"
+	"bothy.example/terminal/reference/protocol"
 )
 
 const (
@@ -30,8 +31,9 @@ type hostAdapter struct {
 type hostSettings struct {
 	StateDir string `json:"state_dir"`
 	Profiles []struct {
-		Name, Kind string
-		Command    []string
+		Name    string
+		Kind    protocol.ProfileKind
+		Command []string
 	}
 	SessionUsers []struct {
 		Name     string `json:"os_user"`
@@ -46,7 +48,7 @@ func (s hostSettings) config() (config.Config, error) {
 	c.StateDir, c.Profiles, c.ClaudeWorkdirs = s.StateDir, nil, map[string][]config.Workdir{}
 	c.RequireLocalConfirm = s.LocalConfirm != ""
 	for _, p := range s.Profiles {
-		if p.Kind == config.KindClaude && len(p.Command) > 0 {
+		if p.Kind == protocol.KindClaude && len(p.Command) > 0 {
 			c.ClaudeBin, p.Command = p.Command[0], nil
 		}
 		c.Profiles = append(c.Profiles, config.Profile{Name: p.Name, DisplayName: p.Name, Kind: p.Kind, Command: p.Command})

@@ -41,7 +41,7 @@ func (d *Demo) hostOptions() (host.Options, error) {
 		if err != nil {
 			return host.Options{}, err
 		}
-		cfg.Profiles = []config.Profile{{Name: Profile, Kind: config.KindCommand, Command: append([]string{program}, command[1:]...)}}
+		cfg.Profiles = []config.Profile{{Name: Profile, Kind: protocol.KindCommand, Command: append([]string{program}, command[1:]...)}}
 	}
 	dir, _ := os.Getwd() // without one, programs start in the home
 	o := host.Options{Config: cfg, Launcher: here{solo.Machine{Env: []string{"PATH=" + os.Getenv("PATH")}}, dir}}

@@ -61,7 +61,7 @@ func script(t *testing.T, steps func(*rig)) {
 }
 
 func command(name, script string) config.Profile {
-	return config.Profile{Name: name, DisplayName: name, Kind: config.KindCommand, Command: []string{"/bin/sh", "-c", script}}
+	return config.Profile{Name: name, DisplayName: name, Kind: protocol.KindCommand, Command: []string{"/bin/sh", "-c", script}}
 }
 
 func (r *rig) check(err error) {
@@ -95,7 +95,7 @@ func (r *rig) Quick(ctx context.Context, s machine.Situation) machine.Verdict {
 func (r *rig) verdict(ctx context.Context, kind string, s machine.Situation) machine.Verdict {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.runs = append(r.runs, kind+" "+s.LLMCredentials)
+	r.runs = append(r.runs, kind+" "+string(s.LLMCredentials))
 	v := solo.Machine{Config: r.options.Config}.Full(ctx, s)
 	if v.Local = []byte(strings.Join(r.runs, ", ")); r.finding != nil {
 		r.finding(&v, s)

@@ -68,7 +68,7 @@ func (j *judge) run(full bool) machine.Verdict {
 		check = s.Checks.Full
 	}
 	verdict = check(j.ctx, machine.Situation{
-		ServerURL: s.client.Identity.ServerURL, LLMCredentials: string(declared), EverBound: s.state.EverBound(),
+		ServerURL: s.client.Identity.ServerURL, LLMCredentials: declared, EverBound: s.state.EverBound(),
 		Recheck: func() { signal(j.recheck) },
 	})
 	if j.ctx.Err() == nil { // else the checks were cut short, and the service is stopping
@@ -104,7 +104,7 @@ func (j *judge) enforce(v machine.Verdict, declared protocol.LLMCredentials) {
 	if err := j.refusal(); err != nil {
 		if v.Halt == "" { // nothing may run or open while the report is on its way
 			j.service.sessions.CloseAll()
-			v.Halt = string(protocol.DetailPTYFailed)
+			v.Halt = protocol.DetailPTYFailed
 		}
 		if j.giveUp == nil { // after long enough for one more login
 			j.giveUp = time.AfterFunc(j.service.MaxBackoff*3/2, func() { j.service.stop(fmt.Errorf("%w; the server could not be told", err)) })

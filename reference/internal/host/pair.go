@@ -68,7 +68,7 @@ func Pair(ctx context.Context, o PairOptions) (fingerprint string, err error) {
 func pairRequest(c config.Config, code string, identity state.Identity) api.PairRequest {
 	var configured machine.Verdict
 	for _, p := range c.Profiles {
-		if p.Kind != config.KindClaude { // offered only once an LLM login is declared
+		if p.Kind != protocol.KindClaude { // offered only once an LLM login is declared
 			configured.Profiles = append(configured.Profiles, p)
 		}
 	}

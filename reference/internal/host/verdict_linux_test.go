@@ -37,7 +37,7 @@ func TestBlockedUserAloneLosesSessionsUntilMended(t *testing.T) {
 		r.start()
 		r.Login()
 		a, b := r.open("term-a"), r.open("term-b")
-		r.find(failing("shared_location", func(v *machine.Verdict) { v.Blocked = map[string]string{"term-b": "shared_location"} }))
+		r.find(failing("shared_location", func(v *machine.Verdict) { v.Blocked = map[string]protocol.CloseDetail{"term-b": "shared_location"} }))
 		r.expectReport("shared_location")
 		r.Control.ExpectEnded("WSC-23", b.id, protocol.ReasonHostPolicyViolation, protocol.DetailSharedLocation)
 		r.expectGone(b)
@@ -106,7 +106,7 @@ func TestStartIsJudgedByTheServersDeclaration(t *testing.T) {
 	script(t, func(r *rig) {
 		r.LLMCredentials = protocol.LLMPersonal
 		r.find(func(v *machine.Verdict, s machine.Situation) {
-			if s.LLMCredentials != machine.LLMPersonal {
+			if s.LLMCredentials != protocol.LLMPersonal {
 				v.NoStart, v.Halt = true, "subscription_login_detected"
 			}
 		})
@@ -115,7 +115,7 @@ func TestStartIsJudgedByTheServersDeclaration(t *testing.T) {
 		a := r.open("term-a")
 		stored, err := state.Situation(r.options.Config.StateDir)
 		r.check(err)
-		peer.Equal(r.s, "WSC-12", "the stored declaration", machine.LLMPersonal, stored.LLMCredentials)
+		peer.Equal(r.s, "WSC-12", "the stored declaration", protocol.LLMPersonal, stored.LLMCredentials)
 		r.LLMCredentials = protocol.LLMOrganization
 		r.Control.Ask()
 		r.Control.ExpectEnded("WSC-23", a.id, protocol.ReasonHostPolicyViolation, protocol.DetailSubscriptionLoginDetected)

@@ -27,7 +27,7 @@ import (
 func hostConfig(t *testing.T) config.Config {
 	c := config.Default()
 	c.StateDir, c.SessionUsers = t.TempDir(), []string{"u1", "u2", "u3"}
-	c.Profiles = []config.Profile{{Name: "shell", Kind: config.KindCommand, Command: []string{"/bin/sh", "-c", `printf %s "$BOTHY_SESSION_USER"; read line`}}}
+	c.Profiles = []config.Profile{{Name: "shell", Kind: protocol.KindCommand, Command: []string{"/bin/sh", "-c", `printf %s "$BOTHY_SESSION_USER"; read line`}}}
 	return c
 }
 

@@ -13,19 +13,14 @@ import (
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"bothy.example/terminal/reference/protocol"
 )
 
 // DefaultPath is where bothy-host looks for its configuration.
 const DefaultPath = "/etc/bothy-host/config.toml"
 
 const maxFileSize = 1 << 20
-
-// The kinds of profile.
-const (
-	KindShell   = "shell"
-	KindCommand = "command"
-	KindClaude  = "claude"
-)
 
 // Config is the table host_service of the configuration file.
 type Config struct {
@@ -45,10 +40,10 @@ type Config struct {
 
 // A Profile is something a session can run. Command never leaves the host.
 type Profile struct {
-	Name        string   `toml:"name"`
-	DisplayName string   `toml:"display_name,omitempty"` // Name, if left out
-	Kind        string   `toml:"kind"`
-	Command     []string `toml:"command,omitempty"` // for KindCommand: an absolute path, then arguments
+	Name        string               `toml:"name"`
+	DisplayName string               `toml:"display_name,omitempty"` // Name, if left out
+	Kind        protocol.ProfileKind `toml:"kind"`
+	Command     []string             `toml:"command,omitempty"` // for the kind command: an absolute path, then arguments
 }
 
 // A Workdir is a folder in which a claude profile can start. Path never leaves the host.
@@ -78,7 +73,7 @@ type file struct {
 func Default() Config {
 	return Config{
 		StateDir:                "/var/lib/bothy-host",
-		Profiles:                []Profile{{Name: "shell", DisplayName: "Shell", Kind: KindShell}},
+		Profiles:                []Profile{{Name: "shell", DisplayName: "Shell", Kind: protocol.KindShell}},
 		CredentialCheckInterval: Duration{time.Minute},
 		EntryScanTimeout:        Duration{10 * time.Minute},
 		ScrollbackBytes:         1 << 20,

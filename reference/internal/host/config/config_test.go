@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"bothy.example/terminal/reference/protocol"
 )
 
 const example = `# Two people, and the coding agent.
@@ -27,7 +29,7 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 	want := Default()
 	want.SessionUsers, want.ClaudeBin = []string{"term-a", "term-b"}, "/opt/claude/bin/claude"
 	want.LocalConfirmTimeout.Duration = 90 * time.Second
-	want.Profiles = []Profile{{Name: "top", DisplayName: "top", Kind: KindCommand, Command: []string{"/usr/bin/top", "-d", "1"}}}
+	want.Profiles = []Profile{{Name: "top", DisplayName: "top", Kind: protocol.KindCommand, Command: []string{"/usr/bin/top", "-d", "1"}}}
 	want.ClaudeWorkdirs = map[string][]Workdir{"term-a": {{"Notes", "/home/term-a/notes"}}}
 	encoded, err := want.Encode()
 	if err != nil {

@@ -72,9 +72,9 @@ func (p *problems) profiles(profiles []Profile) {
 		seen[profile.Name] = true
 		p.label(key+".display_name", profile.DisplayName)
 		switch profile.Kind {
-		case KindCommand:
+		case protocol.KindCommand:
 			p.need(len(profile.Command) > 0 && filepath.IsAbs(profile.Command[0]), key+".command", "must begin with an absolute path")
-		case KindShell, KindClaude:
+		case protocol.KindShell, protocol.KindClaude:
 			p.need(len(profile.Command) == 0, key+".command", `is only for the kind "command"`)
 		default:
 			p.need(false, key+".kind", `must be "shell", "command" or "claude"`)

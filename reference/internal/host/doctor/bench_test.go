@@ -15,6 +15,7 @@ import (
 	"bothy.example/terminal/reference/internal/host/layout"
 	"bothy.example/terminal/reference/internal/host/machine"
 	"bothy.example/terminal/reference/internal/host/manager"
+	"bothy.example/terminal/reference/protocol"
 )
 
 // BenchmarkChecksBeforeAPTY measures HD6 and HD11 through real helpers, without
@@ -67,7 +68,7 @@ func measureChecks(b *testing.B) {
 	pool := helper.NewPool(manager.Client{}, slog.Default())
 	defer pool.Close()
 	d := &doctor.Doctor{Config: c, ConfigPath: config.DefaultPath, Program: layout.Program, Helpers: pool}
-	situation := machine.Situation{LLMCredentials: machine.LLMOrganization}
+	situation := machine.Situation{LLMCredentials: protocol.LLMOrganization}
 	v := d.Full(b.Context(), situation)
 	for report, _ := doctor.Decode(v.Local); report.Scanning(); report, _ = doctor.Decode(v.Local) {
 		v = d.Quick(b.Context(), situation)

@@ -14,6 +14,7 @@ import (
 	"bothy.example/terminal/reference/internal/host/config"
 	"bothy.example/terminal/reference/internal/host/location"
 	"bothy.example/terminal/reference/internal/host/machine"
+	"bothy.example/terminal/reference/protocol/message"
 )
 
 // parallelAccounts bounds how many copies of the coding agent are asked at once.
@@ -68,7 +69,7 @@ func (d *Doctor) Quick(ctx context.Context, s machine.Situation) machine.Verdict
 // unproved fails closed on a platform whose checks no run has proved (HST-42).
 func unproved() machine.Verdict {
 	var findings []Finding
-	for _, check := range machine.CheckNames {
+	for _, check := range message.Checks() {
 		findings = append(findings, failure(check, codeNoPeerCheck, "bothy-host keeps accounts apart on Linux only"))
 	}
 	return judge(findings)

@@ -25,16 +25,17 @@ const (
 
 // The codes that the logic depends on. The others appear where they are found.
 const (
-	codeUnreachable   = "helper_unreachable"
-	codePeerMismatch  = "peer_mismatch"
-	codeNoPeerCheck   = "peer_check_unavailable"
-	codeScanRunning   = "entry_scan_running"
-	codeProgram       = "program_location_untrusted"
-	codeForeignHome   = "foreign_home_listable"
-	codeServerHost    = "server_host_detected"
-	codeSharedPlace   = "shared_location"
-	maxTextFromHelper = 4096
+	codeUnreachable    = "helper_unreachable"
+	codePeerMismatch   = "peer_mismatch"
+	codeNoPeerCheck    = "peer_check_unavailable"
+	codeScanRunning    = "entry_scan_running"
+	codeProgram        = "program_location_untrusted"
+	codeForeignHome    = "foreign_home_listable"
+	codeServerHost     = "server_host_detected"
+	codeSharedLocation = "shared_location"
 )
+
+const maxTextFromHelper = 4096
 
 // A Finding is a result as the operator sees it. A warning is OK and has a Code.
 type Finding struct {

@@ -12,6 +12,7 @@ import (
 	"bothy.example/terminal/reference/internal/host/machine"
 	"bothy.example/terminal/reference/internal/host/probe"
 	"bothy.example/terminal/reference/internal/host/state"
+	"bothy.example/terminal/reference/protocol"
 )
 
 const (
@@ -83,11 +84,11 @@ func ask[Request, Response any](ctx context.Context, d *Doctor, p *person, call 
 }
 
 // watch is HD6 and HD11 for one session user, and gathers all of that user's findings.
-func (d *Doctor) watch(ctx context.Context, p *person, llm string, programs *programs) {
+func (d *Doctor) watch(ctx context.Context, p *person, llm protocol.LLMCredentials, programs *programs) {
 	skipped := []string{hd6, hd11}
 	if p.inspection != nil && p.impostor == nil {
 		request := probe.WatchRequest{
-			Locations: d.locations(p), Logins: llm != machine.LLMPersonal, ClaudeBin: programs.claudeBin, SearchPath: programs.searchPath,
+			Locations: d.locations(p), Logins: llm != protocol.LLMPersonal, ClaudeBin: programs.claudeBin, SearchPath: programs.searchPath,
 		}
 		if seen, ok := ask(ctx, d, p, probe.Watch, request); ok {
 			skipped, p.inspection.logins = nil, nil
@@ -137,7 +138,7 @@ func (d *Doctor) judgeLogins(p *person, seen probe.Observation, programs *progra
 
 // judgeLocations is HD11 at a person's locations (HST-29).
 func (d *Doctor) judgeLocations(p *person, seen probe.Observation) []Finding {
-	findings := d.explain(hd11, codeSharedPlace, p.Name, seen.Faults)
+	findings := d.explain(hd11, codeSharedLocation, p.Name, seen.Faults)
 	if !seen.HomeResolves {
 		findings = append(findings, failure(hd11, "home_unresolvable", "%s finds no folder at %s", p.Name, p.Home).at(p.Home).
 			mend("mkhomedir_helper %s 0077", p.Name))

@@ -9,8 +9,8 @@ import (
 	"bothy.example/terminal/reference/internal/host/config"
 	"bothy.example/terminal/reference/internal/host/layout"
 	"bothy.example/terminal/reference/internal/host/location"
-	"bothy.example/terminal/reference/internal/host/machine"
 	"bothy.example/terminal/reference/internal/host/state"
+	"bothy.example/terminal/reference/protocol"
 )
 
 // programs is what a run finds out about the programs that every account shares.
@@ -23,7 +23,7 @@ type programs struct {
 }
 
 // checkPrograms is the part of HD7, HD10 and HD11 that is the same for everyone (HST-27, HST-32).
-func (d *Doctor) checkPrograms(llm string) *programs {
+func (d *Doctor) checkPrograms(llm protocol.LLMCredentials) *programs {
 	p := &programs{searchPath: []string{"/usr/bin", "/bin"}, whyNoAgent: "claude_bin is not set"}
 	helper := d.check(location.Program, d.Program)
 	if helper.Path == "" {
@@ -74,12 +74,12 @@ func runnable(r location.Result) bool {
 }
 
 // offers is HD7 for one profile (HST-24).
-func (d *Doctor) offers(p *programs, profile config.Profile, llm string) bool {
+func (d *Doctor) offers(p *programs, profile config.Profile, llm protocol.LLMCredentials) bool {
 	var dropped Finding
 	switch {
-	case profile.Kind == config.KindShell:
+	case profile.Kind == protocol.KindShell:
 		return true
-	case profile.Kind == config.KindCommand:
+	case profile.Kind == protocol.KindCommand:
 		found, why := d.check(location.Program, profile.Command[0]), "the service finds no program at "+profile.Command[0]
 		if runnable(found) {
 			var faults []location.Fault
@@ -90,9 +90,9 @@ func (d *Doctor) offers(p *programs, profile config.Profile, llm string) bool {
 			return true
 		}
 		dropped = d.edit(warning(hd7, "profile_dropped", "the profile %s is not offered: %s", profile.Name, why).at(profile.Command[0]))
-	case llm == machine.LLMPersonal:
+	case llm == protocol.LLMPersonal:
 		return true
-	case llm != machine.LLMOrganization:
+	case llm != protocol.LLMOrganization:
 		dropped = warning(hd7, "claude_profile_unavailable", "the profile %s is not offered: an owner has declared no LLM login for this host", profile.Name)
 	case p.claudeBin == "":
 		dropped = d.edit(warning(hd7, "claude_profile_unavailable", "the profile %s is not offered: %s", profile.Name, p.whyNoAgent))

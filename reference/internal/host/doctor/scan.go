@@ -107,7 +107,7 @@ func (d *Doctor) startScan(ctx context.Context, p *person, recheck func()) *scan
 		result, err := probe.Scan.Ask(ctx, d.Helpers, name, locations)
 		switch {
 		case err == nil:
-			s.findings = ofAccount(name, append(d.judgeEntries(name, result.Entries), d.explain(hd11, codeSharedPlace, name, result.Faults)...))
+			s.findings = ofAccount(name, append(d.judgeEntries(name, result.Entries), d.explain(hd11, codeSharedLocation, name, result.Faults)...))
 		case errors.Is(ctx.Err(), context.DeadlineExceeded):
 			s.findings = []Finding{d.edit(failure(hd11, "entry_scan_timeout", "the entry scan of %s took longer than entry_scan_timeout", name).of(name))}
 		default:

@@ -7,13 +7,14 @@ import (
 
 	"bothy.example/terminal/reference/internal/host/machine"
 	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/message"
 )
 
 // judge turns findings into the report and its consequences. A check without a finding has passed.
 func judge(findings []Finding) machine.Verdict {
-	v := machine.Verdict{Blocked: map[string]string{}}
+	v := machine.Verdict{Blocked: map[string]protocol.CloseDetail{}}
 	var local Report
-	for _, check := range machine.CheckNames {
+	for _, check := range message.Checks() {
 		own := slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return f.Check != check })
 		if len(own) == 0 {
 			own = []Finding{{Check: check, OK: true}}
@@ -34,8 +35,8 @@ func judge(findings []Finding) machine.Verdict {
 }
 
 // reported names an account only where a person could have caused the finding (HST-40).
-func (f Finding) reported() machine.Finding {
-	entry := machine.Finding{Check: f.Check, OK: f.OK, Code: f.Code}
+func (f Finding) reported() message.Finding {
+	entry := message.Finding{Check: f.Check, OK: f.OK, Code: f.Code}
 	if !f.OK && !f.skipped() && (f.Check == hd6 || f.Check == hd11 || f.Code == codePeerMismatch || f.former) {
 		entry.SessionUser = f.Account
 	}
@@ -51,9 +52,9 @@ func (f Finding) skipped() bool {
 func (f Finding) apply(v *machine.Verdict) {
 	bar := func(user string, detail protocol.CloseDetail) {
 		if user == "" {
-			v.Halt = cmp.Or(v.Halt, string(detail))
+			v.Halt = cmp.Or(v.Halt, detail)
 		} else {
-			v.Blocked[user] = cmp.Or(v.Blocked[user], string(detail))
+			v.Blocked[user] = cmp.Or(v.Blocked[user], detail)
 		}
 	}
 	switch {

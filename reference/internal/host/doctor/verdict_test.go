@@ -14,6 +14,7 @@ import (
 	"bothy.example/terminal/reference/internal/host/location"
 	"bothy.example/terminal/reference/internal/host/machine"
 	"bothy.example/terminal/reference/internal/host/probe"
+	"bothy.example/terminal/reference/protocol/message"
 	"bothy.example/terminal/spec"
 )
 
@@ -21,8 +22,8 @@ func consequences(v machine.Verdict) string {
 	var all []string
 	for text, holds := range map[string]bool{
 		"no start": v.NoStart, "exit": v.Fatal, "owners only": v.IsServerHost,
-		"all: " + v.Halt: v.Halt != "", "a: " + v.Blocked["a"]: v.Blocked["a"] != "",
-		"named": slices.ContainsFunc(v.Findings, func(f machine.Finding) bool { return f.SessionUser != "" }),
+		"all: " + string(v.Halt): v.Halt != "", "a: " + string(v.Blocked["a"]): v.Blocked["a"] != "",
+		"named": slices.ContainsFunc(v.Findings, func(f message.Finding) bool { return f.SessionUser != "" }),
 	} {
 		if holds {
 			all = append(all, text)
@@ -49,7 +50,7 @@ func TestEachFindingsConsequenceAndWhoIsNamed(t *testing.T) {
 		{Check: hd10, Code: "helper_untrusted"}:                         "all: helper_untrusted, no start",
 		{Check: hd10, Code: codeUnreachable, Account: "a"}:              "a: helper_untrusted, no start",
 		{Check: hd10, Code: codePeerMismatch, Account: "a"}:             "a: helper_untrusted, named, no start",
-		{Check: hd11, Code: codeSharedPlace, Account: "a"}:              "a: shared_location, named",
+		{Check: hd11, Code: codeSharedLocation, Account: "a"}:           "a: shared_location, named",
 		{Check: hd11, Code: codeScanRunning, Account: "a"}:              "named",
 		{Check: hd11, Code: codeProgram}:                                "all: shared_location, no start",
 	} {
@@ -70,7 +71,7 @@ func TestEachFindingsConsequenceAndWhoIsNamed(t *testing.T) {
 // HST-42
 func TestAnUnprovedPlatformFailsClosed(t *testing.T) {
 	v := unproved()
-	if !slices.Contains(v.Findings, machine.Finding{Check: hd10, Code: codeNoPeerCheck}) || consequences(v) != "all: helper_untrusted, no start" {
+	if !slices.Contains(v.Findings, message.Finding{Check: hd10, Code: codeNoPeerCheck}) || consequences(v) != "all: helper_untrusted, no start" {
 		t.Errorf("%s: %+v", consequences(v), v.Findings)
 	}
 }
@@ -137,7 +138,7 @@ func TestTheManualExplainsEveryCode(t *testing.T) {
 	}
 	chapter, _ := fs.ReadFile(spec.FS, "17-host-rules.md")
 	rows := regexp.MustCompile(`(?m)^\| HD\d+ \|.*\| (.*) \|$`).FindAllSubmatch(chapter, -1)
-	if len(rows) != len(machine.CheckNames) {
+	if len(rows) != len(message.Checks()) {
 		t.Fatalf("the specification's table has %d rows", len(rows))
 	}
 	for _, row := range rows {

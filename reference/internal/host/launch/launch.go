@@ -49,12 +49,12 @@ func (l Launcher) Command(ctx context.Context, o machine.Opening) (machine.Comma
 	case !slices.ContainsFunc(o.Verdict.Profiles, func(p config.Profile) bool { return p.Name == o.Profile.Name }):
 		// The checks before this PTY have dropped what was admitted a moment ago.
 		return machine.Command{}, machine.Refusal(protocol.DetailProfileUnknown)
-	case o.Profile.Kind == config.KindShell: // HST-11
+	case o.Profile.Kind == protocol.KindShell: // HST-11
 		return machine.Command{}, nil
-	case o.Profile.Kind == config.KindCommand:
+	case o.Profile.Kind == protocol.KindCommand:
 		return machine.Command{Path: o.Profile.Command[0], Args: o.Profile.Command[1:]}, nil
 	}
-	personal := o.LLMCredentials == machine.LLMPersonal
+	personal := o.LLMCredentials == protocol.LLMPersonal
 	if personal { // the start-up files are about to run, and no session may follow whose end clears up (HST-7)
 		defer l.Helpers.Hold(o.SessionUser)()
 	}

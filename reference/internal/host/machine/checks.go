@@ -7,13 +7,8 @@ import (
 	"context"
 
 	"bothy.example/terminal/reference/internal/host/config"
-)
-
-// The declarations of a host's LLM login.
-const (
-	LLMNone         = "none"
-	LLMPersonal     = "personal"
-	LLMOrganization = "organization"
+	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/message"
 )
 
 // Checks judges the machine. The service makes one call at a time, and each
@@ -32,15 +27,15 @@ type Checks interface {
 // A Situation is what the service knows and the checks cannot find out.
 type Situation struct {
 	ServerURL      string
-	LLMCredentials string   // as last declared; LLMNone before the first login
-	EverBound      []string // every session user that was ever tied to a person
+	LLMCredentials protocol.LLMCredentials // as last declared; none before the first login
+	EverBound      []string                // every session user that was ever tied to a person
 	// Recheck asks for a Quick run soon, as when an entry scan has finished. It does not block.
 	Recheck func()
 }
 
 // A Verdict is the report to the server and its consequences on the host.
 type Verdict struct {
-	Findings     []Finding
+	Findings     []message.Finding
 	Profiles     []config.Profile // those offered
 	SessionUsers []SessionUser
 	IsServerHost bool
@@ -51,9 +46,9 @@ type Verdict struct {
 	// NoStart makes a starting service report and exit. Fatal does the same to a running one.
 	NoStart, Fatal bool
 	// Halt, if not empty, is the close detail with which every session ends and none opens.
-	Halt string
+	Halt protocol.CloseDetail
 	// Blocked does the same for single session users.
-	Blocked map[string]string
+	Blocked map[string]protocol.CloseDetail
 
 	// Local is for the operator alone, and may name accounts and paths. The
 	// service hands it to the doctor command unread.
@@ -61,19 +56,11 @@ type Verdict struct {
 }
 
 // Bar returns the close detail that keeps user from having sessions, or "".
-func (v Verdict) Bar(user string) string {
+func (v Verdict) Bar(user string) protocol.CloseDetail {
 	if v.Halt != "" {
 		return v.Halt
 	}
 	return v.Blocked[user]
-}
-
-// A Finding is one entry of the report. A warning is OK and has a Code.
-type Finding struct {
-	Check       string
-	OK          bool
-	Code        string
-	SessionUser string
 }
 
 // A SessionUser is an account as reported, with the working directories that
@@ -81,10 +68,4 @@ type Finding struct {
 type SessionUser struct {
 	Name     string
 	Workdirs []config.Workdir
-}
-
-// CheckNames are the wire names of the eleven checks, in order.
-var CheckNames = [...]string{
-	"hd1_user", "hd2_groups", "hd3_sudo", "hd4_state_dir", "hd5_server_host", "hd6_llm_login",
-	"hd7_profiles", "hd8_separation", "hd9_foreign_homes", "hd10_helper_integrity", "hd11_shared_locations",
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"bothy.example/terminal/reference/internal/host/config"
+	"bothy.example/terminal/reference/protocol"
 )
 
 // A Launcher says what a profile starts. It is asked after the checks that
@@ -18,7 +19,7 @@ type Opening struct {
 	SessionUser    string
 	Profile        config.Profile
 	Workdir        string // for the kind claude
-	LLMCredentials string
+	LLMCredentials protocol.LLMCredentials
 	Verdict        Verdict
 }
 
@@ -31,6 +32,6 @@ type Command struct {
 }
 
 // A Refusal is the close detail with which an opening fails.
-type Refusal string
+type Refusal protocol.CloseDetail
 
 func (r Refusal) Error() string { return "refused: " + string(r) }

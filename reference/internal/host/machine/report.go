@@ -12,7 +12,7 @@ import (
 func (v Verdict) Report() message.Report {
 	r := message.Report{Profiles: []message.Profile{}, SessionUsers: []message.SessionUser{}, IsServerHost: v.IsServerHost}
 	for _, p := range v.Profiles {
-		r.Profiles = append(r.Profiles, message.Profile{Name: p.Name, DisplayName: p.DisplayName, Kind: protocol.ProfileKind(p.Kind)})
+		r.Profiles = append(r.Profiles, message.Profile{Name: p.Name, DisplayName: p.DisplayName, Kind: p.Kind})
 	}
 	for i, u := range v.SessionUsers {
 		if !protocol.ValidSessionUser(u.Name) || slices.ContainsFunc(v.SessionUsers[:i], func(earlier SessionUser) bool { return earlier.Name == u.Name }) {
@@ -28,7 +28,7 @@ func (v Verdict) Report() message.Report {
 		if !protocol.ValidSessionUser(f.SessionUser) {
 			f.SessionUser = ""
 		}
-		r.Doctor = append(r.Doctor, message.Finding(f))
+		r.Doctor = append(r.Doctor, f)
 	}
 	return r
 }

@@ -81,7 +81,7 @@ func (c *connection) command() (machine.Command, error) {
 	t, bindings := c.table, c.table.State.Bindings()
 	t.mu.Lock()
 	err := c.cleared(bindings)
-	opening := machine.Opening{SessionUser: c.claims.Osu, Workdir: c.workdir, LLMCredentials: string(t.declaration), Verdict: t.verdict}
+	opening := machine.Opening{SessionUser: c.claims.Osu, Workdir: c.workdir, LLMCredentials: t.declaration, Verdict: t.verdict}
 	t.mu.Unlock()
 	if err != nil {
 		return machine.Command{}, err

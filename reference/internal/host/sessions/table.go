@@ -140,7 +140,7 @@ func (t *Table) Enforce(v machine.Verdict, declaration protocol.LLMCredentials) 
 	defer t.mu.Unlock()
 	t.verdict, t.offer, t.declaration = v, v.Report(), declaration
 	for _, s := range t.sessions {
-		if detail := protocol.CloseDetail(v.Bar(s.opener.Osu)); detail != "" && (s.state.Running() || s.state.Phase == lifecycle.Starting) {
+		if detail := v.Bar(s.opener.Osu); detail != "" && (s.state.Running() || s.state.Phase == lifecycle.Starting) {
 			s.step(stop(protocol.ReasonHostPolicyViolation, detail))
 		}
 	}

@@ -16,6 +16,8 @@ import (
 	"bothy.example/terminal/reference/internal/host/config"
 	"bothy.example/terminal/reference/internal/host/helper"
 	"bothy.example/terminal/reference/internal/host/machine"
+	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/message"
 )
 
 var errPlatform = errors.New("the host runs on Linux only")
@@ -47,11 +49,11 @@ type Machine struct {
 // Full implements [machine.Checks].
 func (m Machine) Full(_ context.Context, s machine.Situation) machine.Verdict {
 	v := machine.Verdict{IsServerHost: m.IsServerHost, ClaudeBin: m.Config.ClaudeBin}
-	for _, check := range machine.CheckNames {
-		v.Findings = append(v.Findings, machine.Finding{Check: check, OK: true, Code: "single_user"})
+	for _, check := range message.Checks() {
+		v.Findings = append(v.Findings, message.Finding{Check: check, OK: true, Code: "single_user"})
 	}
 	for _, p := range m.Config.Profiles {
-		if p.Kind != config.KindClaude || v.ClaudeBin != "" && s.LLMCredentials != machine.LLMNone {
+		if p.Kind != protocol.KindClaude || v.ClaudeBin != "" && s.LLMCredentials != protocol.LLMNone {
 			v.Profiles = append(v.Profiles, p)
 		}
 	}
@@ -70,9 +72,9 @@ func (m Machine) Quick(ctx context.Context, s machine.Situation) machine.Verdict
 func (m Machine) Command(_ context.Context, o machine.Opening) (machine.Command, error) {
 	c := machine.Command{Env: append([]string{"BOTHY_SESSION_USER=" + o.SessionUser}, m.Env...)}
 	switch o.Profile.Kind {
-	case config.KindCommand:
+	case protocol.KindCommand:
 		c.Path, c.Args = o.Profile.Command[0], o.Profile.Command[1:]
-	case config.KindClaude:
+	case protocol.KindClaude:
 		c.Path, c.Dir = o.Verdict.ClaudeBin, o.Workdir
 	}
 	return c, nil

@@ -44,7 +44,7 @@ func Situation(path string) (machine.Situation, error) {
 	}
 	identity, _ := d.Identity()
 	return machine.Situation{
-		ServerURL: identity.ServerURL, LLMCredentials: string(d.Declaration()), EverBound: d.EverBound(), Recheck: func() {},
+		ServerURL: identity.ServerURL, LLMCredentials: d.Declaration(), EverBound: d.EverBound(), Recheck: func() {},
 	}, nil
 }
 
