@@ -94,12 +94,24 @@ func RemoveUser(configPath, name string) error {
 		if err == nil && missing == nil {
 			err = spendIDs(configPath, a) // it may have been listed by hand
 		}
-		// A home that is not the account's own, or is root's, is not ours to close; HD9 judges it.
-		if err == nil && missing == nil && a.UID != 0 && ownsHome(a) {
-			err = closeHome(a, 0o077)
+		if err == nil {
+			_, err = CloseFormerHome(name)
 		}
 		return text, err
 	})
+}
+
+// CloseFormerHome closes the home of a removed session user, and reports whether it was open.
+// A home that is not the account's own, or is root's, is not ours to close; HD9 judges it.
+func CloseFormerHome(name string) (wasOpen bool, err error) {
+	if a, missing := account.Lookup(name); missing == nil && a.UID != 0 && ownsHome(a) {
+		home, err := os.Stat(a.Home)
+		if err != nil {
+			return false, err
+		}
+		return home.Mode()&0o077 != 0, closeHome(a, 0o077)
+	}
+	return false, nil
 }
 
 func changeConfig(path string, change func(config.Config, []byte) ([]byte, error)) error {
