@@ -22,7 +22,7 @@ import (
 
 // A driver is reference/web/console/test/driver.ts. It ends when this process closes its input by ending.
 type driver struct {
-	requests io.Writer
+	requests io.WriteCloser
 	writing  sync.Mutex
 	waiting  sync.Map // of chan answer, by ID
 	lastID   atomic.Int64
@@ -43,9 +43,9 @@ var shared struct {
 }
 
 // Need skips the test unless the console can be run.
-func Need(t testing.TB) { theDriver(t) }
+func Need(t testing.TB) { driverCommand(t) }
 
-func theDriver(t testing.TB) *driver {
+func driverCommand(t testing.TB) []string {
 	t.Helper()
 	browser, err := exec.LookPath("chromium")
 	if err != nil {
@@ -58,14 +58,21 @@ func theDriver(t testing.TB) *driver {
 	if _, err := os.Stat(script); err != nil {
 		testkit.Skip(t, "the console is not built", "run make console")
 	}
-	shared.Do(func() { shared.driver, shared.err = start(exec.Command("node", script, browser)) })
+	return []string{"node", script, browser}
+}
+
+func theDriver(t testing.TB) *driver {
+	t.Helper()
+	command := driverCommand(t)
+	shared.Do(func() { shared.driver, shared.err = start(command) })
 	if shared.err != nil {
 		t.Fatal(shared.err)
 	}
 	return shared.driver
 }
 
-func start(cmd *exec.Cmd) (*driver, error) {
+func start(command []string) (*driver, error) {
+	cmd := exec.Command(command[0], command[1:]...)
 	d := &driver{gone: make(chan struct{})}
 	d.requests, _ = cmd.StdinPipe() // these fail only when the streams are taken
 	answers, _ := cmd.StdoutPipe()

@@ -20,11 +20,15 @@ type Tab struct {
 // Open goes to a link in a new profile, whose authenticator is empty.
 func Open(t testing.TB, link string) *Tab {
 	t.Helper()
+	return theDriver(t).open(t, link)
+}
+
+func (d *driver) open(t testing.TB, link string) *Tab {
+	t.Helper()
 	address, err := url.Parse(link)
 	if err != nil {
 		t.Fatal(err)
 	}
-	d := theDriver(t)
 	tab := &Tab{t, d, d.lastID.Add(1)}
 	tab.Do("", map[string]any{"origin": address.Scheme + "://" + address.Host, "patienceMs": 2 * testkit.Patience.Milliseconds()})
 	t.Cleanup(tab.close)

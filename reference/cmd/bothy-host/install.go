@@ -9,75 +9,49 @@ import (
 	"github.com/spf13/cobra"
 
 	"bothy.example/terminal/reference/internal/host/install"
+	"bothy.example/terminal/reference/internal/plan"
+	"bothy.example/terminal/reference/internal/prompt"
 )
 
-// consent holds the flags of a command that shows a plan first.
-type consent struct{ dryRun, yes bool }
-
-func (c *consent) register(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&c.dryRun, "dry-run", false, "show what would be done, and change nothing")
-	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "do not ask")
-}
-
-func (c consent) carryOut(ctx context.Context, plan install.Plan) error {
-	if len(plan) == 0 {
-		fmt.Println("Nothing to do.")
-		return nil
-	}
-	fmt.Println("This will:")
-	plan.Print(os.Stdout)
-	if c.dryRun {
-		return nil
-	}
-	if !c.yes && !agreed(ctx, "Go ahead?") {
-		return errors.New("nothing was changed; to go ahead without a question, add --yes")
-	}
-	if err := plan.Apply(ctx); err != nil {
-		return err
-	}
-	fmt.Println("Done.")
-	return nil
-}
-
 func (a *app) install() *cobra.Command {
-	var c consent
+	var c plan.Consent
 	var fix, noSystemd bool
 	cmd := &cobra.Command{
 		Use: "install", Short: "Install or upgrade this binary, with its account, folders and systemd units", Args: cobra.NoArgs, PreRunE: needRoot,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			systemd := install.HasSystemd() && !noSystemd
-			plan, err := install.Install(a.configPath, systemd)
+			systemd, isNew := plan.HasSystemd() && !noSystemd, !plan.Exists(a.configPath)
+			steps, err := install.Install(a.configPath, systemd)
 			if err != nil {
 				return err
 			}
-			if err := c.carryOut(cmd.Context(), plan); err != nil {
+			if err := c.CarryOut(cmd.Context(), steps); err != nil {
 				return err
 			}
-			if err := a.offerFixes(cmd.Context(), c, fix); err != nil || c.dryRun || len(plan) == 0 {
+			if err := a.offerFixes(cmd.Context(), c, fix); err != nil || c.DryRun || !isNew {
 				return err
 			}
-			fmt.Println("\nOn a new host, next:\n  bothy-host session-user add NAME\n  bothy-host pair SERVER_URL")
+			fmt.Println("\nNext:\n  bothy-host session-user add NAME\n  bothy-host pair SERVER_URL")
 			if !systemd {
 				fmt.Println("  bothy-host supervise    # keep it running: no systemd unit was written")
 			}
 			return nil
 		},
 	}
-	c.register(cmd)
+	c.Register(cmd)
 	cmd.Flags().BoolVar(&fix, "fix", false, "also change the machine's settings that a check would refuse")
 	cmd.Flags().BoolVar(&noSystemd, "no-systemd", false, "write no units, although systemd runs")
 	return cmd
 }
 
 // offerFixes asks apart, because these settings are not the host's own.
-func (a *app) offerFixes(ctx context.Context, c consent, fix bool) error {
+func (a *app) offerFixes(ctx context.Context, c plan.Consent, fix bool) error {
 	fixes, err := install.Fixes(ctx, a.configPath)
 	if err != nil || len(fixes) == 0 {
 		return err
 	}
 	fmt.Println("\nSettings of this machine would keep the host from starting. The fix is to:")
 	fixes.Print(os.Stdout)
-	if c.dryRun || !fix && (c.yes || !agreed(ctx, "Make these changes too?")) {
+	if c.DryRun || !fix && (c.Yes || !prompt.Agreed(ctx, "Make these changes too?")) {
 		fmt.Println("They are unchanged. To change them: bothy-host install --fix")
 		return nil
 	}
@@ -89,23 +63,23 @@ func (a *app) offerFixes(ctx context.Context, c consent, fix bool) error {
 }
 
 func (a *app) uninstall() *cobra.Command {
-	var c consent
+	var c plan.Consent
 	var purge bool
 	cmd := &cobra.Command{
 		Use: "uninstall", Short: "Stop the host, and remove its units and binary", Args: cobra.NoArgs, PreRunE: needRoot,
 		Long: "Stop the host, and remove its units and binary. Session users and their homes always stay.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			plan, err := install.Uninstall(a.configPath, purge)
+			steps, err := install.Uninstall(a.configPath, purge)
 			if err != nil {
 				return err
 			}
 			if !purge {
 				fmt.Println("The configuration, the keys and the service's account stay; --purge removes them too.")
 			}
-			return c.carryOut(cmd.Context(), plan)
+			return c.CarryOut(cmd.Context(), steps)
 		},
 	}
-	c.register(cmd)
+	c.Register(cmd)
 	cmd.Flags().BoolVar(&purge, "purge", false, "also remove the configuration, the keys and the service's account")
 	return cmd
 }

@@ -12,6 +12,7 @@ import (
 	"bothy.example/terminal/reference/internal/host"
 	"bothy.example/terminal/reference/internal/host/config"
 	"bothy.example/terminal/reference/internal/host/state"
+	"bothy.example/terminal/reference/internal/prompt"
 )
 
 func (a *app) pair() *cobra.Command {
@@ -32,7 +33,7 @@ func pair(cmd *cobra.Command, c config.Config, args []string) (err error) {
 	o := host.PairOptions{Config: c, ServerURL: args[0]}
 	if len(args) == 2 {
 		o.Code = args[1]
-	} else if o.Code, err = secret(cmd.Context(), "Pairing code"); err != nil {
+	} else if o.Code, err = prompt.Secret(cmd.Context(), "Pairing code"); err != nil {
 		return err
 	}
 	fingerprint, err := host.Pair(cmd.Context(), o)
@@ -69,7 +70,7 @@ func (a *app) apiKey() *cobra.Command {
 			return nil
 		},
 		RunE: a.asService(func(cmd *cobra.Command, c config.Config, _ []string) error {
-			key, err := secret(cmd.Context(), "API key")
+			key, err := prompt.Secret(cmd.Context(), "API key")
 			if err != nil {
 				return err
 			}

@@ -37,7 +37,7 @@ func newRoot() *cobra.Command {
 	}
 	root.PersistentFlags().StringP("config", "c", config.DefaultPath,
 		"the configuration `file`; variables such as "+config.EnvPrefix+"SERVER_LISTEN override it")
-	root.AddCommand(runCommand(), checkCommand(), inviteOwnerCommand(), auditCommand(), keysCommand(), backupCommand(), restoreCommand())
+	root.AddCommand(installCommand(), runCommand(), checkCommand(), inviteOwnerCommand(), auditCommand(), keysCommand(), backupCommand(), restoreCommand())
 	return root
 }
 
@@ -65,7 +65,7 @@ func withConfig(run func(cmd *cobra.Command, args []string, cfg config.Config, l
 		if err != nil {
 			return err
 		}
-		if err := checkStateOwner(cfg.Server.StateDir); err != nil {
+		if err := becomeOwner(cfg.Server.StateDir); err != nil {
 			return err
 		}
 		var level slog.Level

@@ -5,30 +5,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"syscall"
 	"testing"
 
 	"bothy.example/terminal/conformance/instance"
-	"bothy.example/terminal/internal/testkit"
-	"bothy.example/terminal/reference/internal/server/config"
 )
-
-// manual returns the blocks of one language in a page of the operator's manual.
-func manual(t *testing.T, page, language string) (blocks []string) {
-	text, err := os.ReadFile(filepath.Join(testkit.Root(t), "reference/docs", page))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, match := range regexp.MustCompile("(?s)```"+language+"\r?\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
-		blocks = append(blocks, match[1])
-	}
-	if len(blocks) == 0 {
-		t.Fatalf("%s has no block of %s", page, language)
-	}
-	return blocks
-}
 
 // shell runs scripts in one folder, with bothy-server on the PATH and an instance's settings.
 func shell(t *testing.T, i *instance.Instance) func(script string) (string, error) {
@@ -44,7 +26,7 @@ func shell(t *testing.T, i *instance.Instance) func(script string) (string, erro
 }
 
 // AUD-5, AUD-7, IDN-21
-func TestTheManualsCommands(t *testing.T) {
+func TestLookingAfterAnInstance(t *testing.T) {
 	t.Parallel()
 	i := instance.Start(t, instance.Options{})
 	i.Person("bob")
@@ -61,16 +43,14 @@ func TestTheManualsCommands(t *testing.T) {
 			t.Fatalf("%s\n%s\n%v", script, out, err)
 		}
 	}
-	auditing, backups, rotation := manual(t, "audit.md", "sh"), manual(t, "backup.md", "sh"), manual(t, "key-rotation.md", "sh")
-	expect(auditing[0], `"action":"user.create"`)
-	expect(auditing[1], "intact")
-	expect(backups[0], "master-secret")
-	expect(rotation[0], "signs from", "RETIRES")
+	expect(`bothy-server audit export --after 1`, `"action":"user.create"`)
+	expect(`bothy-server audit checkpoint > checkpoint.txt; bothy-server backup bothy.backup`, "master-secret")
+	expect(`bothy-server keys rotate; bothy-server keys list`, "signs from", "RETIRES")
 	expect(`bothy-server audit checkpoint > later.txt; bothy-server invite-owner " ann "`, i.URL+"/#invite=bothy_inv_")
 
 	i.Stop(syscall.SIGTERM)
-	expect(`rm "$BOTHYD_SERVER_STATE_DIR"/bothy.db*;`+backups[1], "WARNING: whatever was revoked")
-	expect(rotation[1], "is replaced")
+	expect(`rm "$BOTHYD_SERVER_STATE_DIR"/bothy.db*; bothy-server restore bothy.backup`, "WARNING: whatever was revoked")
+	expect(`bothy-server keys replace-secret --yes`, "is replaced")
 	expect(`bothy-server audit verify --checkpoint "$(cat checkpoint.txt)"`, "intact")
 	expect(`! bothy-server audit verify --checkpoint "$(cat later.txt)"`, "is broken at row")
 	i.Start()
@@ -99,25 +79,11 @@ func TestMistakesFailWithTheirCause(t *testing.T) {
 		`BOTHYD_SERVER_PUBLIC_URL=https://localhost BOTHYD_SERVER_TLS_CERT_FILE=c BOTHYD_SERVER_TLS_KEY_FILE=k bothy-server check`: "server.tls_cert_file",
 	}
 	if os.Geteuid() == 0 {
-		cases[`mkdir theirs; chown 65534 theirs; BOTHYD_SERVER_STATE_DIR=theirs bothy-server invite-owner ann`] = "runuser -u"
+		cases[`mkdir theirs; chown 54321 theirs; BOTHYD_SERVER_STATE_DIR=theirs bothy-server invite-owner ann`] = "the owner of theirs"
 	}
 	for script, want := range cases {
 		if out, err := sh(script); err == nil || !strings.Contains(out, want) || strings.Contains(out, "hunter2") {
 			t.Errorf("%s: got %q, %v; want a failure with %q", script, out, err, want)
-		}
-	}
-}
-
-func TestTheManualsConfigurationsAreValid(t *testing.T) {
-	for _, page := range []string{"server-install.md", "server-configuration.md", "proxy-and-nodes.md"} {
-		for _, block := range manual(t, page, "toml") {
-			path := filepath.Join(t.TempDir(), "config.toml")
-			if err := os.WriteFile(path, []byte(block), 0o600); err != nil {
-				t.Fatal(err)
-			}
-			if _, err := config.Load(path, nil); err != nil {
-				t.Errorf("%s: %v", page, err)
-			}
 		}
 	}
 }

@@ -2,5 +2,5 @@
 
 package main
 
-// checkStateOwner has nothing to guard where files inherit their folder's rights.
-func checkStateOwner(string) error { return nil }
+// becomeOwner has nothing to do where files inherit their folder's rights.
+func becomeOwner(string) error { return nil }

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/user"
@@ -10,16 +11,32 @@ import (
 	"syscall"
 )
 
-// checkStateOwner keeps root from leaving files there that the service cannot open.
-func checkStateOwner(dir string) error {
+// becomeOwner has root turn, for good, into the account that owns dir. Root
+// would leave files there that the service cannot open.
+func becomeOwner(dir string) error {
+	var uid int
 	if info, err := os.Stat(dir); err == nil {
-		if uid := int(info.Sys().(*syscall.Stat_t).Uid); os.Geteuid() == 0 && uid != 0 {
-			name := strconv.Itoa(uid)
-			if owner, err := user.LookupId(name); err == nil {
-				name = owner.Username
-			}
-			return fmt.Errorf("%s belongs to the user %s: run this as that user, by putting \"runuser -u %[2]s --\" before it", dir, name)
-		}
+		uid = int(info.Sys().(*syscall.Stat_t).Uid)
 	}
-	return nil
+	if os.Geteuid() != 0 || uid == 0 {
+		return nil
+	}
+	owner, err := user.LookupId(strconv.Itoa(uid))
+	if err != nil {
+		return fmt.Errorf("the owner of %s: %w", dir, err)
+	}
+	names, err := owner.GroupIds()
+	if err != nil {
+		return fmt.Errorf("the groups of %s: %w", owner.Username, err)
+	}
+	var groups []int
+	for _, name := range append([]string{owner.Gid}, names...) {
+		gid, err := strconv.Atoi(name)
+		if err != nil {
+			return err
+		}
+		groups = append(groups, gid)
+	}
+	// The PostgreSQL client looks for passwords and roots in the home.
+	return errors.Join(syscall.Setgroups(groups), syscall.Setgid(groups[0]), syscall.Setuid(uid), os.Setenv("HOME", owner.HomeDir))
 }

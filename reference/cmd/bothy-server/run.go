@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"os"
 	"os/signal"
 	"syscall"
 
@@ -39,9 +40,27 @@ func runCommand() *cobra.Command {
 			}
 			log.Info("serving", "url", cfg.BaseURL(), "listen", listener.Addr(), "version", version.Version, "console", console.Built())
 			defer log.Info("stopped")
+			if err := notifyReady(); err != nil {
+				log.Warn("could not tell systemd of the start", "error", err)
+			}
 			return s.Serve(cmd.Context(), listener)
 		}),
 	}
+}
+
+// notifyReady lets systemctl start return, so that a start that fails is seen to.
+func notifyReady() error {
+	socket := os.Getenv("NOTIFY_SOCKET")
+	if socket == "" {
+		return nil
+	}
+	conn, err := net.Dial("unixgram", socket)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	_, err = conn.Write([]byte("READY=1"))
+	return err
 }
 
 func checkCommand() *cobra.Command {
@@ -52,6 +71,12 @@ func checkCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cfg, err := loadConfig(cmd)
 			if err != nil {
+				return err
+			}
+			if err := becomeOwner(cfg.Server.StateDir); err != nil { // root can read files that the service cannot
+				return err
+			}
+			if _, err := loadConfig(cmd); err != nil && !cmd.Flag("config").Changed { // a draft may lie anywhere
 				return err
 			}
 			if err := server.CheckCertificate(cfg); err != nil {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"bothy.example/terminal/reference/internal/host/account"
+	"bothy.example/terminal/reference/internal/plan"
 )
 
 // Once the newest account is deleted, useradd gives its IDs to the next, whose
@@ -64,5 +65,5 @@ func spendIDs(configPath string, a account.Account) error {
 	if err != nil {
 		return err
 	}
-	return writeFile(lastIDPath(configPath), append(text, '\n'), 0o644)
+	return plan.WriteFile(lastIDPath(configPath), append(text, '\n'), 0o644)
 }

@@ -1,3 +1,5 @@
+// Package install changes the machine for a host: it installs and removes the
+// service, and adds and removes session users. All of it needs root.
 package install
 
 import (
@@ -16,6 +18,7 @@ import (
 	"bothy.example/terminal/reference/internal/host/doctor"
 	"bothy.example/terminal/reference/internal/host/layout"
 	"bothy.example/terminal/reference/internal/host/location"
+	"bothy.example/terminal/reference/internal/plan"
 )
 
 // programMode lets others run the binary but not read it. The kernel then
@@ -26,7 +29,7 @@ const programMode = 0o711
 var firstConfig []byte
 
 // Install plans the installation, or the upgrade, of the running binary.
-func Install(configPath string, systemd bool) (Plan, error) {
+func Install(configPath string, systemd bool) (plan.Plan, error) {
 	c, err := loadOrDefault(configPath)
 	if err != nil {
 		return nil, err
@@ -35,25 +38,25 @@ func Install(configPath string, systemd bool) (Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	var p Plan
+	var p plan.Plan
 	if _, err := account.Lookup(layout.ServiceUser); err != nil {
 		group := "--user-group"
 		if _, err := user.LookupGroup(layout.ServiceUser); err == nil {
 			group = "--gid=" + layout.ServiceUser
 		}
-		p.run("/usr/sbin/useradd", "--system", group, "--home-dir", "/nonexistent", "--no-create-home", "--shell", "/usr/sbin/nologin", layout.ServiceUser)
+		p.Run("/usr/sbin/useradd", "--system", group, "--home-dir", "/nonexistent", "--no-create-home", "--shell", "/usr/sbin/nologin", layout.ServiceUser)
 	}
-	p.write(layout.Program, program, programMode)
-	if !exists(configPath) {
-		p.write(configPath, firstConfig, 0o644)
+	p.Write(layout.Program, program, programMode)
+	if !plan.Exists(configPath) {
+		p.Write(configPath, firstConfig, 0o644)
 	}
-	if !exists(c.StateDir) { // one that exists may be a mistyped setting, so it is left for HD4
-		p.add(func(context.Context) error { return makeStateDir(c.StateDir) }, "make %s, for %s alone", c.StateDir, layout.ServiceUser)
+	if !plan.Exists(c.StateDir) { // one that exists may be a mistyped setting, so it is left for HD4
+		p.Add(func(context.Context) error { return makeStateDir(c.StateDir) }, "make %s, for %s alone", c.StateDir, layout.ServiceUser)
 	}
 	if systemd {
-		err = p.installUnits(configPath, c)
-	} else if len(p) > 0 && exists(layout.ManagerSocket) { // an old service must not meet new helpers
-		p.add(func(ctx context.Context) error { return Restart(ctx, configPath) }, "restart the host, which ends all sessions")
+		err = installUnits(&p, configPath, c)
+	} else if len(p) > 0 && plan.Exists(layout.ManagerSocket) { // an old service must not meet new helpers
+		p.Add(func(ctx context.Context) error { return Restart(ctx, configPath) }, "restart the host, which ends all sessions")
 	}
 	return p, err
 }
@@ -71,11 +74,11 @@ func makeStateDir(dir string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(makeFolder(filepath.Dir(dir)), os.Mkdir(dir, 0o700), os.Chown(dir, int(service.UID), int(service.GID)))
+	return errors.Join(plan.MakeFolder(filepath.Dir(dir)), os.Mkdir(dir, 0o700), os.Chown(dir, int(service.UID), int(service.GID)))
 }
 
 // Fixes plans the changes to stock settings that a check would refuse.
-func Fixes(ctx context.Context, configPath string) (Plan, error) {
+func Fixes(ctx context.Context, configPath string) (plan.Plan, error) {
 	c, err := loadOrDefault(configPath)
 	if err != nil {
 		return nil, err
@@ -84,17 +87,17 @@ func Fixes(ctx context.Context, configPath string) (Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	var p Plan
+	var p plan.Plan
 	for _, a := range all {
 		home, err := os.Stat(a.Home)
 		if err == nil && a.HasOwnHome() && home.Mode()&0o004 != 0 && !isSessionUser(c, a.Name) && ownsHome(a) {
-			p.add(func(context.Context) error { return closeHome(a, 0o007) },
+			p.Add(func(context.Context) error { return closeHome(a, 0o007) },
 				"close the home of %s to other accounts (HD9): chmod o= %q", a.Name, a.Home)
 		}
 	}
 	if scope, _ := os.ReadFile(doctor.PtraceScopeFile); strings.TrimSpace(string(scope)) == "0" {
-		p.add(func(context.Context) error {
-			return errors.Join(writeFile(layout.SysctlFile, []byte("kernel.yama.ptrace_scope = 1\n"), 0o644),
+		p.Add(func(context.Context) error {
+			return errors.Join(plan.WriteFile(layout.SysctlFile, []byte("kernel.yama.ptrace_scope = 1\n"), 0o644),
 				os.WriteFile(doctor.PtraceScopeFile, []byte("1\n"), 0))
 		}, "set kernel.yama.ptrace_scope to 1 (HD10), now and in %s", layout.SysctlFile)
 	}

@@ -17,6 +17,7 @@ import (
 	"bothy.example/terminal/reference/internal/host/layout"
 	"bothy.example/terminal/reference/internal/host/manager"
 	"bothy.example/terminal/reference/internal/host/state"
+	"bothy.example/terminal/reference/internal/plan"
 	"bothy.example/terminal/reference/protocol"
 )
 
@@ -26,10 +27,7 @@ var ErrNoManager = errors.New("no service manager runs this host; start bothy-ho
 //go:embed units
 var unitFiles embed.FS
 
-// HasSystemd reports whether systemd has booted this machine.
-func HasSystemd() bool { return exists("/run/systemd/system") }
-
-func underSystemd() bool { return HasSystemd() && exists(unitPath(layout.ServiceUnit)) }
+func underSystemd() bool { return plan.HasSystemd() && plan.Exists(unitPath(layout.ServiceUnit)) }
 
 func unitPath(name string) string { return filepath.Join(layout.UnitDir, name) }
 
@@ -55,38 +53,38 @@ func renderUnit(name, configPath, stateDir string) ([]byte, error) {
 	return text.Bytes(), err
 }
 
-func (p *Plan) installUnits(configPath string, c config.Config) error {
+func installUnits(p *plan.Plan, configPath string, c config.Config) error {
 	for _, name := range layout.Units() {
 		text, err := renderUnit(name, configPath, c.StateDir)
 		if err != nil {
 			return err
 		}
-		p.write(unitPath(name), text, 0o644)
+		p.Write(unitPath(name), text, 0o644)
 	}
-	if len(*p) == 0 && exists(unitPath("multi-user.target.wants/"+layout.ServiceUnit)) {
+	if len(*p) == 0 && plan.Exists(unitPath("multi-user.target.wants/"+layout.ServiceUnit)) {
 		return nil
 	}
-	p.run("systemctl", "enable", layout.ServiceUnit, layout.ManagerSocketUnit) // also reloads the units
+	p.Run("systemctl", "enable", layout.ServiceUnit, layout.ManagerSocketUnit) // also reloads the units
 	what := "start the host's sockets"
 	if paired(c) {
 		what = "restart the host, which ends all sessions"
 	}
-	p.add(func(ctx context.Context) error { return restartUnits(ctx, c) }, "%s", what)
+	p.Add(func(ctx context.Context) error { return restartUnits(ctx, c) }, "%s", what)
 	return nil
 }
 
-func (p *Plan) removeUnits() {
-	p.run("systemctl", "disable", "--now", layout.ServiceUnit)
-	p.run(slices.Concat([]string{"systemctl", "disable", "--now", layout.ManagerSocketUnit}, enabledSockets())...)
-	p.run("systemctl", "stop", layout.ManagerUnit, layout.HelperUnit("*"))
+func removeUnits(p *plan.Plan) {
+	p.Run("systemctl", "disable", "--now", layout.ServiceUnit)
+	p.Run(slices.Concat([]string{"systemctl", "disable", "--now", layout.ManagerSocketUnit}, enabledSockets())...)
+	p.Run("systemctl", "stop", layout.ManagerUnit, layout.HelperUnit("*"))
 	for _, name := range layout.Units() {
-		p.remove(unitPath(name))
+		p.Remove(unitPath(name))
 	}
-	p.run("systemctl", "daemon-reload")
-	p.run("systemctl", "reset-failed", "bothy-host*")
+	p.Run("systemctl", "daemon-reload")
+	p.Run("systemctl", "reset-failed", "bothy-host*")
 }
 
-func paired(c config.Config) bool { return exists(filepath.Join(c.StateDir, state.KeyFile)) }
+func paired(c config.Config) bool { return plan.Exists(filepath.Join(c.StateDir, state.KeyFile)) }
 
 func enabledSockets() []string {
 	links, _ := filepath.Glob(unitPath("sockets.target.wants/" + layout.HelperSocketUnit("*")))
@@ -120,18 +118,18 @@ func restartUnits(ctx context.Context, c config.Config) error {
 			wanted = append(wanted, layout.HelperSocketUnit(user))
 		}
 	}
-	var p Plan
-	p.run("systemctl", "stop", layout.ServiceUnit)
-	p.run("systemctl", "stop", layout.ManagerUnit, layout.HelperUnit("*"))
+	var p plan.Plan
+	p.Run("systemctl", "stop", layout.ServiceUnit)
+	p.Run("systemctl", "stop", layout.ManagerUnit, layout.HelperUnit("*"))
 	if stale := slices.DeleteFunc(enabledSockets(), func(unit string) bool { return slices.Contains(wanted, unit) }); len(stale) > 0 {
-		p.run(append([]string{"systemctl", "disable", "--now"}, stale...)...)
+		p.Run(append([]string{"systemctl", "disable", "--now"}, stale...)...)
 	}
 	if enabled := enabledSockets(); slices.ContainsFunc(wanted, func(unit string) bool { return !slices.Contains(enabled, unit) }) {
-		p.run(append([]string{"systemctl", "enable"}, wanted...)...)
+		p.Run(append([]string{"systemctl", "enable"}, wanted...)...)
 	}
-	p.run(append([]string{"systemctl", "restart", layout.ManagerSocketUnit}, wanted...)...)
+	p.Run(append([]string{"systemctl", "restart", layout.ManagerSocketUnit}, wanted...)...)
 	if paired(c) {
-		p.run("systemctl", "start", layout.ServiceUnit)
+		p.Run("systemctl", "start", layout.ServiceUnit)
 	}
 	return p.Apply(ctx)
 }

@@ -9,29 +9,30 @@ import (
 	"bothy.example/terminal/reference/internal/host/account"
 	"bothy.example/terminal/reference/internal/host/layout"
 	"bothy.example/terminal/reference/internal/host/location"
+	"bothy.example/terminal/reference/internal/plan"
 )
 
 // Uninstall plans the removal. The configuration, the state and the service's
 // account go only with purge; session users and their homes always stay.
-func Uninstall(configPath string, purge bool) (Plan, error) {
-	var p Plan
+func Uninstall(configPath string, purge bool) (plan.Plan, error) {
+	var p plan.Plan
 	if underSystemd() {
-		p.removeUnits()
-	} else if exists(layout.ManagerSocket) {
+		removeUnits(&p)
+	} else if plan.Exists(layout.ManagerSocket) {
 		return nil, errors.New("stop bothy-host supervise first; if it is not running, remove " + layout.ManagerSocket)
 	}
-	p.remove(layout.RunDir)
-	p.remove(layout.SysctlFile)
+	p.Remove(layout.RunDir)
+	p.Remove(layout.SysctlFile)
 	if purge {
-		if err := p.purge(configPath); err != nil {
+		if err := planPurge(&p, configPath); err != nil {
 			return nil, err
 		}
 	}
-	p.remove(layout.Program) // last, so that a failed run can be repeated
+	p.Remove(layout.Program) // last, so that a failed run can be repeated
 	return p, nil
 }
 
-func (p *Plan) purge(configPath string) error {
+func planPurge(p *plan.Plan, configPath string) error {
 	c, err := loadOrDefault(configPath)
 	if err != nil {
 		return err
@@ -39,15 +40,15 @@ func (p *Plan) purge(configPath string) error {
 	if service, err := account.Lookup(layout.ServiceUser); err == nil {
 		// A folder of anyone else's was not made by install.
 		if n, err := (location.System{}).Lstat(c.StateDir); err == nil && n.UID == service.UID {
-			p.remove(c.StateDir)
+			p.Remove(c.StateDir)
 		}
-		p.run("/usr/sbin/userdel", layout.ServiceUser)
+		p.Run("/usr/sbin/userdel", layout.ServiceUser)
 	}
-	p.remove(configPath)
-	p.remove(lastIDPath(configPath))
-	p.remove(filepath.Join(filepath.Dir(configPath), lockFile))
-	if dir := filepath.Dir(configPath); filepath.Base(dir) == "bothy-host" && exists(configPath) {
-		p.add(func(context.Context) error {
+	p.Remove(configPath)
+	p.Remove(lastIDPath(configPath))
+	p.Remove(filepath.Join(filepath.Dir(configPath), lockFile))
+	if dir := filepath.Dir(configPath); filepath.Base(dir) == "bothy-host" && plan.Exists(configPath) {
+		p.Add(func(context.Context) error {
 			_ = os.Remove(dir) // it stays if it holds the operator's own files
 			return nil
 		}, "remove %s, if that leaves it empty", dir)

@@ -15,6 +15,7 @@ import (
 	"bothy.example/terminal/reference/internal/host/config"
 	"bothy.example/terminal/reference/internal/host/layout"
 	"bothy.example/terminal/reference/internal/host/state"
+	"bothy.example/terminal/reference/internal/plan"
 	"bothy.example/terminal/reference/protocol"
 )
 
@@ -69,14 +70,14 @@ func vetName(c config.Config, name string) error {
 
 func makeAccount(ctx context.Context, name string, lastID uint32) (account.Account, error) {
 	loginShell := "/bin/bash"
-	if !exists(loginShell) {
+	if !plan.Exists(loginShell) {
 		loginShell = "/bin/sh"
 	}
 	command := []string{"/usr/sbin/useradd", "--create-home", "--user-group", "--key", "HOME_MODE=0700", "--shell", loginShell}
 	if lastID != 0 {
 		command = append(command, "--key", fmt.Sprint("UID_MIN=", lastID+1), "--key", fmt.Sprint("GID_MIN=", lastID+1))
 	}
-	if err := run(ctx, append(command, "--", name)...); err != nil {
+	if err := plan.Run(ctx, append(command, "--", name)...); err != nil {
 		return account.Account{}, err
 	}
 	return account.Lookup(name)
@@ -135,5 +136,5 @@ func changeConfig(path string, change func(config.Config, []byte) ([]byte, error
 	if text, err = change(c, text); err != nil {
 		return err
 	}
-	return writeFile(path, text, 0o644)
+	return plan.WriteFile(path, text, 0o644)
 }

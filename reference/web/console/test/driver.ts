@@ -11,7 +11,7 @@ interface Tab {
   faults: string[];
 }
 
-const browser = await chromium.launch({ executablePath: process.argv[2] });
+const browser = await chromium.launch({ executablePath: process.argv[2], args: process.argv.slice(3) });
 const tabs = new Map<number, Tab>();
 const AsyncFunction = (async () => {}).constructor;
 

@@ -1,4 +1,5 @@
-package main
+// Package prompt asks an operator.
+package prompt
 
 import (
 	"bufio"
@@ -32,8 +33,8 @@ func await(ctx context.Context, read func() ([]byte, error)) (string, error) {
 	}
 }
 
-// agreed takes anything but a yes for a no, the end of input too.
-func agreed(ctx context.Context, question string) bool {
+// Agreed takes anything but a yes for a no, the end of input too.
+func Agreed(ctx context.Context, question string) bool {
 	fmt.Fprint(os.Stderr, question, " [y/N] ")
 	answer, err := await(ctx, func() ([]byte, error) { return input.ReadBytes('\n') })
 	if err != nil {
@@ -42,8 +43,8 @@ func agreed(ctx context.Context, question string) bool {
 	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
 }
 
-// secret reads from the terminal without echo, or all of a piped input.
-func secret(ctx context.Context, name string) (string, error) {
+// Secret reads from the terminal without echo, or all of a piped input.
+func Secret(ctx context.Context, name string) (string, error) {
 	fd := int(os.Stdin.Fd())
 	before, err := term.GetState(fd)
 	if err != nil { // no terminal
