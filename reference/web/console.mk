@@ -1,4 +1,5 @@
 CONSOLE_DIST := reference/internal/server/console/dist
+WEB_ESBUILD := cd reference/web && node_modules/.bin/esbuild --bundle --format=esm --log-level=warning
 
 BUILD_DEPS += console
 

@@ -1,25 +1,20 @@
 WEB := reference/web
 # Depend on this file to have the packages installed.
 WEB_MODULES := $(WEB)/node_modules/.package-lock.json
-WEB_ESBUILD := cd $(WEB) && node_modules/.bin/esbuild --bundle --format=esm --log-level=warning
 
 BUILD_DEPS += web-build
 TEST_TARGETS += web-test conformance-web-node
 LINT_TARGETS += web-lint
 CONFORMANCE_TARGETS += conformance-web
 
-.PHONY: web-install web-build web-test web-recording web-lint web-format
+.PHONY: web-build web-test web-recording web-lint web-format
 .PHONY: conformance-web conformance-web-node conformance-web-native conformance-web-cookie
 
 $(WEB_MODULES): $(WEB)/package-lock.json
 	cd $(WEB) && npm ci
 
-web-install: $(WEB_MODULES) ## install the packages of the TypeScript client
-
 web-build: $(WEB_MODULES) ## bundle the TypeScript client into reference/web/dist
-	$(WEB_ESBUILD) src/index.ts --outfile=dist/bothy-terminal.js
-	$(WEB_ESBUILD) adapter/page.ts adapter/index.html --loader:.html=copy --outdir=dist/adapter
-	$(WEB_ESBUILD) adapter/stdio.ts adapter/chromium.ts example/shell.ts test/*.ts --platform=node --packages=external --outdir=dist
+	cd $(WEB) && npm run --silent build
 
 web-test: build ## test the TypeScript client
 	cd $(WEB) && node --test --test-reporter=spec --test-timeout=300000 $(patsubst $(WEB)/%.ts,dist/%.js,$(wildcard $(WEB)/test/*.test.ts))

@@ -1,7 +1,7 @@
 /// Reaches a real shell.
 ///
-///     bothy demo --serve demo.json &
-///     dart run example/shell.dart demo.json
+///     bothy demo --serve demo.json
+///     dart run example/shell.dart demo.json   # in another terminal
 library;
 
 import 'dart:convert';

@@ -4,7 +4,7 @@ import { idBytes, toBase64url, utf8 } from "./encoding.ts";
 import { type CipherState, EMPTY, type KeyPair, keyPair, SymmetricState } from "./noise.ts";
 
 export const PROLOGUE_VERSION = "bothy-terminal/1";
-export const MAX_MESSAGE = 65535;
+const MAX_MESSAGE = 65535;
 
 /** CHN-2 */
 export const prologue = (sessionId: string, hostId: string): Uint8Array =>

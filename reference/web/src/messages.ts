@@ -1,7 +1,7 @@
 import { utf8 } from "./encoding.ts";
 import { isInteger, isObject, isString, parseStrict, withShape } from "./json.ts";
 
-export const MAX_TEXT = 1 << 20;
+const MAX_TEXT = 1 << 20;
 
 const TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z$/;
 const isTime = (value: unknown): value is string => isString(value) && TIME.test(value) && !!Date.parse(value);
