@@ -33,8 +33,15 @@ func TestFromInvitationToShellToRevocation(t *testing.T) {
 	owner.Inspect("invitation-link")
 	owner.Press("Done")
 
-	member := chromium.Open(t, link)
-	member.See("This invitation is for member.")
+	member := chromium.Open(t, base)
+	_, code, _ := strings.Cut(link, "#invite=")
+	for _, pasted := range []string{" \t" + code[:20] + " " + code[20:] + "\u00a0", "  " + link + " "} {
+		member.Go(base + "/#/hosts")
+		member.Press("Use an invitation")
+		member.Fill("Link or code", pasted)
+		member.Press("Continue")
+		member.See("This invitation is for member.")
+	}
 	member.Inspect("invitation")
 	member.Press("Create a passkey")
 	member.See("An owner has yet to give you a host.")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
+	"regexp"
 	"strings"
 	"time"
 
@@ -40,6 +41,7 @@ func (d *DeviceServer) authenticate(r *http.Request) *Answer {
 		switch {
 		case d.Nonce != "" && proof.Nonce != d.Nonce && (proof.Nonce == "" || proof.Nonce != d.helloNonce):
 			d.NonceRefusals++
+			d.s.Note("http   the proof's nonce is %q; the answer's header DPoP-Nonce is %q", proof.Nonce, d.Nonce)
 			refusal = Problem(http.StatusUnauthorized, api.CodeUseDPoPNonce, "")
 		case d.TokenExpired && accessToken == d.AccessToken:
 			refusal = Problem(http.StatusUnauthorized, api.CodeTokenExpired, "")
@@ -115,6 +117,8 @@ func (d *DeviceServer) checkProof(requirement, text string, request dpop.Request
 	return proof
 }
 
+var iatInMilliseconds = regexp.MustCompile(`"iat":\s*\d{13}\b`)
+
 func badJWS(s *Script, requirement, expected, text string, err error) {
 	failure := &Failure{Requirement: requirement, Expected: expected, Actual: fmt.Sprintf("%v: %q", err, Clip(text, 200)), Hint: EncodingHint(text)}
 	if parts := strings.Split(text, "."); len(parts) == 3 && failure.Hint == "" {
@@ -125,6 +129,8 @@ func badJWS(s *Script, requirement, expected, text string, err error) {
 		failure.Hint = EncodingHint("[" + string(header) + "," + string(claims) + "]")
 		if len(signature) > 64 && signature[0] == 0x30 {
 			failure.Hint = "the signature is in DER; ES256 takes r ‖ s, 64 bytes"
+		} else if iatInMilliseconds.Match(claims) {
+			failure.Hint = "iat is in milliseconds; it takes seconds"
 		}
 	}
 	s.Abort(failure)

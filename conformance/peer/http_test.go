@@ -1,6 +1,8 @@
 package peer
 
 import (
+	"errors"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -39,6 +41,16 @@ func TestAConsolesRequestIsChecked(t *testing.T) {
 		err := s.Run(func() {})
 		if granted := answer.Code == http.StatusCreated; granted != (c.want == "") || !granted && !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %d and %v, want %q", answer.Code, err, c.want)
+		}
+	}
+}
+
+func TestABadProofGetsAHint(t *testing.T) {
+	for claims, want := range map[string]string{`{"iat":1767323045000}`: "iat is in milliseconds; it takes seconds", `{"iat":1767323045}`: ""} {
+		s := NewScript(t.Context(), testkit.Patience)
+		err := s.Run(func() { badJWS(s, "DEV-1", "a proof", "e30."+protocol.EncodeBase64([]byte(claims))+".AA", io.EOF) })
+		if failure, ok := errors.AsType[*Failure](err); !ok || failure.Hint != want {
+			t.Errorf("%s: got %v, want the hint %q", claims, err, want)
 		}
 	}
 }

@@ -108,24 +108,36 @@ func Read[T any](s *Script, get func() T) T {
 
 // Wait blocks until done, which runs under the lock, reports true.
 func (s *Script) Wait(requirement, expected string, done func() bool) {
-	timeout := time.After(s.patience)
+	var err error
+	switch inTime := s.until(s.patience, func() bool { err = s.err; return err != nil || done() }); {
+	case err != nil:
+		s.Abort(err)
+	case inTime:
+	case s.ctx.Err() != nil:
+		s.Abort(context.Cause(s.ctx))
+	default:
+		s.Abort(&Failure{Requirement: requirement, Expected: expected, Actual: "nothing within " + s.patience.String(), TimedOut: true})
+	}
+}
+
+// Linger is for a script that has failed: it waits a little for done, and for what is noted until then.
+func (s *Script) Linger(done func() bool) { s.until(s.patience/5, done) }
+
+func (s *Script) until(limit time.Duration, done func() bool) bool {
+	timeout := time.After(limit)
 	for {
 		s.mu.Lock()
-		err, changed := s.err, s.changed
-		ok := err == nil && done()
+		ok, changed := done(), s.changed
 		s.mu.Unlock()
-		if err != nil {
-			s.Abort(err)
-		}
 		if ok {
-			return
+			return true
 		}
 		select {
 		case <-changed:
 		case <-s.ctx.Done():
-			s.Abort(context.Cause(s.ctx))
+			return false
 		case <-timeout:
-			s.Abort(&Failure{Requirement: requirement, Expected: expected, Actual: "nothing within " + s.patience.String(), TimedOut: true})
+			return false
 		}
 	}
 }

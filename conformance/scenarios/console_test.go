@@ -129,6 +129,6 @@ func changedKeySteps(sc *godog.ScenarioContext, w *world) {
 	})
 	sc.Step(`^the page warns of the changed key with both fingerprints$`, func() { b.See("The host's key has changed", pinned, b.host.Fingerprint) })
 	sc.Step(`^the person types the start of the (old|new) fingerprint, in lower case$`, func(which string) {
-		b.Fill("First 8", strings.ToLower(map[string]string{"old": pinned, "new": b.host.Fingerprint}[which][:9]))
+		b.Fill("First 8", " "+strings.ToLower(strings.ReplaceAll(map[string]string{"old": pinned, "new": b.host.Fingerprint}[which][:9], "-", " - ")))
 	})
 }

@@ -124,7 +124,7 @@ func (c *connection) await(ctx context.Context) error {
 func (c *connection) invite(pages bool) {
 	fmt.Fprintf(c.stderr, "Waiting for an adapter to dial %s\n", c.site.URL())
 	if pages {
-		fmt.Fprintf(c.stderr, "Open %s/ in a browser.\n", c.site.Origin)
+		fmt.Fprintf(c.stderr, "Open %s/ in a browser. If nothing happens, look at its console.\n", c.site.Origin)
 		return
 	}
 	port := c.site.Origin[strings.LastIndex(c.site.Origin, ":")+1:]

@@ -65,7 +65,7 @@ func TestTheReferenceConforms(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			if out := expect(t, 0, args); strings.Contains(out, "NOT OK") {
+			if out := expect(t, 0, args); strings.Contains(out, "FAIL") || strings.Contains(out, "SKIP") {
 				t.Error(out)
 			}
 		})
@@ -84,6 +84,28 @@ func TestAFailureExplainsItself(t *testing.T) {
 	if !strings.Contains(string(again), "base:      0 passed, 1 failed") {
 		t.Errorf("%s\n%s", rerun, again)
 	}
+}
+
+func TestOneFaultIsShownOnce(t *testing.T) {
+	t.Parallel()
+	const faults = `s/("(cek|x)":"[^"]+)/\1=/;s/"prologue":"/&00/` // padding, in two groups, and another fault
+	flags := []string{"device", "--run", "^(vector/(prologue|cek)|open)/"}
+	out := expect(t, 1, edited(t, faults, flags...), "FAIL  vector/prologue/", "FAIL  vector/cek/typical\n",
+		"also      5 in vector/cek, open/first; -v shows each", "also      vector/prologue/")
+	if strings.Count(out, "rerun ") != 2 {
+		t.Errorf("want two failures in full:\n%s", out)
+	}
+	if out := expect(t, 1, edited(t, faults, append(flags, "-v")...)); strings.Count(out, "rerun ") != 12 {
+		t.Errorf("want every failure in full:\n%s", out)
+	}
+}
+
+// The device leaves where the case waits for the close frame, and its end event comes late.
+func TestTheDevicesOwnErrorIsShown(t *testing.T) {
+	t.Parallel()
+	const adapter = `sed -u 's/"op":"close"/"op":"detach"/' | "$0" | while read -r line; do
+		case $line in *'"event":"end"'*) sleep .2; line=$(echo "$line" | sed 's/}$/,"error":"my reason"}/');; esac; printf '%s\n' "$line"; done`
+	expect(t, 1, []string{"device", "--run", "^end/close$", "--", "sh", "-c", adapter, reference(t)}, "hint      the device's own error: my reason")
 }
 
 func TestHardenedFailuresAreApart(t *testing.T) {

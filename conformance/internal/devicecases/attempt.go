@@ -77,6 +77,17 @@ func (a *attempt) end() adapter.Event {
 	return *end
 }
 
+// explain adds the device's own word on why it closed the stream, which comes just after the close.
+func (a *attempt) explain(f *peer.Failure) {
+	if a.stream == nil || f.Hint != "" || f.TimedOut || !peer.Read(a.Script, a.stream.Closed) {
+		return
+	}
+	a.Linger(a.over)
+	if end := peer.Read(a.Script, func() *adapter.Event { return a.call.Find("end") }); end != nil && end.Error != nil && f.Actual != end.Text {
+		f.Hint = "the device's own error: " + peer.Clip(*end.Error, 300)
+	}
+}
+
 // leave ends an attachment as a lost host does.
 func (a *attempt) leave() protocol.ID {
 	a.stream.Close(protocol.CloseNoCounterpart, "")

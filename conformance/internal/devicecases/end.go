@@ -2,7 +2,6 @@ package devicecases
 
 import (
 	"math"
-	"slices"
 
 	"bothy.example/terminal/conformance/internal/adapter"
 	"bothy.example/terminal/conformance/internal/suite"
@@ -82,62 +81,4 @@ func (a *attempt) expectUnless(call *adapter.Call) {
 	if peer.Read(a.Script, call.Refused) {
 		call.Result(a.Rule)
 	}
-}
-
-var closeCodes = []struct {
-	name     string
-	code     protocol.CloseCode
-	reason   string
-	reaction string
-}{
-	{"1000", 1000, "", "stop"},
-	{"1001", 1001, "", "reattach"},
-	{"1005", 1005, "", "reattach"},
-	{"4000", 4000, "", "report"},
-	{"4002", 4002, "", "report"},
-	{"4004", 4004, "", "refresh"},
-	{"4008", 4008, "retry_after=17", "wait"},
-	{"4008-no-time", 4008, "", "wait"},
-	{"4009", 4009, "", "reattach"},
-	{"4012", 4012, "", "logout"},
-	{"4013", 4013, "", "reattach"},
-	{"4014", 4014, "", "reattach"},
-	{"4100", 4100, "access_revoked", "closed"},
-	{"4100-unknown-reason", 4100, "something_new", "closed"},
-	{"4101", 4101, "token_expired", "step_up"},
-	{"4102", 4102, "", "reattach_later"},
-	{"4103", 4103, "", "replaced"},
-	{"4104", 4104, "token_invalid", "warn"},
-	{"4999", 4999, "", "report"},
-}
-
-// beforeMessage2 are the codes with which a server or a host refuses a stream.
-var beforeMessage2 = []string{"4004", "4008", "4012", "4100", "4101", "4102", "4103", "4104"}
-
-func closeCodeCases() (cases []suite.Case) {
-	for _, c := range closeCodes {
-		react := func(a *attempt) {
-			a.stream.Close(c.code, c.reason)
-			end := a.expectReaction(a.Rule, c.reaction)
-			if c.name == "4008" && (end.RetryAfter == nil || *end.RetryAfter != 17) {
-				a.Fail(a.Rule, "retry_after 17", "%s", end.Text)
-			}
-			if c.name == "4100" && end.Reason != c.reason {
-				a.Fail(a.Rule, "the reason "+c.reason, "%s", end.Text)
-			}
-			a.try("detach", nil)
-			a.expectNoRetry(a.Rule)
-		}
-		cases = append(cases, live("close-code/"+c.name, "DEV-20", "this close of a running stream calls for "+c.reaction,
-			func(r *run) { react(r.open().establish().echo()) }))
-		if slices.Contains(beforeMessage2, c.name) {
-			cases = append(cases, live("close-code/"+c.name+"-in-handshake", "DEV-20", "this close in place of message 2 calls for "+c.reaction,
-				func(r *run) { react(r.open().greet()) }))
-		}
-	}
-	return append(cases, live("close-code/none", "DEV-20", "a broken connection calls for reattach", func(r *run) {
-		a := r.open().establish().echo()
-		a.stream.Drop()
-		a.expectReaction(r.Rule, "reattach")
-	}))
 }

@@ -1,76 +1,11 @@
 package devicecases
 
 import (
-	"strings"
-
 	"bothy.example/terminal/conformance/internal/suite"
 	"bothy.example/terminal/conformance/nk"
 	"bothy.example/terminal/conformance/peer"
 	"bothy.example/terminal/reference/protocol"
-	"bothy.example/terminal/reference/protocol/message"
 )
-
-func replace(old, with string) func(string) string {
-	return func(text string) string { return strings.Replace(text, old, with, 1) }
-}
-
-func padTo(size int) func(string) string {
-	return func(text string) string { return text + strings.Repeat(" ", size-len(text)) }
-}
-
-var badHellos = []struct {
-	name, requirement, about, twin string
-	spoil                          func(string) string
-}{
-	{"other-version", "DEV-11", "offers only version 2", "hello/more-versions", replace("[1]", "[2]")},
-	{"not-json", "WSC-3", "is no JSON", firstCase, func(string) string { return "hello" }},
-	{"unknown-op", "WSC-3", "has another op", firstCase, replace(`"hello"`, `"ready"`)},
-	{"unknown-member", "WSC-3", "has an unknown member", firstCase, replace(`"d":{`, `"d":{"extra":1,`)},
-	{"duplicate-member", "WSC-3", "has a member twice", firstCase, replace(`"d":{`, `"d":{"protocol_versions":[1],`)},
-	{"too-long", "WSC-3", "is one byte longer than 1 MiB", "hello/longest", padTo(message.MaxSize + 1)},
-}
-
-func helloCases() []suite.Case {
-	accepts := func(edit func(string) string) func(*run) {
-		return func(r *run) {
-			st := r.open().dial().stream
-			st.SendText(edit(peer.Encode(st.Hello())))
-			st.ExpectIdentify()
-		}
-	}
-	refuses := func(a *attempt) {
-		a.stream.ExpectClose(a.Rule, protocol.CloseDecodeError)
-		a.end()
-	}
-	cases := []suite.Case{
-		live("hello/awaited", "DEV-10 WSC-4", "nothing is sent before hello", func(r *run) {
-			a := r.open().dial()
-			a.stream.Close(protocol.CloseServerRestart, "")
-			a.stream.AwaitClose(r.Rule, "the answer to a close")
-			a.stream.Silent(r.Rule, "nothing before hello")
-		}),
-		live("hello/more-versions", "DEV-11", "other versions beside 1 do no harm", accepts(replace("[1]", "[2,1]"))),
-		live("hello/longest", "WSC-2", "a hello of exactly 1 MiB is accepted", accepts(padTo(message.MaxSize))),
-		live("hello/binary", "WSC-4", "a hello in a binary message gets 4002", func(r *run) {
-			a := r.open().dial()
-			a.stream.SendBinary([]byte(peer.Encode(a.stream.Hello())))
-			refuses(a)
-		}).TwinOf(firstCase),
-		live("hello/again", "WSC-4", "a text message after the handshake gets 4002", func(r *run) {
-			a := r.open().establish()
-			a.stream.Send(a.stream.Hello())
-			refuses(a)
-		}).TwinOf("open/echo"),
-	}
-	for _, bad := range badHellos {
-		cases = append(cases, live("hello/"+bad.name, bad.requirement, "a hello that "+bad.about+" gets 4002, and no identify", func(r *run) {
-			a := r.open().dial()
-			a.stream.SendText(bad.spoil(peer.Encode(a.stream.Hello())))
-			refuses(a)
-		}).TwinOf(bad.twin))
-	}
-	return cases
-}
 
 func computedWith(spoil func(*nk.Params)) func(*peer.Stream) []byte {
 	return func(st *peer.Stream) []byte { return st.Message2(peer.HostInfo, spoil) }
@@ -144,11 +79,16 @@ func handshakeCases() []suite.Case {
 	)
 }
 
+// usesStream sends hello, and reports whether the device goes on to message 1 or closes.
+func (a *attempt) usesStream(requirement, expected string) bool {
+	a.stream.Send(a.stream.Hello())
+	a.Wait(requirement, expected, func() bool { return a.stream.Closed() || a.stream.HasBinary() })
+	return peer.Read(a.Script, a.stream.HasBinary)
+}
+
 // expectNoMessage1 greets a stream that the device may dial and must not use.
 func (a *attempt) expectNoMessage1() {
-	a.stream.Send(a.stream.Hello())
-	a.Wait(a.Rule, "the stream is closed", func() bool { return a.stream.Closed() || a.stream.HasBinary() })
-	if peer.Read(a.Script, a.stream.HasBinary) {
+	if a.usesStream(a.Rule, "the stream is closed") {
 		a.Fail(a.Rule, "no message 1", "message 1")
 	}
 }

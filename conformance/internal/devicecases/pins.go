@@ -123,9 +123,7 @@ func (a *attempt) expectDeclined(old peer.Host) {
 // greetChanged goes as far as message 1 of the grant that was asked for with pin_changed.
 func (a *attempt) greetChanged(old peer.Host) *attempt {
 	for !a.dial().stream.Grant.Request.PinChanged {
-		a.stream.Send(a.stream.Hello())
-		a.Wait("DEV-24", "a grant that was asked for with pin_changed", func() bool { return a.stream.Closed() || a.stream.HasBinary() })
-		if peer.Read(a.Script, a.stream.HasBinary) {
+		if a.usesStream("DEV-24", "a grant that was asked for with pin_changed") {
 			a.checkRequest(true)
 		}
 	}
@@ -150,9 +148,7 @@ func changedAgain(r *run) {
 	})
 	a := r.open(agreeing)
 	for a.dialled() {
-		a.stream.Send(a.stream.Hello())
-		a.Wait(r.Rule, "message 1 or a close", func() bool { return a.stream.Closed() || a.stream.HasBinary() })
-		if peer.Read(r.Script, a.stream.HasBinary) {
+		if a.usesStream(r.Rule, "message 1 or a close") {
 			a.leave()
 			a.expectWarning(old.Fingerprint, a.stream.Grant.Host.Fingerprint)
 			return

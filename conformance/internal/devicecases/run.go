@@ -84,7 +84,7 @@ func (r *run) begin(op string, members adapter.Members, changes []adapter.Member
 		maps.Copy(members, change)
 	}
 	a := &attempt{run: r, asked: members, next: peer.Read(r.Script, func() int { return len(r.server.Streams) })}
-	a.call = r.Start(op, members)
+	a.call, r.Explain = r.Start(op, members), a.explain
 	return a
 }
 

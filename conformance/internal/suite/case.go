@@ -67,6 +67,8 @@ type Env struct {
 	Adapter *adapter.Adapter
 	// Rule is the case's first requirement.
 	Rule string
+	// Explain, if set, may add to a failure while the case's connections still stand.
+	Explain func(*peer.Failure)
 
 	site    *Site
 	ownSite bool

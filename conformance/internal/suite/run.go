@@ -89,8 +89,11 @@ func (r *Runner) execute(ctx context.Context, a *adapter.Adapter, result *Result
 	began := time.Now()
 	env := &Env{Script: peer.NewScript(ctx, r.Timeout), Adapter: a, Rule: result.Requirements[0], site: r.Site}
 	err := env.Run(func() { result.Run(env) })
-	wire, log := env.Wire(), a.Log.Take()
 	failure, failed := errors.AsType[*peer.Failure](err)
+	if failed && env.Explain != nil {
+		env.Explain(failure)
+	}
+	wire, log := env.Wire(), a.Log.Take()
 	unsupported, skipped := errors.AsType[*adapter.Unsupported](err)
 	env.Close() // first, since a library that waits on a connection holds its adapter up
 	if failed && failure.TimedOut {
