@@ -26,6 +26,9 @@ CONSTANTS
   Leeway,
   Faults       \* what else may happen: see the last group of actions
 
+ASSUME \A name \in Faults :
+  Assert(name \in {"restart", "clock_back", "leeway_grows", "key_theft", "evil_server"}, <<"Handshake.tla has no fault", name>>)
+
 VARIABLES
   tokens,      \* the tokens issued so far; a token's jti is its place here
   device,      \* for the jti of each honest request, the device's end of the channel
@@ -287,9 +290,10 @@ OwnSessionUser == \A a, b \in starts :
 \* CHN-1: the relay reads no frame of an honest person's session.
 Secrecy == \A frame \in net.frames : Honest(tokens[frame.key.m1.jti]) => ~Knows(frame.key)
 
-\* CHN-8, CHN-10: each side has accepted a prefix of what the other side wrote.
 Written(key, from, writer) ==
   [n \in 1..Cardinality({f \in net.frames : f.key = key /\ f.from = from}) |-> <<writer, n - 1>>]
+
+\* CHN-8, CHN-10: each side has accepted a prefix of what the other side wrote.
 FramesArePrefix ==
   /\ \A c \in channels : Honest(c.token) => IsPrefix(c.got, Written(c.key, "device", c.token.cek))
   /\ \A j \in DOMAIN device : IsPrefix(device[j].got, Written(device[j].key, "host", device[j].key.f))

@@ -79,7 +79,10 @@ func (s *Suite) Fresh() error {
 	var problems []error
 	for _, name := range s.Names() {
 		_, err := s.Result(name)
-		problems = append(problems, err)
+		// One changed module outdates many results.
+		if err != nil && !slices.ContainsFunc(problems, func(earlier error) bool { return earlier.Error() == err.Error() }) {
+			problems = append(problems, err)
+		}
 	}
 	for _, pattern := range []string{"configs/*.cfg", "results/*.json"} {
 		files, err := fs.Glob(os.DirFS(s.Dir), pattern)

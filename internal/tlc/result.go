@@ -61,7 +61,7 @@ func (s *Suite) Result(name string) (*Result, error) {
 	}
 	for _, file := range slices.Sorted(maps.Keys(sources)) {
 		if r.Sources[file] != sources[file] {
-			return nil, fmt.Errorf("%s: %s has changed since TLC last checked it; run `make tla`", name, file)
+			return nil, fmt.Errorf("%s has changed since TLC last checked it; run `make tla`", file)
 		}
 	}
 	return r, s.Judge(name, r)

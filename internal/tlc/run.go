@@ -50,7 +50,9 @@ func Run(ctx context.Context, jar, dir, library, module, config string) (*Output
 	// A counterexample is an exit status too, so the text decides.
 	out, err := parseOutput(string(text))
 	if err != nil {
-		return nil, fmt.Errorf("%w\n%s", errors.Join(err, runErr), text[max(0, len(text)-3000):])
+		// What stands outside the messages is the parser's or Java's.
+		rest := strings.TrimSpace(progress.ReplaceAllString(toolMessage.ReplaceAllString(string(text), ""), ""))
+		return nil, fmt.Errorf("%w\n%s", errors.Join(err, runErr), rest[max(0, len(rest)-3000):])
 	}
 	return out, nil
 }
@@ -72,6 +74,7 @@ const (
 
 var (
 	toolMessage = regexp.MustCompile(`(?s)@!@!@STARTMSG (\d+):(\d) @!@!@\n(.*?)\n@!@!@ENDMSG \d+ @!@!@\n`)
+	progress    = regexp.MustCompile(`(?m)^(Parsing file|Semantic processing of) .*\n`)
 	violated    = regexp.MustCompile(`(\w+) is violated`)
 	distinct    = regexp.MustCompile(`(\d+) distinct states found`)
 )

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -56,7 +58,8 @@ func TestOnlyAFinishedRunHasAVerdict(t *testing.T) {
 }
 
 func TestAResultGoesStale(t *testing.T) {
-	const manifest = `one = { module = "Top", verdict = "holds", states = 4 }`
+	const manifest = `one = { module = "Top", verdict = "holds", states = 4 }
+other = { module = "Top", verdict = "holds", states = 4 }`
 	for _, c := range []struct{ file, text, want string }{
 		{"Unused.tla", "changed", ""},
 		{"Base.tla", "EXTENDS Integers\r\n", ""},
@@ -78,18 +81,45 @@ func TestAResultGoesStale(t *testing.T) {
 		write(manifestFile, manifest)
 		write("Top.tla", "EXTENDS TLC,\n  Base\n")
 		write("Base.tla", "EXTENDS Integers\n")
-		write("configs/one.cfg", "")
 		s, err := Open(dir)
 		must(err)
-		sources, err := s.sources("one")
-		must(err)
-		must(s.Save("one", &Result{Sources: sources, Verdict: Holds, States: 4}))
+		for _, name := range s.Names() {
+			write(configFile(name), "")
+			sources, err := s.sources(name)
+			must(err)
+			must(s.Save(name, &Result{Sources: sources, Verdict: Holds, States: 4}))
+		}
 
 		write(c.file, c.text)
 		s, err = Open(dir)
 		must(err)
-		if err := s.Fresh(); (err == nil) != (c.want == "") || !strings.Contains(fmt.Sprint(err), c.want) {
-			t.Errorf("after a change to %s: %v, want %q", c.file, err, c.want)
+		if err := s.Fresh(); (err == nil) != (c.want == "") || err != nil && strings.Count(err.Error(), c.want) != 1 {
+			t.Errorf("after a change to %s: %v, want %q once", c.file, err, c.want)
+		}
+	}
+}
+
+func TestAVerdictLeadsToItsProperty(t *testing.T) {
+	s, err := Open(filepath.Join("..", "..", "tla"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, c := range s.Configs {
+		if c.Verdict == Holds {
+			continue
+		}
+		found, err := s.Violated(name, c.Verdict)
+		if err != nil || len(found) != 1 {
+			t.Fatalf("%s: got %v and %v, want one property", name, found, err)
+		}
+		file, line, _ := strings.Cut(found[0].Place, ":")
+		text, _ := os.ReadFile(file)
+		number, _ := strconv.Atoi(line)
+		if !strings.HasPrefix(strings.Split(string(text), "\n")[number-1], found[0].Name+" ==") {
+			t.Errorf("%s: %s is not defined at %s", name, found[0].Name, found[0].Place)
+		}
+		if strings.HasPrefix(name, "without-") && !regexp.MustCompile(`^[A-Z]{3}-\d`).MatchString(found[0].Comment) {
+			t.Errorf("%s: the comment of %s cites no rule: %q", name, found[0].Name, found[0].Comment)
 		}
 	}
 }

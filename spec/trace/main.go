@@ -22,7 +22,7 @@ func run(root fs.FS, args []string, stdout, stderr io.Writer) int {
 	flags.SetOutput(stderr)
 	only := flags.String("only", "", "prefixes, IDs, roles and levels, such as `WSC,LIF,host`")
 	gaps := flags.Bool("gaps", false, "leave out the table, and print only what fails")
-	where := flags.Bool("where", false, "list the file and line of every citation")
+	where := flags.Bool("where", false, "list the places that cite each rule, with the Go function at each")
 	if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
 		return 0
 	} else if err != nil {
@@ -42,7 +42,7 @@ func run(root fs.FS, args []string, stdout, stderr io.Writer) int {
 	}
 	switch {
 	case *where:
-		m.printPlaces(stdout)
+		m.printPlaces(stdout, root)
 	case !*gaps:
 		m.printTable(stdout)
 	}

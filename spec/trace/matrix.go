@@ -112,7 +112,7 @@ func (m *matrix) faults() []string {
 		}
 	}
 	for _, c := range m.dangling {
-		all = append(all, fmt.Sprintf("%s: cites %s, which is no rule", c.place, c.id))
+		all = append(all, fmt.Sprintf("%s: cites %s, which is no rule", c.place(), c.id))
 	}
 	for _, r := range m.rows {
 		if r.gap() {

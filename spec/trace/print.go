@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -23,18 +24,6 @@ func (m *matrix) printTable(w io.Writer) {
 	}
 	table.Flush()
 	fmt.Fprintln(w)
-}
-
-func (m *matrix) printPlaces(w io.Writer) {
-	for _, r := range m.rows {
-		fmt.Fprintf(w, "%s (%s; %s) %s\n%s\n", r.ID, r.roles(), r.Level, r.verdict(), r.Text)
-		for _, c := range r.citations {
-			if c.kind != prose {
-				fmt.Fprintf(w, "  %-9s  %s\n", c.kind.name, c.place)
-			}
-		}
-		fmt.Fprintln(w)
-	}
 }
 
 func (m *matrix) printSummary(w io.Writer) {
@@ -63,13 +52,12 @@ func (r row) roles() string {
 	return strings.Join(names, ",")
 }
 
+func (r row) citedBy(column string) []citation {
+	return slices.DeleteFunc(slices.Clone(r.citations), func(c citation) bool { return c.kind.name != column })
+}
+
 func (r row) count(column string) string {
-	n := 0
-	for _, c := range r.citations {
-		if c.kind.name == column {
-			n++
-		}
-	}
+	n := len(r.citedBy(column))
 	if n == 0 {
 		return "."
 	}

@@ -25,7 +25,7 @@ var kinds = []*kind{
 	{"case", true, regexp.MustCompile(`^conformance/(internal/)?\w*cases/.*\.go$`)},
 	{"ts", true, regexp.MustCompile(`\.test\.m?[tj]s$`)},
 	{"dart", true, regexp.MustCompile(`_test\.dart$`)},
-	{"code", false, regexp.MustCompile(`\.(go|m?[tj]s|dart|sql)$`)},
+	{"code", false, regexp.MustCompile(`\.(go|m?[tj]s|tsx|dart|sql)$`)},
 	prose,
 }
 
@@ -42,10 +42,13 @@ func kindOf(path string) *kind {
 }
 
 type citation struct {
-	id    string
-	kind  *kind
-	place string // file:line
+	id   string
+	kind *kind
+	file string
+	line int
 }
+
+func (c citation) place() string { return fmt.Sprintf("%s:%d", c.file, c.line) }
 
 // listedPrefix finds the prefixes in the table of chapters, so that a citation
 // of a chapter that has gone is still seen.
@@ -74,7 +77,7 @@ func scan(root fs.FS, prefixes map[string]bool) ([]citation, error) {
 			number++
 			for _, m := range anyID.FindAllSubmatch(line, -1) {
 				if prefixes[string(m[1])] {
-					all = append(all, citation{string(m[0]), k, fmt.Sprintf("%s:%d", file, number)})
+					all = append(all, citation{string(m[0]), k, file, number})
 				}
 			}
 		}

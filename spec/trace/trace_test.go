@@ -64,6 +64,7 @@ func TestWhatCountsAsATest(t *testing.T) {
 		"reference/web/test/frame.test.ts":  ". . . . . 1 . . tested",
 		"conformance/dart/test/a_test.dart": ". . . . . . 1 . tested",
 		"reference/protocol/frame.go":       ". . . . . . . 1 MISSING",
+		"reference/web/console/main.tsx":    ". . . . . . . 1 MISSING",
 		"conformance/vectorgen/frames.go":   ". . . . . . . 1 MISSING",
 		"tla/README.md":                     ". . . . . . . . MISSING",
 		"web/node_modules/p/a.test.ts":      ". . . . . . . . MISSING",
@@ -118,8 +119,21 @@ func TestFilterLimitsTheVerdict(t *testing.T) {
 }
 
 func TestWhere(t *testing.T) {
-	_, stdout, _ := trace(files{"a.go": "\n// ABC-1"}, "-only", "ABC-1", "-where")
-	if want := "ABC-1 (device; base) tested\nIt MUST a.\n code a.go:2\n go a_test.go:1\n\n"; !strings.HasPrefix(stdout, want) {
+	_, stdout, _ := trace(files{
+		"a.go":              "package a\n// ABC-1\nfunc F() {}\nfunc (t *T) M() {\n// ABC-1\n}\nvar v int // ABC-1",
+		"vectors/v1/a.json": "ABC-1\nABC-1\nABC-1",
+	}, "-only", "ABC-1", "-where")
+	const want = `ABC-1 (device; base) tested
+It MUST a.
+ rule spec/01-a.md:1
+ vector vectors/v1/a.json:1 and 2 more
+ go a_test.go:1
+ code a.go:2 F
+ code a.go:5 T.M
+ code a.go:7
+
+`
+	if !strings.HasPrefix(stdout, want) {
 		t.Errorf("got\n%s\nwant\n%s", stdout, want)
 	}
 }

@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -54,7 +53,7 @@ func run() error {
 		}
 	}
 	if len(names) == 0 {
-		return fmt.Errorf("no config in the manifest matches %q", *only)
+		return fmt.Errorf("no config in %s/manifest.toml matches %q; a new one needs a line there", *dir, *only)
 	}
 	if *jar, err = filepath.Abs(*jar); err != nil {
 		return err
@@ -103,31 +102,11 @@ func report(suite *tlc.Suite, name string, result *tlc.Result, took time.Duratio
 		verdict = "violates " + verdict
 	}
 	fmt.Printf("%-4s  %-32s %-32s %7d states %4.0f s\n", mark, name, verdict, result.States, took.Seconds())
-	if alone || result.Verdict != want.Verdict {
-		problem = errors.Join(problem, printSteps(result.Counterexample))
+	if result.Verdict != tlc.Holds && (alone || result.Verdict != want.Verdict) {
+		problem = errors.Join(problem, printSteps(result.Counterexample), printViolated(suite, name, result.Verdict))
 	}
 	if problem != nil {
 		return problem
 	}
 	return suite.Save(name, result)
-}
-
-func printSteps(steps []json.RawMessage) error {
-	for i, raw := range steps {
-		var step map[string]any
-		if err := json.Unmarshal(raw, &step); err != nil {
-			return err
-		}
-		action := step["do"]
-		delete(step, "do")
-		details := ""
-		if len(step) > 0 {
-			var err error
-			if details, err = tlc.Format(step); err != nil {
-				return err
-			}
-		}
-		fmt.Printf("%6d. %-14s %s\n", i+1, action, details)
-	}
-	return nil
 }

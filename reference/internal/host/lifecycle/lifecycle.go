@@ -139,7 +139,7 @@ func stepEnded(s State, e Event) (State, Effects) {
 	switch e.Kind {
 	case Open, Attach:
 		return s, Effects{Refuse: true}
-	case PTYStarted: // it ended while the PTY was on its way
+	case PTYStarted: // it ended while the PTY was on its way (LIF-20)
 		return s, Effects{EndPTY: true}
 	case Closed:
 		s.Unreported = false

@@ -88,7 +88,7 @@ func Opened(now time.Time, limits Limits) Life {
 func (l Life) Step(e Event, now time.Time, limits Limits) (Life, bool) {
 	next := l
 	switch {
-	case e.Kind <= Idled && (e.Generation != l.Generation || l.Grant == Void):
+	case e.Kind <= Idled && (e.Generation != l.Generation || l.Grant == Void): // RLY-16
 	case l.State == api.SessionClosed:
 		next.stepClosed(e, now)
 	case e.Kind <= Idled:

@@ -21,7 +21,7 @@ type Tx struct {
 //
 // It first takes the instance's one write lock, so Writes are serial on all
 // nodes: what one reads stays true until it commits, and the audit chain has
-// one order.
+// one order (AUZ-21).
 func (db *DB) Write(ctx context.Context, change func(*Tx) error) error {
 	return db.write(ctx, timeout, change)
 }
