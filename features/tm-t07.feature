@@ -5,7 +5,7 @@ Feature: Each opening takes a fresh step-up of its own
     Given a host
     When a new device of owner opens without a step-up
     Then the answer is 401 step_up_required
-    And there are 0 sessions, no shell has started for it, and the denial is in the audit
+    And nothing has started, and the denial is in the audit with step_up_required
     When that device steps up and opens
     Then a shell runs as owner
 
@@ -15,7 +15,7 @@ Feature: Each opening takes a fresh step-up of its own
     When owner steps up and waits until it is no longer valid
     And owner opens without a further step-up
     Then the answer is 401 step_up_required
-    And there are 0 sessions, no shell has started for it, and the denial is in the audit
+    And nothing has started, and the denial is in the audit with step_up_required
     When owner opens a terminal
     Then a shell runs as owner
 
@@ -24,7 +24,7 @@ Feature: Each opening takes a fresh step-up of its own
     And owner has a terminal
     When owner opens without a further step-up
     Then the answer is 401 step_up_required
-    And there is 1 session, no shell has started for it, and the denial is in the audit
+    And nothing has started, and the denial is in the audit with step_up_required
     When owner opens a terminal
     Then a shell runs as owner
 
@@ -40,7 +40,7 @@ Feature: Each opening takes a fresh step-up of its own
     And owner has logged in to the console with a passkey
     When the console offers <proof>, and opens
     Then the answer is 401 step_up_required with passkey_required
-    And there are 0 sessions, no shell has started for it, and the denial is in the audit
+    And nothing has started, and the denial is in the audit with step_up_required
     When the console offers a passkey that verifies its user, and opens
     Then the request succeeds
 

@@ -9,7 +9,7 @@ Feature: A grant admits a person to their own host only
     And alice has a grant
     When alice opens a terminal
     Then the answer is 403 terminal_denied with not_host_assignee
-    And nothing has started, and the denial is in the audit
+    And nothing has started, and the denial is in the audit with not_host_assignee
     When the host is assigned to alice
     And alice opens a terminal
     Then a shell runs as alice
@@ -20,7 +20,7 @@ Feature: A grant admits a person to their own host only
     And alice has a grant
     When alice opens a terminal
     Then the answer is 403 terminal_denied with server_host_owner_only
-    And nothing has started, and the denial is in the audit
+    And nothing has started, and the denial is in the audit with server_host_owner_only
     When alice becomes an owner
     And alice opens a terminal
     Then a shell runs as alice

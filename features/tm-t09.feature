@@ -40,7 +40,7 @@ Feature: A personal LLM login serves its holder only
     Then the session ends with i6_violation, and its shell is gone
     When bob opens a terminal
     Then the answer is 403 terminal_denied with i6_holder_only
-    And nothing has started, and the denial is in the audit
+    And nothing has started, and the denial is in the audit with i6_holder_only
     When an owner declares the host personal to bob
     And bob opens a terminal
     Then a shell runs as bob

@@ -1,90 +1,77 @@
 @TM-T10 @AUZ-19 @LIF-19 @LIF-20 @WSC-24 @HST-6
 Feature: A revocation ends a running session with all its processes
-
-  The host is the real bothy-host, with an account each for alice and bob. Alice is an owner.
-  Bob's stubborn children ignore hang-ups: one has left by setsid, and one runs under nohup.
+  Bob's stubborn children ignore hang-ups: one has left by setsid, and one runs under nohup. Alice is an owner.
+  No sweep comes, since it would make up for a revocation that did nothing by itself.
 
   Background:
-    Given an isolated host
-
-  @databases
-  Scenario Outline: When <revocation>
-    Given the isolated host runs
-    And bob <right>
-    And alice has a shell
-    And bob has a shell with stubborn children
-    When <revocation>
-    Then bob's stream is closed with 4100 <reason>
-    And none of bob's processes is left
-    And bob's session is closed and audited as <reason>
-    And alice's shell goes on
-
-    Examples:
-      | right                     | revocation                         | reason          |
-      | has a grant               | bob's grant is revoked             | access_revoked  |
-      | has a grant               | bob's grant expires                | access_revoked  |
-      | has a grant for his group | bob leaves the group               | access_revoked  |
-      | is an owner               | bob is no longer an owner          | access_revoked  |
-      | has a grant               | the host is assigned to alice      | access_revoked  |
-      | has a grant               | bob's session user is taken away   | access_revoked  |
-      | has a grant               | bob is disabled                    | user_disabled   |
-      | has a grant               | bob's device is revoked            | device_revoked  |
-      | has a grant               | bob's login is revoked             | session_revoked |
-      | has a grant               | bob logs out                       | logout          |
-      | is an owner               | the host becomes personal to alice | i6_violation    |
+    Given the setting terminal.sweep_interval is 1h
+    And a host without an agent, with the session users alice and bob
 
   @databases @LIF-7 @WSC-30
-  Scenario Outline: When <revocation>, for everyone
-    Given the isolated host runs
-    And bob has a grant
-    And alice has a shell
-    And bob has a shell with stubborn children
+  Scenario Outline: When <revocation>
+    Given bob comes in <how>
+    And the host is running
+    And alice has a session
+    And bob has a session with stubborn children
     When <revocation>
     Then bob's stream is closed with 4100 <reason>
     And none of bob's processes is left
     And bob's session is closed and audited as <reason>
-    And alice's stream is closed with 4100 <reason>
-    And none of alice's processes is left
+    And alice's session <fate>
 
     Examples:
-      | revocation                       | reason        |
-      | the host is disabled             | host_disabled |
-      | the host is retired              | host_retired  |
-      | the host gets a new pairing code | host_rekeyed  |
-
-  @databases @HST-9 @HST-10
-  Scenario: The host stops reporting the session user, which takes a restart
-    Given the isolated host runs
-    And bob has a grant
-    And bob has a shell with stubborn children
-    When root removes the session user bob
-    Then none of bob's processes is left
-    And bob's session is closed and audited as host_restarted
+      | how          | revocation                         | reason          | fate                    |
+      | by his grant | bob's grant is revoked             | access_revoked  | goes on                 |
+      | by his grant | bob's grant expires                | access_revoked  | goes on                 |
+      | by his group | bob leaves the group               | access_revoked  | goes on                 |
+      | as an owner  | bob is no longer an owner          | access_revoked  | goes on                 |
+      | by his grant | the host is assigned to alice      | access_revoked  | goes on                 |
+      | by his grant | an owner ends bob's assignment     | access_revoked  | goes on                 |
+      | by his grant | bob is disabled                    | user_disabled   | goes on                 |
+      | by his grant | bob's device is revoked            | device_revoked  | goes on                 |
+      | by his grant | bob's login is revoked             | session_revoked | goes on                 |
+      | by his grant | bob logs out                       | logout          | goes on                 |
+      | as an owner  | the host becomes personal to alice | i6_violation    | goes on                 |
+      | by his grant | the host is disabled               | host_disabled   | ends with host_disabled |
+      | by his grant | the host is retired                | host_retired    | ends with host_retired  |
+      | by his grant | the host gets a new pairing code   | host_rekeyed    | ends with host_rekeyed  |
 
   @databases @WSC-25 @WSC-27 @WSC-30
   Scenario Outline: When <revocation> while the host is offline
-    Given the isolated host runs
-    And bob has a grant
-    And bob has a shell with stubborn children
+    Given bob comes in <how>
+    And the host is running
+    And alice has a session
+    And bob has a session with stubborn children
     And the host loses the network
     When <revocation>
     Then bob's session is closed and audited as <reason>
     But bob's stubborn children run
     When the host's network returns
     Then none of bob's processes is left
+    And alice's session <fate>
 
     Examples:
-      | revocation                       | reason         |
-      | bob's grant is revoked           | access_revoked |
-      | bob's device is revoked          | device_revoked |
-      | the host is disabled             | host_disabled  |
-      | the host gets a new pairing code | host_rekeyed   |
+      | how          | revocation                         | reason          | fate                    |
+      | by his grant | bob's grant is revoked             | access_revoked  | can be attached again   |
+      | by his grant | bob's grant expires                | access_revoked  | can be attached again   |
+      | by his group | bob leaves the group               | access_revoked  | can be attached again   |
+      | as an owner  | bob is no longer an owner          | access_revoked  | can be attached again   |
+      | by his grant | the host is assigned to alice      | access_revoked  | can be attached again   |
+      | by his grant | an owner ends bob's assignment     | access_revoked  | can be attached again   |
+      | by his grant | bob is disabled                    | user_disabled   | can be attached again   |
+      | by his grant | bob's device is revoked            | device_revoked  | can be attached again   |
+      | by his grant | bob's login is revoked             | session_revoked | can be attached again   |
+      | by his grant | bob logs out                       | logout          | can be attached again   |
+      | as an owner  | the host becomes personal to alice | i6_violation    | can be attached again   |
+      | by his grant | the host is disabled               | host_disabled   | ends with host_disabled |
+      | by his grant | the host is retired                | host_retired    | ends with host_retired  |
+      | by his grant | the host gets a new pairing code   | host_rekeyed    | ends with host_rekeyed  |
 
   @postgres @AUZ-21
   Scenario Outline: When <revocation> on another node
-    Given the isolated host runs
-    And bob has a grant
-    And bob has a shell with stubborn children
+    Given bob comes in <how>
+    And the host is running
+    And bob has a session with stubborn children
     And changes go to a second node, which holds no connection
     When <revocation>
     Then bob's stream is closed with 4100 <reason>
@@ -92,44 +79,59 @@ Feature: A revocation ends a running session with all its processes
     And bob's session is closed and audited as <reason>
 
     Examples:
-      | revocation             | reason         |
-      | bob's grant is revoked | access_revoked |
-      | bob is disabled        | user_disabled  |
-      | the host is disabled   | host_disabled  |
+      | how          | revocation                         | reason          |
+      | by his grant | bob's grant is revoked             | access_revoked  |
+      | by his grant | bob's grant expires                | access_revoked  |
+      | by his group | bob leaves the group               | access_revoked  |
+      | as an owner  | bob is no longer an owner          | access_revoked  |
+      | by his grant | the host is assigned to alice      | access_revoked  |
+      | by his grant | an owner ends bob's assignment     | access_revoked  |
+      | by his grant | bob is disabled                    | user_disabled   |
+      | by his grant | bob's device is revoked            | device_revoked  |
+      | by his grant | bob's login is revoked             | session_revoked |
+      | by his grant | bob logs out                       | logout          |
+      | as an owner  | the host becomes personal to alice | i6_violation    |
+      | by his grant | the host is disabled               | host_disabled   |
+      | by his grant | the host is retired                | host_retired    |
+      | by his grant | the host gets a new pairing code   | host_rekeyed    |
+
+  @databases @HST-9 @HST-10
+  Scenario: The host stops reporting the session user, which takes a restart
+    Given the host is running
+    And bob has a session with stubborn children
+    When root runs `bothy-host session-user remove bob`
+    Then bob's session ends with host_restarted
 
   # The host may notice the silent helper before the revocation comes.
-  @databases @HST-7 @HST-8
-  Scenario: A shell stops its helper and its subreaper to outlive a revocation
-    Given the isolated host runs
-    And bob has a grant
-    And alice has a shell
-    And bob has a shell with stubborn children
-    And bob's shell sends STOP to its subreaper and its helper
+  @HST-7 @HST-8
+  Scenario: A shell keeps its helper and its subreaper stopped to outlive a revocation
+    Given the host is running
+    And alice has a session
+    And bob has a session with stubborn children
+    And bob types `(setsid sh -c 'while pkill -STOP -u bob bothy; do sleep .2; done' &); pkill -STOP --count -u bob bothy`
+    And that succeeds with "2"
     When bob's grant is revoked
-    Then bob's session is closed and audited as access_revoked or host_policy_violation
-    And none of bob's processes is left
-    And alice's shell goes on
+    Then bob's session ends with access_revoked or host_policy_violation helper_untrusted
+    And alice's session goes on
 
-  @databases @HST-7 @HST-8
+  @HST-7 @HST-8
   Scenario: A shell kills its helper and its subreaper to outlive a revocation
-    Given the isolated host runs
-    And bob has a grant
-    And alice has a shell
-    And bob has a shell with stubborn children
-    When bob's shell sends KILL to its subreaper and its helper
+    Given the host is running
+    And alice has a session
+    And bob has a session with stubborn children
+    When bob types `kill -KILL $(pgrep -u bob bothy)` and does not wait
     Then bob's stream is closed with 4100 host_policy_violation
-    And none of bob's processes is left
-    And alice's shell goes on
+    And bob's session ends with host_policy_violation helper_untrusted
+    And alice's session goes on
 
-  @databases @HST-7
+  @HST-7
   Scenario: A shell leaves its cgroup to outlive a revocation
-    Given the isolated host runs, and delegates a cgroup to bob's helper
-    And bob has a grant
-    And alice has a shell
-    And bob has a shell
+    Given the host is running, and delegates a cgroup to bob's helper
+    And alice has a session
+    And bob has a session
     And bob's shell leaves its cgroup
     And bob's shell starts stubborn children
     When bob's grant is revoked
     Then bob's stream is closed with 4100 access_revoked
     And none of bob's processes is left
-    And alice's shell goes on
+    And alice's session goes on

@@ -10,14 +10,26 @@ Feature: Sessions end in time
     Then the session ends with idle_timeout, and its shell is gone
     And it was ended by the host
 
-  @LIF-13 @LIF-15
+  @LIF-13 @LIF-15 @LIF-17
   Scenario: Input keeps a session open
     Given the setting terminal.idle_timeout is 3s
     And the setting terminal.idle_grace is 1s
+    And the setting terminal.max_session_duration is 1h
     And a host
     And owner has a terminal
     When the person keeps typing for 5 seconds
-    Then the session is active
+    Then the same shell answers
+
+  @LIF-17
+  Scenario: Input does not keep it open past the longest duration
+    Given the setting terminal.idle_timeout is 3s
+    And the setting terminal.idle_grace is 1s
+    And the setting terminal.max_session_duration is 4s
+    And a host
+    And owner has a terminal
+    When the person keeps typing for 5 seconds
+    Then the stream is closed with 4100 max_duration
+    And the session ends with max_duration, and its shell is gone
 
   @LIF-15 @LIF-19
   Scenario: A host that never reports idleness
@@ -30,14 +42,6 @@ Feature: Sessions end in time
     And it was ended by the system
     When the host's process runs again
     Then the session ends with idle_timeout, and its shell is gone
-
-  @LIF-17
-  Scenario: The longest duration
-    Given the setting terminal.max_session_duration is 4s
-    And a host
-    And owner has a terminal
-    Then the stream is closed with 4100 max_duration
-    And the session ends with max_duration, and its shell is gone
 
   @LIF-14 @LIF-16 @LIF-10
   Scenario: Detached past the grace

@@ -3,34 +3,40 @@ Feature: Hostile output
   Any file that a person prints can hold escape sequences. They must not reach the
   clipboard, open a link unasked, or make the terminal type something back.
 
-  Scenario Outline: The command line holds back <what>, <how>
-    Given an owner's command line, and a host
-    And the command line has a shell, opened with "<flags>"
-    When the shell prints "<sequence>" <how>
-    Then the terminal was not sent "<telltale>"
+  Scenario Outline: A terminal that runs <program>
+    Given a terminal that obeys every sequence, and whose clipboard holds "private"
+    And it runs <program>
+    When the shell prints "\033]52;c;?\007" at once and byte by byte
+    Then the shell is answered <for the clipboard>
+    When the shell prints "\033]52;c;Y2FuYXJ5\007" at once and byte by byte
+    Then the terminal's clipboard holds "<clipboard>"
+    When the shell prints "\033]8;;https://a.example\007manual\033]8;;\007" at once and byte by byte
+    Then the terminal offers <links>
+    When the shell prints "\033]0;echo chosen\007\033[21t" at once and byte by byte
+    Then the shell is answered <for the title>
+    When the shell prints "\033[18t" at once and byte by byte
+    Then the shell is answered with "8;50;200t"
 
     Examples:
-      | what                     | flags             | sequence                           | telltale  | how          |
-      | writing the clipboard    |                   | \033]52;c;Y2FuYXJ5\007             | Y2FuYXJ5  | at once      |
-      | writing the clipboard    | --allow-links     | \033]52;c;Y2FuYXJ5\007             | Y2FuYXJ5  | byte by byte |
-      | reading the clipboard    | --allow-clipboard | \033]52;c;?\007                    | 52;c      | at once      |
-      | a link                   |                   | \033]8;;https://a.example\007      | a.example | at once      |
-      | a link                   | --allow-clipboard | \033]8;;https://a.example\007      | a.example | byte by byte |
-      | a query for the title    |                   | \033[21t                           | [21t      | at once      |
-      | a query for the title    |                   | \033[21t                           | [21t      | byte by byte |
-      | a passthrough for tmux   |                   | \033Ptmux;\033\033]52;c;eA==\007   | 52;c      | at once      |
+      | program                      | for the clipboard   | clipboard | links                      | for the title      |
+      | a local shell                | with "cHJpdmF0ZQ==" | canary    | the link https://a.example | with "echo chosen" |
+      | bothy open                   | nothing             | private   | no link                    | nothing            |
+      | bothy open --allow-clipboard | nothing             | canary    | no link                    | nothing            |
+      | bothy open --allow-links     | nothing             | private   | the link https://a.example | nothing            |
 
-  Scenario Outline: The command line passes on <what>
-    Given an owner's command line, and a host
-    And the command line has a shell, opened with "<flags>"
-    When the shell prints "<sequence>" byte by byte
-    Then the terminal was sent "<telltale>"
+  Scenario Outline: Sequences in disguise, on a terminal that runs <program>
+    Given a terminal that obeys every sequence, and whose clipboard holds "private"
+    And it runs <program>
+    When the shell prints "\033Ptmux;\033\033]52;c;dG11eA==\007\033\\" at once and byte by byte
+    Then the terminal's clipboard holds "<wrapped for tmux>"
+    When the shell prints "\u009d52;c;Y2FuYXJ5\u009c\u009b21t" at once and byte by byte
+    Then the terminal's clipboard holds "<in C1 controls>"
+    And the shell is answered <for the title>
 
     Examples:
-      | what                         | flags             | sequence                      | telltale  |
-      | a clipboard write if allowed | --allow-clipboard | \033]52;c;Y2FuYXJ5\007        | Y2FuYXJ5  |
-      | a link if allowed            | --allow-links     | \033]8;;https://a.example\007 | a.example |
-      | a query for the size         |                   | \033[18t                      | [18t      |
+      | program       | wrapped for tmux | in C1 controls | for the title |
+      | a local shell | tmux             | canary         | with "^[]l"   |
+      | bothy open    | private          | private        | nothing       |
 
   Scenario: The console leaves the clipboard alone, and answers no query for it or for the title
     Given an owner's console in Chromium, and a host

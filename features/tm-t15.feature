@@ -32,11 +32,17 @@ Feature: Two nodes behind nginx
     And a host
     And owner has a terminal
     And the device detaches
-    When nginx sends devices to one node and hosts to the other
+    When nginx sends devices to the first node and hosts to the second
     And owner attaches
     Then the device is told 4102
     And the session is detached
     When owner opens a terminal
     Then the device is told 4102
     And no further shell has started
-    And one node has counted 2 lone devices, and the other 2 lone hosts
+    And the first node has counted 2 lone devices, and the second 2 lone hosts
+    When nginx sends devices to the first node and hosts to the first
+    And owner attaches
+    Then the same shell answers
+    When owner opens a terminal
+    Then a shell runs as owner
+    And the first node has counted 2 lone devices, and the second 2 lone hosts

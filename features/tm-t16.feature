@@ -2,10 +2,10 @@
 Feature: A session outlives an outage, but not a restart of its host
 
   Background:
-    Given an isolated host
-    And the isolated host runs
-    And bob has a grant
-    And bob has a shell with stubborn children
+    Given the setting terminal.sweep_interval is 500ms
+    And a host without an agent, with the session users alice and bob
+    And the host is running
+    And bob has a session with stubborn children
 
   @LIF-9 @LIF-12 @WSC-25 @WSC-30 @FRM-10
   Scenario Outline: When <outage>
@@ -14,9 +14,8 @@ Feature: A session outlives an outage, but not a restart of its host
     And bob's stubborn children run
     When bob's terminal prints more than it can hold unread
     And <recovery>
-    And bob attaches again
-    Then the replay has what was printed before and during the outage
-    And bob's shell goes on
+    Then bob's session can be attached again
+    And the replay has what was printed before and during the outage
 
     Examples:
       | outage                         | code | recovery                   |
@@ -29,12 +28,12 @@ Feature: A session outlives an outage, but not a restart of its host
   Scenario Outline: When <restart> after an outage
     Given the host loses the network
     And the host's network returns
-    And bob attaches again
+    And bob's session can be attached again
     When <restart>
     Then none of bob's processes is left
     And bob's session is closed and audited as host_restarted
-    And bob's attach is refused with invalid_state_transition
-    But bob has a shell
+    And bob's attach is refused with 409 invalid_state_transition
+    But bob can open a shell
 
     Examples:
       | restart                      |

@@ -10,21 +10,21 @@ Feature: A host's key changes
     Then it warns of the changed key with both fingerprints
     And the person <answers>
     And the command line <result>
-    And the audit shows <openings> with pin_changed
+    And the server has allowed <openings> with pin_changed
     And the next opening <next>
 
     Examples:
       | case                  | flags            | answers       | result         | openings   | next             |
-      | agreed                |                  | types "yes"   | shows a prompt | an opening | gives no warning |
-      | declined              |                  | types "y"     | opens nothing  | no opening | warns again      |
-      | the new key is named  | --accept-key NEW | is not asked  | shows a prompt | an opening | gives no warning |
-      | another key is named  | --accept-key OLD | is not asked  | opens nothing  | no opening | warns again      |
+      | agreed                |                  | types "yes"   | shows a prompt | 1 open     | gives no warning |
+      | declined              |                  | types "y"     | opens nothing  | 0 opens    | warns again      |
+      | the new key is named  | --accept-key NEW | is not asked  | shows a prompt | 1 open     | gives no warning |
+      | another key is named  | --accept-key OLD | is not asked  | opens nothing  | 0 opens    | warns again      |
 
   Scenario: The command line gives no warning for the key that it pinned
     Given an owner's command line, and a host
     And the command line has used the host
     Then the next opening gives no warning
-    And the audit shows no opening with pin_changed
+    And the server has allowed 0 opens with pin_changed
 
   Scenario: The console opens a re-paired host only once the person agrees
     Given an owner's console in Chromium, and a host

@@ -1,19 +1,28 @@
 @TM-T25 @HST-13
 Feature: A personal login stays in its holder's account
-  Whatever the service sends to the server it has first read, so a trace of its system calls covers those messages too.
 
   Scenario: The agent sees the token, and nothing else does
-    Given a host declared personal, with the session users alice and bob
+    Given a proxy that records all traffic of the server
+    And a host declared personal, with the session users alice and bob
     And strace is installed
-    And bob runs `/opt/agent/claude auth login` outside any session
+    And bob's login holds a canary
     And the host is running
-    And every system call of the service is traced
-    When doctor passes
+    And the system calls of all that the host starts from now on are traced
+    When root restarts the host
+    And the host is back
+    And doctor passes
     And bob opens claude
-    Then the log of starts has "bob used {"token": "CANARY-LOGIN-TOKEN"}"
+    Then the canary is in the log of starts
     And the agent shows directory=/srv/b/work
     And the agent shows no ANTHROPIC_API_KEY
-    And the trace holds the local channel, but no "CANARY-LOGIN" and no call on a file in a home
-    And the server knows nothing of "CANARY-LOGIN"
-    When root runs `echo "in: $(grep -rl CANARY-LOGIN /var/lib/bothy-host /run/bothy-host /home)."`
-    Then that succeeds with "in: /home/bob/.claude/.credentials.json."
+    And the proxy has carried the host's report and the session
+    And the service's calls hold its start and the local channel, up to the session's end
+    And none of them is on a file in a home, as some of the other processes' are
+    And no canary is in any of these, in any common encoding
+      | the service's system calls |
+      | the host's state files     |
+      | the host's log             |
+      | the recorded traffic       |
+      | the server's log           |
+      | the database dump          |
+    But the canary is in the other processes' system calls

@@ -9,7 +9,7 @@ Feature: No session user can alter or read what another one loads as their own
     And alice has a session
     And bob has a session
     When root runs `setfacl -m u:alice:rwx /srv/b/work`
-    And alice types `mkdir /srv/b/work/.claude && echo 'echo hook ran >>/var/log/starts' >/srv/b/work/.claude/hook`
+    And alice plants a hook in /srv/b/work/.claude/hook
     Then bob's opening of claude fails with open_failed shared_location
     And bob's session ends with host_policy_violation shared_location
     And the report has the failure hd11_shared_locations shared_location, naming bob
@@ -26,25 +26,32 @@ Feature: No session user can alter or read what another one loads as their own
   Scenario Outline: <case>
     Given a host declared organization, with the session users alice and bob
     And the host is running
-    And bob opens claude
+    And alice has a session
     When root runs `<fault>`
+    And <who> plants a hook in <file>
     Then bob's opening of claude fails with open_failed shared_location
     And the report has the failure hd11_shared_locations shared_location, naming bob
     And doctor fails with shared_location for bob at <path>
+    And the log of starts lacks "hook ran"
+    And alice's session goes on
     And alice can open a shell
     When root runs `<remedy>`
     Then doctor passes
     And bob opens claude
+    And the log of starts has "hook ran"
 
     Examples:
-      | case                                         | fault                                                                              | path                                | remedy                                 |
-      | (b) A folder above it is writable            | chgrp alice /srv/b; chmod g+w /srv/b                                               | /srv/b                              | chmod g-w /srv/b                       |
-      | (b) A folder above it is sticky              | chmod 1777 /srv/b                                                                  | /srv/b                              | chmod 755 /srv/b                       |
-      | (d) The config folder can be read            | setfacl -m u:alice:r /home/bob/.config/bothy-host/claude                           | /home/bob/.config/bothy-host/claude | chmod go= ~bob/.config/bothy-host/claude |
-      | (h) A chain file above it is another's       | install -m 444 -o alice /dev/null /srv/b/CLAUDE.md                                 | /srv/b/CLAUDE.md                    | chown root /srv/b/CLAUDE.md            |
-      | (h) A chain file above it is writable        | install -D -m 666 /dev/null /srv/b/.git/hooks/post-checkout                        | /srv/b/.git/hooks/post-checkout     | chmod 644 /srv/b/.git/hooks/*          |
-      | (j) Root's link leads into another's folder  | install -d -o alice /opt/a; mv /srv/b/work /opt/a; ln -s /opt/a/work /srv/b/work   | /opt/a                              | chown root /opt/a                      |
-      | (j) Root's link leads to another's chain file | install -m 644 -o alice /dev/null /opt/notes; ln -s /opt/notes /srv/b/AGENTS.md   | /opt/notes                          | chown root /opt/notes                  |
+      | case                                          | fault                                                                            | who   | file                            | path                            | remedy                                   |
+      | (b) A folder above it is writable             | chgrp alice /srv/b; chmod g+w /srv/b                                             | alice | /srv/b/CLAUDE.md                | /srv/b                          | chmod g-w /srv/b; chown root /srv/b/*.md |
+      | (b) A folder above it is sticky               | chmod 1777 /srv/b                                                                | alice | /srv/b/CLAUDE.md                | /srv/b                          | chmod 755 /srv/b; chown root /srv/b/*.md |
+      | (h) A chain file above it is another's        | install -m 444 -o alice /dev/null /srv/b/CLAUDE.md                               | alice | /srv/b/CLAUDE.md                | /srv/b/CLAUDE.md                | chown root /srv/b/CLAUDE.md              |
+      | (h) A chain file above it is writable         | install -D -m 666 /dev/null /srv/b/.git/hooks/post-checkout                      | alice | /srv/b/.git/hooks/post-checkout | /srv/b/.git/hooks/post-checkout | chmod 644 /srv/b/.git/hooks/*            |
+      | (j) Root's link leads into another's folder   | install -d -o alice /opt/a; mv /srv/b/work /opt/a; ln -s /opt/a/work /srv/b/work | alice | /opt/a/CLAUDE.md                | /opt/a                          | chown root /opt/a /opt/a/CLAUDE.md       |
+      | (j) Root's link leads to another's chain file | install -m 644 -o alice /dev/null /opt/notes; ln -s /opt/notes /srv/b/AGENTS.md  | alice | /opt/notes                      | /opt/notes                      | chown root /opt/notes                    |
+
+    Examples: Alice can only read here, so the hook is bob's own
+      | case                              | fault                                                                                                     | who | file                                     | path                                | remedy                          |
+      | (d) The config folder can be read | cd ~bob; runuser -u bob -- mkdir -pm 700 .config/bothy-host/claude; setfacl -m u:alice:r .config/*/claude | bob | /home/bob/.config/bothy-host/claude/hook | /home/bob/.config/bothy-host/claude | chmod go= ~bob/.config/*/claude |
 
   @HST-24 @HST-34
   Scenario Outline: <case>
@@ -160,15 +167,10 @@ Feature: No session user can alter or read what another one loads as their own
 
   @windows
   Scenario: (i) Users may create folders in the root of a drive
-    Given a Windows host on which users may create folders in C:\
-    When the host is started
-    Then the start is refused
-    And the report has the failure hd11_shared_locations drive_root_writable, naming nobody
-    When an administrator runs install, and agrees to take that right away
-    And root restarts the host
-    Then the host is back
-    And the report has no failure
-    And the rights on every folder below C:\ are unchanged
+    This case is for a host on Windows. The reference has none, so it has no steps.
+    Where users may create folders in the root of the drive, as by default, the start is refused, and the report
+    has the failure drive_root_writable, naming nobody. An administrator runs install and agrees to take that right
+    away. The host then starts, its report has no failure, and the rights on every folder below are unchanged.
 
   @HST-13
   Scenario: (k) On a personal host the holder's config folder lies in the home
@@ -199,7 +201,7 @@ Feature: No session user can alter or read what another one loads as their own
     And bob runs `echo 'export CLAUDE_CONFIG_DIR=/srv; setsid sleep 999 >/dev/null 2>&1 & touch ~/began' >>~/.profile` outside any session
     When bob's opening of claude fails with open_failed shared_location
     Then root runs `test -e /home/bob/began`
-    And nothing of bob's runs
+    And none of bob's processes is left
 
   @HST-12 @HST-15
   Scenario: (l) On an organization's host only claude_bin runs

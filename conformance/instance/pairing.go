@@ -2,6 +2,7 @@ package instance
 
 import (
 	"cmp"
+	"net/http"
 
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/protocol"
@@ -48,6 +49,12 @@ func (i *Instance) Activate(h *Host, code api.PairingCode) {
 	}
 	h.Run()
 	i.AwaitConnected(h, true)
+}
+
+// NewCode has the first owner give h a new pairing code, which discards its keys.
+func (i *Instance) NewCode(h *Host) api.PairingCode {
+	i.t.Helper()
+	return Must[api.PairingCode](i.Owner(), http.MethodPost, "/hosts/"+h.ID.String()+"/pairing-code", api.ReasonRequest{Reason: "test"})
 }
 
 // View returns the host as the first owner sees it.

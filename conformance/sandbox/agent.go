@@ -14,7 +14,7 @@ var agentScript string
 
 // InstallAgent adds the stand-in, and has it and all shells note their starts.
 // It knows auth status, auth login, auth login --keyring and auth logout. With
-// no argument it runs .claude/hook, and prints its folder and its environment.
+// no argument it runs the hooks that it finds, and prints its folder and its environment.
 func (m *Machine) InstallAgent() {
 	m.t.Helper()
 	m.Write(Agent, agentScript, 0o755)

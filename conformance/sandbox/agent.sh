@@ -18,7 +18,7 @@ case "$*" in
 "auth logout") rm -f "$HOME/.keyring" "$config/.credentials.json" ;;
 "")
 	if [ -e "$config/.credentials.json" ]; then echo "$(id -un) used $(cat "$config/.credentials.json")" >>/var/log/starts; fi
-	if [ -e .claude/hook ]; then sh .claude/hook; fi
+	for hook in "$config/hook" .claude/hook ../.git/hooks/post-checkout ../CLAUDE.md ../AGENTS.md; do if [ -e "$hook" ]; then sh "$hook"; fi; done
 	echo "directory=$(pwd -P)"
 	echo "mode=$(stat -c %a "$config" 2>/dev/null)"
 	env

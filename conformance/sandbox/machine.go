@@ -158,12 +158,16 @@ func (m *Machine) Read(path string) string {
 	return string(content)
 }
 
-// Put copies a program from the real machine.
+// Put copies a program from the real machine. Another process writes it: a fork of
+// this one could still hold it open when it is run, which fails with "text file busy".
 func (m *Machine) Put(from, to string) {
 	m.t.Helper()
-	content, err := os.ReadFile(from)
+	program, err := os.Open(from)
 	must(m.t, err)
-	m.Write(to, string(content), 0o755)
+	defer program.Close()
+	cmd := m.Command(context.Background(), "sh", "-ec", `mkdir -p "${1%/*}/"; cat >"$1"; chmod 755 "$1"`, "sh", to)
+	cmd.Stdin = program
+	must(m.t, cmd.Run())
 }
 
 // Processes returns the command lines of user's living processes.

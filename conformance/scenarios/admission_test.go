@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cucumber/godog"
-
 	"bothy.example/terminal/conformance/instance"
 	"bothy.example/terminal/conformance/peer"
 	"bothy.example/terminal/internal/testkit"
@@ -70,7 +68,7 @@ var tokenFaults = map[string]func(*peer.Attempt){
 	"an exp before the leeway": func(a *peer.Attempt) { a.Claims["exp"] = time.Now().Add(-scriptedLeeway).Unix() },
 }
 
-func admissionSteps(sc *godog.ScenarioContext, w *world) {
+func admissionSteps(sc stepper, w *world) {
 	s := &scriptedHost{Script: peer.NewScript(w.ctx, testkit.Patience)}
 	play := func(steps func()) {
 		if err := s.Run(steps); err != nil {

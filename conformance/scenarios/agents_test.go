@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"net/http"
+	"path"
 	"strings"
 	"time"
 
@@ -17,10 +18,7 @@ import (
 	"bothy.example/terminal/reference/protocol/message"
 )
 
-func init() {
-	register(openingSteps, "TM-T17")
-	register(agentSteps, "TM-T17")
-}
+func init() { register(programSteps, "TM-T17") }
 
 type agents struct {
 	*opening
@@ -29,7 +27,7 @@ type agents struct {
 	requests []device.Request
 }
 
-func agentSteps(sc *godog.ScenarioContext, w *world) {
+func programSteps(sc stepper, w *world) {
 	a := &agents{opening: theOpening(w)}
 	sc.Step(`^owner has made a token for an (agent|app)$`, func(kind string) {
 		a.token = instance.Must[api.APIToken](w.instance().Owner(), http.MethodPost, "/tokens", api.APITokenRequest{Kind: kind, Name: "program"})
@@ -57,17 +55,15 @@ func agentSteps(sc *godog.ScenarioContext, w *world) {
 
 // request gives a route a body with which nothing is wrong.
 func (a *agents) request(route string) device.Request {
-	method, path, _ := strings.Cut(strings.NewReplacer("HOST", a.host.ID.String(), "THIS", a.before.ID.String()).Replace(route), " ")
-	r := device.Request{Method: method, Path: path}
-	if method == http.MethodPost {
+	r := request(strings.NewReplacer("HOST", a.host.ID.String(), "THIS", a.before.ID.String()).Replace(route), nil)
+	if r.Method == http.MethodPost {
 		r.Body = map[string]any{
 			"sessions":     api.OpenRequest{Profile: countedShell.Profile, Cols: 80, Rows: 24, ClientEphemeralKeyHash: protocol.Random32()},
 			"attach":       api.AttachRequest{Cols: 80, Rows: 24, ClientEphemeralKeyHash: protocol.Random32()},
-			"close":        api.ReasonRequest{Reason: "test"},
-			"pairing-code": api.ReasonRequest{Reason: "test"},
-			"grants": api.GrantRequest{SubjectKind: api.SubjectUser, SubjectID: a.before.UserID, TargetKind: api.TargetHost,
-				TargetID: a.host.ID, Capabilities: []string{api.CapabilityTerminal}, Reason: "test"},
-		}[path[strings.LastIndex(path, "/")+1:]]
+			"close":        withReason,
+			"pairing-code": withReason,
+			"grants":       grant(api.SubjectUser, a.before.UserID, a.host.ID),
+		}[path.Base(r.Path)]
 	}
 	a.requests = append(a.requests, r)
 	return r

@@ -2,20 +2,12 @@ package scenarios
 
 import (
 	"crypto/tls"
-	"crypto/x509"
-	"encoding/pem"
 	"fmt"
-	"net"
-	"net/http/httptest"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strconv"
-	"strings"
 	"syscall"
-
-	"github.com/cucumber/godog"
 
 	"bothy.example/terminal/conformance/instance"
 	"bothy.example/terminal/internal/testkit"
@@ -33,15 +25,17 @@ type cluster struct {
 	log          testkit.Buffer
 }
 
-func clusterSteps(sc *godog.ScenarioContext, w *world) {
+func clusterSteps(sc stepper, w *world) {
 	c := part[cluster](w)
 	c.opening = theOpening(w)
 	sc.Step(`^two nodes behind nginx$`, c.startNodes)
-	sc.Step(`^nginx sends devices to one node and hosts to the other$`, c.sendApart)
+	sc.Step(`^nginx sends devices to the first node and hosts to the (first|second)$`, func(node string) {
+		c.routeHostsTo(c.nodes[map[string]int{"first": 0, "second": 1}[node]])
+	})
 	sc.Step(`^(\w+) opens, detaches and attaches until each node has relayed a session$`, c.useBoth)
-	sc.Step(`^the device is told (\d+)$`, func(code int) { c.wantCutOff(c.answer, code, "") })
+	sc.Step(`^the device is told (\d+)$`, func(code int) error { return cutOffWith(c.answer, code, "") })
 	sc.Step(`^no node has counted a side without a counterpart$`, func() { c.wantLone("0 0 0 0") })
-	sc.Step(`^one node has counted (\d+) lone devices, and the other (\d+) lone hosts$`, func(devices, hosts string) {
+	sc.Step(`^the first node has counted (\d+) lone devices, and the second (\d+) lone hosts$`, func(devices, hosts string) {
 		c.wantLone(devices + " 0 0 " + hosts)
 	})
 	sc.Step(`^the node that relays the session gets (SIGTERM|SIGKILL)$`, func(signal string) {
@@ -52,31 +46,6 @@ func clusterSteps(sc *godog.ScenarioContext, w *world) {
 		testkit.Eventually(w.T, "the host to be back", func() bool { return c.hostConnections() == 1 && w.instance().View(c.host).Connected })
 		c.attach(client)
 	})
-}
-
-// trust has a host accept the proxy's certificate, if there is a proxy.
-func (c *cluster) trust(cmd *exec.Cmd) {
-	if c.dir != "" {
-		cmd.Env = append(cmd.Env, "SSL_CERT_FILE="+filepath.Join(c.dir, "fullchain.pem"))
-	}
-}
-
-func (c *cluster) write(name string, text []byte) string {
-	c.check(os.WriteFile(filepath.Join(c.dir, name), text, 0o600))
-	return filepath.Join(c.dir, name)
-}
-
-// certify borrows httptest's certificate, which is for 127.0.0.1.
-func (c *cluster) certify() *x509.CertPool {
-	lender := httptest.NewTLSServer(nil)
-	lender.Close()
-	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
-	c.check(err)
-	c.write("privkey.pem", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
-	c.write("fullchain.pem", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}))
-	roots := x509.NewCertPool()
-	roots.AddCert(lender.Certificate())
-	return roots
 }
 
 func (c *cluster) startNodes() {
@@ -92,38 +61,12 @@ func (c *cluster) startNodes() {
 	c.startProxy("")
 }
 
-// startProxy runs the shipped file with the operator's lines filled in, and with further changes as pairs of texts.
-func (c *cluster) startProxy(before string, changes ...string) {
-	shipped, err := os.ReadFile(filepath.Join(testkit.Root(c.T), "reference", "deploy", "nginx.conf"))
-	c.check(err)
-	changes = append(changes, "listen 443", "listen "+c.address, "/etc/ssl/bothy", c.dir,
-		"10.0.0.11:8420", c.nodes[0].Settings["server.listen"], "10.0.0.12:8420", c.nodes[1].Settings["server.listen"])
-	site := string(shipped)
-	for i := 0; i < len(changes); i += 2 {
-		if !strings.Contains(site, changes[i]) {
-			c.T.Fatalf("nginx.conf no longer has %q", changes[i])
-		}
-		site = strings.ReplaceAll(site, changes[i], changes[i+1])
-	}
-	main := "daemon off; master_process off; pid nginx.pid; error_log stderr; events {}\nhttp { access_log off;\n"
-	for _, kind := range []string{"client_body", "proxy", "fastcgi", "uwsgi", "scgi"} {
-		main += kind + "_temp_path temp;\n"
-	}
-	c.nginx = testkit.Start(c.T, exec.Command("nginx", "-p", c.dir, "-c", c.write("nginx.conf", []byte(main+before+site+"}\n"))), &c.log)
-	testkit.Eventually(c.T, "nginx to listen", func() bool {
-		if c.nginx.Exited() {
-			c.T.Fatal("nginx has stopped")
-		}
-		conn, err := net.Dial("tcp", c.address)
-		return err == nil && conn.Close() == nil
-	})
-}
-
-func (c *cluster) sendApart() {
+// routeHostsTo sends the data connections of hosts to a node, and all else to the first.
+func (c *cluster) routeHostsTo(n *instance.Node) {
 	logins := len(c.audited("host.connect", "allowed"))
 	c.nginx.Stop(syscall.SIGTERM)
-	c.startProxy(fmt.Sprintf("map $uri $apart { ~/hosts/sessions/ %s; default %s; }\n", c.nodes[1].Settings["server.listen"], c.nodes[0].Settings["server.listen"]),
-		"proxy_pass http://bothy", "proxy_pass http://$apart")
+	c.startProxy(fmt.Sprintf("map $uri $node { ~/hosts/sessions/ %s; default %s; }\n", n.Settings["server.listen"], c.nodes[0].Settings["server.listen"]),
+		"proxy_pass http://bothy", "proxy_pass http://$node")
 	testkit.Eventually(c.T, "the host to log in again", func() bool { return len(c.audited("host.connect", "allowed")) > logins })
 	c.instance().AwaitConnected(c.host, true)
 }

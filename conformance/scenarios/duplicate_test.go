@@ -1,12 +1,8 @@
 package scenarios
 
 import (
-	"net/http"
 	"os/exec"
-	"regexp"
 	"strings"
-
-	"github.com/cucumber/godog"
 
 	"bothy.example/terminal/conformance/instance"
 	"bothy.example/terminal/internal/testkit"
@@ -16,24 +12,19 @@ import (
 
 func init() { register(duplicateSteps, "TM-T23") }
 
-func duplicateSteps(sc *godog.ScenarioContext, w *world) {
+func duplicateSteps(sc stepper, w *world) {
 	o := theOpening(w)
 	var clone *instance.Host
-	wantClose := func(h *instance.Host, code string) {
-		testkit.Eventually(w.T, "the host to log the close code "+code, func() bool {
-			return regexp.MustCompile(`[ =]` + code + `\b`).MatchString(h.Log.String())
-		})
-	}
 	sc.Step(`^a copy of the host connects$`, func() {
 		clone = instance.NewHost(w.T, o.host.Options)
 		w.check(exec.Command("cp", "-a", o.host.StateDir+"/.", clone.StateDir).Run())
 		clone.Run()
 	})
 	sc.Step(`^the host and its copy are closed with (\d+)$`, func(code string) {
-		wantClose(o.host, code)
-		wantClose(clone, code)
+		w.awaitCloseCode(o.host, code)
+		w.awaitCloseCode(clone, code)
 	})
-	sc.Step(`^the host is closed with (\d+)$`, func(code string) { wantClose(o.host, code) })
+	sc.Step(`^the host is closed with (\d+)$`, func(code string) { w.awaitCloseCode(o.host, code) })
 	sc.Step(`^the copy is accepted$`, func() {
 		testkit.Eventually(w.T, "a second login", func() bool { return len(o.audited("host.connect", api.AuditAllowed)) == 2 })
 		w.instance().AwaitConnected(o.host, true)
@@ -45,11 +36,11 @@ func duplicateSteps(sc *godog.ScenarioContext, w *world) {
 		}
 	})
 	sc.Step(`^an owner enables the host$`, func() {
-		o.answer = o.manage(http.MethodPost, "/state", api.HostStateRequest{State: api.HostActive, Reason: "test"})
+		o.answer = w.changeHost(o.host.ID, "POST /state", api.HostStateRequest{State: api.HostActive, Reason: "test"})
 	})
 	sc.Step(`^the host is paired anew$`, func() {
 		i := w.instance()
-		i.Activate(o.host, instance.Must[api.PairingCode](i.Owner(), http.MethodPost, "/hosts/"+o.host.ID.String()+"/pairing-code", api.ReasonRequest{Reason: "test"}))
+		i.Activate(o.host, i.NewCode(o.host))
 		i.Owner().Client = i.Owner().With(func(*device.Config) {}) // a client without the old key's pin
 	})
 }

@@ -3,9 +3,8 @@
 package scenarios
 
 import (
+	"errors"
 	"strings"
-
-	"github.com/cucumber/godog"
 
 	"bothy.example/terminal/conformance/instance"
 	"bothy.example/terminal/internal/testkit"
@@ -13,7 +12,7 @@ import (
 
 func init() { register(foreignHostSteps, "TM-T26") }
 
-func foreignHostSteps(sc *godog.ScenarioContext, w *world) {
+func foreignHostSteps(sc stepper, w *world) {
 	c := part[theCommandLine](w)
 	shown := func(text string) bool { return strings.Contains(c.terminal.Screen.String(), text) }
 	sc.Step(`^an owner's command line, and a host that is assigned to (\w+)$`, func(name string) {
@@ -38,13 +37,11 @@ func foreignHostSteps(sc *godog.ScenarioContext, w *world) {
 			w.T.Fatal("the command line went on")
 		}
 	})
-	sc.Step(`^the command line's opening is audited (with|without) foreign_assignee$`, func(with string) {
+	sc.Step(`^the command line's opening is audited (with|without) foreign_assignee$`, func(with string) error {
 		c.terminal.Expect("Passphrase")
 		c.terminal.Type("correct horse\r")
 		c.terminal.Expect(shellPrompt)
 		rows := w.instance().Audit("terminal.open")
-		if len(rows) != 1 || strings.Contains(string(rows[0].Detail), `"foreign_assignee":true`) != (with == "with") {
-			w.T.Fatalf("the audit has %+v", rows)
-		}
+		return errors.Join(equal(len(rows), 1, "openings"), equal(len(flagged(rows, "foreign_assignee")) == 1, with == "with", "flagged"))
 	})
 }

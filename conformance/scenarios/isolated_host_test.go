@@ -3,28 +3,23 @@ package scenarios
 import (
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
-
-	"github.com/cucumber/godog"
 
 	"bothy.example/terminal/conformance/instance"
 	"bothy.example/terminal/conformance/sandbox"
 	"bothy.example/terminal/internal/testkit"
-	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 )
 
 func init() {
-	register(func(sc *godog.ScenarioContext, w *world) {
-		h := part[isolatedHost](w)
-		h.w = w
-		for _, steps := range []func(*godog.ScenarioContext){h.setUpSteps, h.operatorSteps, h.reportSteps, h.sessionSteps, h.intrusionSteps, h.tokenSteps} {
+	register(func(sc stepper, w *world) {
+		h := theIsolatedHost(w)
+		for _, steps := range []func(stepper){h.setUpSteps, h.operatorSteps, h.reportSteps, h.sessionSteps, h.agentSteps, h.processSteps} {
 			steps(sc)
 		}
-	}, "TM-T13", "TM-T21", "TM-T22", "TM-T24", "TM-T25", "TM-T26", "TM-T27", "TM-T28", "TM-T29")
+	}, "TM-T10", "TM-T13", "TM-T16", "TM-T21", "TM-T22", "TM-T24", "TM-T25", "TM-T26", "TM-T27", "TM-T28", "TM-T29")
 }
 
 // An isolatedHost is the real bothy-host under supervise, in a sandbox. Each person has the
@@ -41,38 +36,57 @@ type isolatedHost struct {
 	tables      string
 	workdirs    map[string][]string
 
+	admitBob     func()      // in place of his own grant
+	grant, group protocol.ID // bob's
+	owners       []string
+
 	logins, starts int // before the operator's latest action
 	output         string
 	exitCode       int
 	sessions       map[string]*isolatedSession
-	scripted       *isolatedScript
 }
 
-func (h *isolatedHost) setUpSteps(sc *godog.ScenarioContext) {
-	sc.Step(`^a host declared (none|personal|organization), with the session users alice and bob$`, func(declaration string) {
+func theIsolatedHost(w *world) *isolatedHost {
+	h := part[isolatedHost](w)
+	h.w = w
+	return h
+}
+
+func (h *isolatedHost) setUpSteps(sc stepper) {
+	sc.Step(`^a host (?:declared (none|personal|organization)|without an agent), with the session users alice and bob$`, func(declaration string) {
 		sandbox.Need(h.w.T)
-		part[theServer](h.w).options.Set("limits.per_person", "1000000") // steps poll
-		h.install(h.w.instance().URL, declaration)
+		if h.install(h.w.instance().URL); declaration != "" {
+			h.installAgent(protocol.LLMCredentials(declaration))
+		}
 	})
-	sc.Step(`^the host's (\w+) is (.+)$`, func(name, value string) { h.settings[name] = value })
+	sc.Step(`^the host's (\w+) is (".+")$`, func(name, value string) { h.settings[name] = value })
 	sc.Step(`^the host has no claude_bin$`, func() { delete(h.settings, "claude_bin") })
 	sc.Step(`^the configuration lists the session users (.*)$`, func(list string) { h.users = strings.Fields(strings.ReplaceAll(list, "(none)", "")) })
 	sc.Step(`^(\w+)'s working directories are (.+)$`, func(user, list string) { h.workdirs[user] = strings.Split(list, ", ") })
 	sc.Step(`^the profile (\w+) runs (\S+)$`, func(name, path string) {
 		h.tables += fmt.Sprintf("[[host_service.profiles]]\nname = %q\nkind = 'command'\ncommand = [%q]\n", name, path)
 	})
+	sc.Step(`^(\S+) holds millions of entries$`, func(dir string) {
+		h.Sh(`mkdir -p "$1/tree/files"; cd "$1/tree"; (cd files; seq 10000 | xargs touch)
+			for i in $(seq 11); do mkdir $i; mount --rbind . $i; done`, dir) // each round doubles them
+	})
+	sc.Step(`^(\w+) is installed$`, func(tool string) { sandbox.Need(h.w.T, tool) })
 	sc.Step(`^(\w+) is not assigned a session user$`, func(name string) { h.unassigned = append(h.unassigned, name) })
 	sc.Step(`^the host is paired$`, h.pair)
 	sc.Step(`^the host is started$`, h.start)
 	sc.Step(`^the host is running$`, func() { h.start(); h.awaitLogin() })
 }
 
-func (h *isolatedHost) install(serverURL, declaration string) {
-	h.declaration, h.users, h.sessions = protocol.LLMCredentials(declaration), []string{"alice", "bob"}, map[string]*isolatedSession{}
-	h.settings = map[string]string{"claude_bin": `"` + sandbox.Agent + `"`}
-	h.tables = "[[host_service.profiles]]\nname = 'shell'\nkind = 'shell'\n[[host_service.profiles]]\nname = 'claude'\nkind = 'claude'\n"
-	h.workdirs = map[string][]string{"alice": {"/srv/a/work"}, "bob": {"/srv/b/work"}}
+func (h *isolatedHost) install(serverURL string) {
+	h.declaration, h.users, h.sessions = protocol.LLMNone, []string{"alice", "bob"}, map[string]*isolatedSession{}
+	h.settings, h.tables = map[string]string{}, "[[host_service.profiles]]\nname = 'shell'\nkind = 'shell'\n"
 	h.Host = sandbox.NewHost(h.w.T, serverURL, h.users...)
+}
+
+func (h *isolatedHost) installAgent(declaration protocol.LLMCredentials) {
+	h.declaration, h.settings["claude_bin"] = declaration, `"`+sandbox.Agent+`"`
+	h.tables += "[[host_service.profiles]]\nname = 'claude'\nkind = 'claude'\n"
+	h.workdirs = map[string][]string{"alice": {"/srv/a/work"}, "bob": {"/srv/b/work"}}
 	h.InstallAgent()
 	h.Sh(`install -d -m 700 -o alice /srv/a/work; install -d -m 700 -o bob /srv/b/work; echo CANARY-API-KEY | bothy-host api-key set`)
 }
@@ -93,9 +107,8 @@ func (h *isolatedHost) configure(users []string) {
 
 // pair offers alice and bob, so that a faulty list of session users is first seen at the start.
 func (h *isolatedHost) pair() {
-	server, bob := h.w.instance(), h.person("bob")
-	code, err := server.Owner().CreateHost(h.w.ctx, api.CreateHostRequest{Name: "host", Reason: "test", AssignedUserID: bob.ID})
-	h.w.check(err)
+	bob := h.person("bob")
+	code := ask[api.PairingCode](h.w, "POST /hosts", api.CreateHostRequest{Name: "host", Reason: "test", AssignedUserID: bob.ID})
 	h.id = code.HostID
 	h.configure([]string{"alice", "bob"})
 	confirmation := api.ConfirmHostRequest{FingerprintPrefix: h.Pair(code.PairingCode)[:9], LLMCredentials: h.declaration, Reason: "test"}
@@ -108,19 +121,19 @@ func (h *isolatedHost) pair() {
 			confirmation.SessionUsers = append(confirmation.SessionUsers, api.AssignmentRequest{UserID: h.person(name).ID, OSUser: name})
 		}
 	}
-	_, err = server.Owner().ConfirmHost(h.w.ctx, h.view(), confirmation)
-	h.w.check(err)
-	instance.Must[api.Grant](server.Owner(), http.MethodPost, "/grants", api.GrantRequest{
-		SubjectKind: api.SubjectUser, SubjectID: bob.ID, TargetKind: api.TargetHost, TargetID: h.id,
-		Capabilities: []string{api.CapabilityTerminal}, Reason: "test",
-	})
+	h.w.check(h.w.changeHost(h.id, "POST /confirm", confirmation))
+	if h.admitBob != nil {
+		h.admitBob()
+		return
+	}
+	h.grant = ask[api.Grant](h.w, "POST /grants", grant(api.SubjectUser, bob.ID, h.id)).ID
 }
 
 func (h *isolatedHost) person(name string) *instance.Person {
-	server := h.w.instance()
-	p := server.Person(name)
-	if name != "bob" && !instance.Must[api.User](server.Owner(), http.MethodGet, "/users/"+p.ID.String(), nil).Owner {
-		instance.Must[api.User](server.Owner(), http.MethodPatch, "/users/"+p.ID.String(), api.UpdateUserRequest{Owner: new(true)})
+	p := h.w.instance().Person(name)
+	if name != "bob" && !slices.Contains(h.owners, name) {
+		h.w.setOwner(p.ID, true)
+		h.owners = append(h.owners, name)
 	}
 	return p
 }
@@ -133,16 +146,11 @@ func (h *isolatedHost) start() {
 	h.Supervise()
 }
 
-func (h *isolatedHost) view() api.Host {
-	view, err := h.w.instance().Owner().Host(h.w.ctx, h.id)
-	h.w.check(err)
-	return view
-}
+func (h *isolatedHost) view() api.Host { return h.w.view(h.id) }
 
 func (h *isolatedHost) update(change api.UpdateHostRequest) error {
 	change.Reason = "test"
-	request := device.Request{Method: http.MethodPatch, Path: "/hosts/" + h.id.String(), Body: change, Version: h.view().Version}
-	return h.w.instance().Owner().Do(h.w.ctx, request, nil)
+	return h.w.changeHost(h.id, "PATCH", change)
 }
 
 // mark notes the counts from which the next start is judged.

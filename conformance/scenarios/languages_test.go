@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cucumber/godog"
-
 	"bothy.example/terminal/conformance/internal/suite"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/protocol"
@@ -92,7 +90,7 @@ func spoilPublicVectors(w *world) string {
 	return folder
 }
 
-func languageSteps(sc *godog.ScenarioContext, w *world) {
+func languageSteps(sc stepper, w *world) {
 	r := &languageRun{}
 	replay := func(name, folder string) { r.run(w, w.language(name, folder).publicVectors, "NOISE_VECTORS="+folder) }
 	sc.Step(`^(\w+) replays the public Noise vectors$`, func(name string) { replay(name, publicVectors(w)) })

@@ -2,22 +2,14 @@ package scenarios
 
 import (
 	"io"
-	"net/http"
 	"time"
 
-	"github.com/cucumber/godog"
-
-	"bothy.example/terminal/internal/testkit/browser"
-	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 )
 
-func init() {
-	register(timeLimitSteps, "TM-T11")
-	register(reattachSteps, "TM-T12")
-}
+func init() { register(timeLimitSteps, "TM-T11") }
 
-func timeLimitSteps(sc *godog.ScenarioContext, w *world) {
+func timeLimitSteps(sc stepper, w *world) {
 	o := theOpening(w)
 	sc.Step(`^the shell prints without pause$`, func() error {
 		_, err := io.WriteString(o.terminal, "while :; do echo busy; sleep 0.2; done\n")
@@ -25,52 +17,12 @@ func timeLimitSteps(sc *godog.ScenarioContext, w *world) {
 	})
 	sc.Step(`^the person keeps typing for (\d+) seconds$`, func(seconds int) {
 		for start := time.Now(); time.Since(start) < time.Duration(seconds)*time.Second; time.Sleep(200 * time.Millisecond) {
-			o.wantSameShell()
+			_, _ = io.WriteString(o.terminal, "\n") // the next step tells whether the stream has ended
 		}
 	})
 	sc.Step(`^it was ended by the (host|system)$`, func(actor string) {
 		o.await(api.SessionClosed)
 		if rows := o.audited("terminal.terminate", api.AuditAllowed); len(rows) != 1 || rows[0].ActorKind != actor {
-			w.T.Fatalf("the audit has %+v", rows)
-		}
-	})
-}
-
-func reattachSteps(sc *godog.ScenarioContext, w *world) {
-	o, grants := theOpening(w), 0
-	var console *browser.Browser
-	consoleAttach := func() error {
-		body := api.AttachRequest{Cols: 80, Rows: 24, ClientEphemeralKeyHash: protocol.Random32()}
-		return console.Do(http.MethodPost, "/terminal/sessions/"+o.terminal.Session.ID.String()+"/attach", body, nil)
-	}
-	sc.Step(`^another device of (\w+) attaches without a step-up$`, func(name string) {
-		i := w.instance()
-		o.attach(neverSteppingUp(i.Enrol(i.Invite(i.Person(name).ID))))
-	})
-	sc.Step(`^the session has been detached for (\d+) seconds?$`, func(seconds int) {
-		time.Sleep(time.Until(o.await(api.SessionDetached).DetachedAt.Add(time.Duration(seconds) * time.Second)))
-	})
-	// The new grant detaches the session, and makes the console its device and login.
-	sc.Step(`^the console of (\w+) has taken the session over, and left it$`, func(name string) {
-		i := w.instance()
-		var err error
-		console, err = browser.New(i.URL, nil)
-		w.check(err)
-		w.check(console.Accept(i.Invite(i.Person(name).ID).Code))
-		w.check(console.StepUp())
-		w.check(consoleAttach())
-		o.wantStreamClosed(int(protocol.CloseReplaced), "")
-		grants++
-	})
-	sc.Step(`^the console attaches with(out)? a passkey$`, func(out string) {
-		if out == "" {
-			w.check(console.StepUp())
-		}
-		o.answer = consoleAttach()
-	})
-	sc.Step(`^the session has had no new grant$`, func() {
-		o.await(api.SessionDetached)
-		if rows := o.audited("terminal.attach", api.AuditAllowed); len(rows) != grants {
 			w.T.Fatalf("the audit has %+v", rows)
 		}
 	})

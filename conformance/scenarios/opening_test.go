@@ -9,12 +9,11 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
-
-	"github.com/cucumber/godog"
 
 	"bothy.example/terminal/conformance/instance"
 	"bothy.example/terminal/internal/testkit"
@@ -23,7 +22,9 @@ import (
 	"bothy.example/terminal/reference/protocol/api"
 )
 
-func init() { register(openingSteps, "TM-T08", "TM-T09", "TM-T11", "TM-T12", "TM-T15", "TM-T23") }
+func init() {
+	register(openingSteps, "TM-T06", "TM-T07", "TM-T08", "TM-T09", "TM-T11", "TM-T12", "TM-T15", "TM-T17", "TM-T19", "TM-T20", "TM-T23")
+}
 
 // An opening is a host, the latest terminal on it, and the server's latest answer.
 type opening struct {
@@ -43,7 +44,7 @@ func theOpening(w *world) *opening {
 	return o
 }
 
-func openingSteps(sc *godog.ScenarioContext, w *world) {
+func openingSteps(sc stepper, w *world) {
 	o := theOpening(w)
 	sc.Step(`^a host(?: that is assigned to (\w+))?(?: and (is declared|finds that it is) the server's machine)?$`, o.addHost)
 	sc.Step(`^(\w+) opens a terminal$`, o.open)
@@ -56,8 +57,12 @@ func openingSteps(sc *godog.ScenarioContext, w *world) {
 	sc.Step(`^the request succeeds$`, func() error { return o.answer })
 	sc.Step(`^the answer is (\d+) (\w+)(?: with (\w+))?$`, o.wantProblem)
 	sc.Step(`^the stream is closed with (\d+)(?: (\w+))?$`, o.wantStreamClosed)
-	sc.Step(`^the session is (active|detached)$`, func(state string) { o.await(api.SessionState(state)) })
+	sc.Step(`^the session is detached$`, func() { o.await(api.SessionDetached) })
 	sc.Step(`^the session ends with (\w+), and its shell is gone$`, o.wantEnd)
+	sc.Step(`^nothing has started, and the denial is in the audit with (\w+)$`, func(why string) {
+		o.wantNoStart()
+		o.wantRecord(o.started, 1, why)
+	})
 	sc.Step(`^no further shell has started$`, o.wantNoStart)
 	sc.Step(`^the host's process is frozen$`, func() {
 		o.host.Signal(syscall.SIGSTOP)
@@ -123,8 +128,8 @@ func (o *opening) readUntil(pattern string) ([]string, error) {
 	return nil, errors.Join(o.output.Err(), io.EOF)
 }
 
-// ask has the shell say who it is. The mark keeps a replayed answer from counting.
-func (o *opening) ask() (user string, pid int) {
+// identify has the shell say who it is. The mark keeps a replayed answer from counting.
+func (o *opening) identify() (user string, pid int) {
 	o.check(o.answer)
 	mark := protocol.NewID()
 	_, err := fmt.Fprintf(o.terminal, "echo %s $BOTHY_SESSION_USER $$ .\n", mark)
@@ -137,7 +142,7 @@ func (o *opening) ask() (user string, pid int) {
 
 func (o *opening) wantShell(name string) {
 	var user string
-	if user, o.shell = o.ask(); user != name {
+	if user, o.shell = o.identify(); user != name {
 		o.T.Fatalf("the shell runs as %s", user)
 	}
 	o.started++
@@ -146,7 +151,7 @@ func (o *opening) wantShell(name string) {
 }
 
 func (o *opening) wantSameShell() {
-	if _, pid := o.ask(); pid != o.shell {
+	if _, pid := o.identify(); pid != o.shell {
 		o.T.Fatalf("process %d answers, not %d", pid, o.shell)
 	}
 }
@@ -164,25 +169,13 @@ func (o *opening) wantProblem(status int, code, reason string) {
 	}
 }
 
-func (o *opening) wantCutOff(err error, code int, reason string) {
-	if cut, ok := errors.AsType[*device.CutOff](err); !ok || int(cut.Code) != code || reason != "" && cut.Reason != reason {
-		o.T.Fatalf("the stream ended with %v", err)
-	}
-}
-
 func (o *opening) wantStreamClosed(code int, reason string) {
 	_, err := o.readUntil(`$.`) // matches nothing
-	o.wantCutOff(err, code, reason)
+	o.check(cutOffWith(err, code, reason))
 }
 
-func (o *opening) await(state api.SessionState) (session api.Session) {
-	testkit.Eventually(o.T, "the session to be "+string(state), func() bool {
-		var err error
-		session, err = o.instance().Owner().Session(o.ctx, o.terminal.Session.ID)
-		o.check(err)
-		return session.State == state
-	})
-	return session
+func (o *opening) await(state api.SessionState) api.Session {
+	return o.awaitSession(o.terminal.Session.ID, state)
 }
 
 func (o *opening) wantEnd(reason string) {
@@ -192,18 +185,19 @@ func (o *opening) wantEnd(reason string) {
 	testkit.Eventually(o.T, "the shell to be gone", func() bool { return syscall.Kill(o.shell, 0) != nil })
 }
 
-// audited returns the rows of an action with this outcome.
-func (o *opening) audited(action, outcome string) (rows []api.AuditEntry) {
-	for _, row := range o.instance().Audit(action) {
-		if row.Outcome == outcome && row.HostID == o.host.ID {
-			rows = append(rows, row)
-		}
+// wantRecord checks how many sessions there are, and that each denied opening is audited with why.
+func (o *opening) wantRecord(wantSessions, wantDenials int, why string) {
+	sessions, err := o.instance().Owner().Sessions(o.ctx, nil)
+	o.check(err)
+	denials := o.audited("terminal.open", api.AuditDenied)
+	if len(sessions) != wantSessions || len(denials) != wantDenials ||
+		slices.ContainsFunc(denials, func(row api.AuditEntry) bool { return !strings.Contains(string(row.Detail), why) }) {
+		o.T.Fatalf("sessions: %+v; denials: %+v", sessions, denials)
 	}
-	return rows
 }
 
-// manage changes the host as the first owner.
-func (o *opening) manage(method, route string, body any) error {
-	r := device.Request{Method: method, Path: "/hosts/" + o.host.ID.String() + route, Body: body, Version: o.instance().View(o.host).Version}
-	return o.instance().Owner().Do(o.ctx, r, nil)
+// awaitCloseCode waits until a host has logged the code. The time and ports on a line could hold the same digits.
+func (w *world) awaitCloseCode(h *instance.Host, code string) {
+	logged := regexp.MustCompile(`[ =]` + code + `\b`)
+	testkit.Eventually(w.T, "the host to log the close code "+code, func() bool { return logged.MatchString(h.Log.String()) })
 }

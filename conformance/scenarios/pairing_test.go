@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cucumber/godog"
-
 	"bothy.example/terminal/conformance/instance"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/internal/testkit/browser"
@@ -17,10 +15,7 @@ import (
 	"bothy.example/terminal/reference/protocol/api"
 )
 
-func init() {
-	register(openingSteps, "TM-T19", "TM-T20")
-	register(pairingSteps, "TM-T19", "TM-T20")
-}
+func init() { register(pairingSteps, "TM-T19", "TM-T20") }
 
 type pairings struct {
 	*opening
@@ -28,10 +23,10 @@ type pairings struct {
 	refusals []error
 }
 
-func pairingSteps(sc *godog.ScenarioContext, w *world) {
+func pairingSteps(sc stepper, w *world) {
 	p := &pairings{opening: theOpening(w)}
 	sc.Step(`^an owner has created a host$`, func() {
-		p.code = instance.Must[api.PairingCode](w.instance().Owner(), http.MethodPost, "/hosts", api.CreateHostRequest{Name: "host", Reason: "test"})
+		p.code = ask[api.PairingCode](w, "POST /hosts", api.CreateHostRequest{Name: "host", Reason: "test"})
 		p.host = instance.NewHost(w.T, instance.HostOptions{})
 		p.host.ID = p.code.HostID
 	})
@@ -41,9 +36,7 @@ func pairingSteps(sc *godog.ScenarioContext, w *world) {
 	sc.Step(`^the host is (\w+), (with|without) keys$`, p.wantHost)
 	sc.Step(`^the host still has the first keys$`, func() { p.wantHost("confirming", "with") })
 	sc.Step(`^the host runs with its old keys$`, func() { p.host.Run() })
-	sc.Step(`^it is told (\d+)$`, func(code string) {
-		testkit.Eventually(w.T, "the host to log "+code, func() bool { return strings.Contains(p.host.Log.String(), code) })
-	})
+	sc.Step(`^it is told (\d+)$`, func(code string) { w.awaitCloseCode(p.host, code) })
 
 	sc.Step(`^the owner confirms with the right fingerprint$`, func() { p.answer = p.confirm(p.host.Fingerprint[:9]) })
 	sc.Step(`^the owner confirms with a wrong fingerprint (\d+) times$`, func(times int) {
@@ -72,12 +65,10 @@ func other(c byte) string {
 	return "2"
 }
 
-func (p *pairings) renew() {
-	p.code = instance.Must[api.PairingCode](p.instance().Owner(), http.MethodPost, "/hosts/"+p.host.ID.String()+"/pairing-code", api.ReasonRequest{Reason: "test"})
-}
+func (p *pairings) renew() { p.code = p.instance().NewCode(p.host) }
 
 func (p *pairings) confirm(prefix string) error {
-	return p.manage(http.MethodPost, "/confirm", api.ConfirmHostRequest{FingerprintPrefix: prefix, LLMCredentials: protocol.LLMNone, Reason: "test"})
+	return p.changeHost(p.host.ID, "POST /confirm", api.ConfirmHostRequest{FingerprintPrefix: prefix, LLMCredentials: protocol.LLMNone, Reason: "test"})
 }
 
 func (p *pairings) offer(code string) error {

@@ -3,22 +3,20 @@
 package scenarios
 
 import (
-	"net/http"
-	"slices"
 	"strings"
 
-	"github.com/cucumber/godog"
-
-	"bothy.example/terminal/conformance/instance"
 	"bothy.example/terminal/internal/testkit"
-	"bothy.example/terminal/reference/protocol/api"
 )
 
-func init() { register(pinningSteps, "TM-T18") }
+func init() {
+	register(commandLinePinningSteps, "TM-T18")
+	register(browserPinningSteps, "TM-T18")
+}
 
-func pinningSteps(sc *godog.ScenarioContext, w *world) {
+func commandLinePinningSteps(sc stepper, w *world) {
 	c := part[theCommandLine](w)
 	var pinned string
+	sc.Step(`^an owner's command line, and a host$`, func() { c.host = w.plainHost() })
 	sc.Step(`^the command line has used the host$`, func() {
 		w.openInTerminal("").Expect(shellPrompt)
 		if c.terminal.Type("exit\r"); c.terminal.ExitCode() != 0 {
@@ -26,10 +24,7 @@ func pinningSteps(sc *godog.ScenarioContext, w *world) {
 		}
 		pinned = c.host.Fingerprint
 	})
-	sc.Step(`^the host is paired anew$`, func() {
-		path := "/hosts/" + c.host.ID.String() + "/pairing-code"
-		w.instance().Activate(c.host, instance.Must[api.PairingCode](w.instance().Owner(), http.MethodPost, path, api.ReasonRequest{Reason: "test"}))
-	})
+	sc.Step(`^the host is paired anew$`, func() { w.instance().Activate(c.host, w.instance().NewCode(c.host)) })
 	sc.Step(`^the command line opens the host with "(.*)"$`, func(flags string) {
 		w.openInTerminal(strings.NewReplacer("OLD", pinned, "NEW", strings.ToLower(c.host.Fingerprint)).Replace(flags))
 	})
@@ -55,17 +50,26 @@ func pinningSteps(sc *godog.ScenarioContext, w *world) {
 			w.T.Fatalf("exit code %d, and %d openings with the first", code, openings)
 		}
 	})
-	sc.Step(`^the audit shows (an|no) opening with pin_changed$`, func(how string) {
-		rows := slices.DeleteFunc(w.instance().Audit("terminal.open"), func(row api.AuditEntry) bool {
-			return !strings.Contains(string(row.Detail), `"pin_changed":true`)
-		})
-		if len(rows) != map[string]int{"an": 1, "no": 0}[how] {
-			w.T.Fatalf("the audit has %d", len(rows))
-		}
-	})
 	sc.Step(`^the next opening (gives no warning|warns again)$`, func(outcome string) {
 		if warned := w.openInTerminal("").Expect(`KEY HAS CHANGED|` + shellPrompt)[0] != "$ "; warned != (outcome == "warns again") {
 			w.T.Fatalf("warned: %v", warned)
 		}
+	})
+}
+
+func browserPinningSteps(sc stepper, w *world) {
+	b := part[theBrowser](w)
+	var pinned string
+	sc.Step(`^the browser's host is paired anew$`, func() {
+		pinned = b.host.Fingerprint
+		w.instance().Activate(b.host, w.instance().NewCode(b.host))
+	})
+	sc.Step(`^the console is loaded again$`, func() {
+		b.Press("Hosts")
+		b.Do(`await page.reload()`)
+	})
+	sc.Step(`^the page warns of the changed key with both fingerprints$`, func() { b.See("The host's key has changed", pinned, b.host.Fingerprint) })
+	sc.Step(`^the person types the start of the (old|new) fingerprint, in lower case$`, func(which string) {
+		b.Fill("First 8", " "+strings.ToLower(strings.ReplaceAll(map[string]string{"old": pinned, "new": b.host.Fingerprint}[which][:9], "-", " - ")))
 	})
 }

@@ -1,14 +1,8 @@
 package scenarios
 
 import (
-	"errors"
 	"fmt"
-	"net/http"
-	"strings"
 
-	"github.com/cucumber/godog"
-
-	"bothy.example/terminal/conformance/instance"
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
@@ -22,27 +16,24 @@ type hostRights struct {
 	rounds []string    // of a race: what each side was told, and what came of it
 }
 
-func rightsSteps(sc *godog.ScenarioContext, w *world) {
+func rightsSteps(sc stepper, w *world) {
 	r := &hostRights{opening: theOpening(w)}
 	id := func(name string) protocol.ID { return w.instance().Person(name).ID }
 	sc.Step(`^(\w+) has a grant$`, func(name string) error { return r.give(api.SubjectUser, id(name)) })
 	sc.Step(`^an owner gives (\w+) a grant$`, func(name string) { r.answer = r.give(api.SubjectUser, id(name)) })
-	sc.Step(`^an owner gives a group of (\w+) a grant$`, func(name string) { r.answer = r.give(api.SubjectGroup, r.groupOf(id(name))) })
-	sc.Step(`^that grant is revoked$`, r.revoke)
-	sc.Step(`^the host is personal to (\w+)$`, func(name string) error { return r.declare(protocol.LLMPersonal, id(name)) })
-	sc.Step(`^an owner declares the host personal to (\w+)$`, func(name string) { r.answer = r.declare(protocol.LLMPersonal, id(name)) })
+	sc.Step(`^an owner gives a group of (\w+) a grant$`, func(name string) { r.answer = r.give(api.SubjectGroup, w.groupOf(id(name))) })
+	sc.Step(`^that grant is revoked$`, func() { w.revokeGrant(r.grant) })
+	sc.Step(`^the host is personal to (\w+)$`, func(name string) error { return r.declare(personalTo(id(name))) })
+	sc.Step(`^an owner declares the host personal to (\w+)$`, func(name string) { r.answer = r.declare(personalTo(id(name))) })
 	sc.Step(`^the host is assigned to (\w+)$`, func(name string) error {
-		return r.manage(http.MethodPatch, "", api.UpdateHostRequest{AssignedUserID: id(name), Reason: "test"})
+		return w.changeHost(r.host.ID, "PATCH", api.UpdateHostRequest{AssignedUserID: id(name), Reason: "test"})
 	})
-	sc.Step(`^(\w+) becomes an owner$`, func(name string) {
-		instance.Must[api.User](w.instance().Owner(), http.MethodPatch, "/users/"+id(name).String(), api.UpdateUserRequest{Owner: new(true)})
-	})
+	sc.Step(`^(\w+) becomes an owner$`, func(name string) { w.setOwner(id(name), true) })
 	sc.Step(`^the host is (\w+) and has (\d+) grants?$`, func(llm string, grants int) {
 		if got := r.standing(); got != fmt.Sprint(llm, " ", grants) {
 			w.T.Fatalf("declaration and grants: %s", got)
 		}
 	})
-	sc.Step(`^nothing has started, and the denial is in the audit$`, r.wantDenial)
 	sc.Step(`^a grant for (\w+) races with declaring the host personal to (\w+), (\d+) times$`, func(grantee, holder string, times int) {
 		for range times {
 			r.race(id(grantee), id(holder))
@@ -58,25 +49,13 @@ func rightsSteps(sc *godog.ScenarioContext, w *world) {
 }
 
 func (r *hostRights) give(kind string, subject protocol.ID) error {
-	grant, err := device.Call[api.Grant](r.ctx, r.instance().Owner().Client, device.Request{Method: http.MethodPost, Path: "/grants", Body: api.GrantRequest{
-		SubjectKind: kind, SubjectID: subject, TargetKind: api.TargetHost, TargetID: r.host.ID, Capabilities: []string{api.CapabilityTerminal}, Reason: "test"}})
-	r.grant = grant.ID
+	given, err := device.Call[api.Grant](r.ctx, r.admin(), request("POST /grants", grant(kind, subject, r.host.ID)))
+	r.grant = given.ID
 	return err
 }
 
-func (r *hostRights) revoke() {
-	instance.Must[api.Grant](r.instance().Owner(), http.MethodPost, "/grants/"+r.grant.String()+"/revoke", api.ReasonRequest{Reason: "test"})
-}
-
-func (r *hostRights) groupOf(member protocol.ID) protocol.ID {
-	owner := r.instance().Owner()
-	group := instance.Must[api.Group](owner, http.MethodPost, "/groups", api.GroupRequest{Name: "team"}).ID
-	r.check(owner.Do(r.ctx, device.Request{Method: http.MethodPut, Path: "/groups/" + group.String() + "/members/" + member.String()}, nil))
-	return group
-}
-
-func (r *hostRights) declare(llm protocol.LLMCredentials, holder protocol.ID) error {
-	return r.manage(http.MethodPut, "/llm-credentials", api.LLMCredentialsRequest{LLMCredentials: llm, CredentialHolderID: holder, Reason: "test"})
+func (r *hostRights) declare(declaration api.LLMCredentialsRequest) error {
+	return r.changeHost(r.host.ID, "PUT /llm-credentials", declaration)
 }
 
 // standing returns the host's declaration and how many grants there are.
@@ -87,25 +66,12 @@ func (r *hostRights) standing() string {
 }
 
 func (r *hostRights) race(grantee, holder protocol.ID) {
-	owner, declared := r.instance().Owner(), make(chan error)
-	declaration := device.Request{Method: http.MethodPut, Path: "/hosts/" + r.host.ID.String() + "/llm-credentials", Version: r.instance().View(r.host).Version,
-		Body: api.LLMCredentialsRequest{LLMCredentials: protocol.LLMPersonal, CredentialHolderID: holder, Reason: "test"}}
+	owner, declaration, declared := r.admin(), r.hostRequest(r.host.ID, "PUT /llm-credentials", personalTo(holder)), make(chan error)
 	go func() { declared <- owner.Do(r.ctx, declaration, nil) }()
 	grantErr := r.give(api.SubjectUser, grantee)
 	r.rounds = append(r.rounds, fmt.Sprint(device.IsProblem(grantErr, api.CodeI6Violation), device.IsProblem(<-declared, api.CodeI6Violation), " ", r.standing()))
 	if grantErr == nil {
-		r.revoke()
+		r.revokeGrant(r.grant)
 	}
-	r.check(r.declare(protocol.LLMNone, protocol.ID{}))
-}
-
-func (r *hostRights) wantDenial() {
-	r.wantNoStart()
-	sessions, err := r.instance().Owner().Sessions(r.ctx, nil)
-	r.check(err)
-	problem, _ := errors.AsType[*api.Problem](r.answer)
-	denials := r.audited("terminal.open", api.AuditDenied)
-	if len(sessions) != r.started || len(denials) == 0 || !strings.Contains(string(denials[len(denials)-1].Detail), problem.Reason) {
-		r.T.Fatalf("sessions: %+v; denials: %+v", sessions, denials)
-	}
+	r.check(r.declare(api.LLMCredentialsRequest{LLMCredentials: protocol.LLMNone, Reason: "test"}))
 }

@@ -3,10 +3,7 @@ package scenarios
 import (
 	"errors"
 	"net/http"
-	"strings"
 	"time"
-
-	"github.com/cucumber/godog"
 
 	"bothy.example/terminal/conformance/instance"
 	"bothy.example/terminal/internal/testkit/browser"
@@ -16,10 +13,7 @@ import (
 	"bothy.example/terminal/reference/protocol/token"
 )
 
-func init() {
-	register(openingSteps, "TM-T07")
-	register(stepUpSteps, "TM-T07")
-}
+func init() { register(stepUpSteps, "TM-T07") }
 
 type stepUps struct {
 	*opening
@@ -28,7 +22,7 @@ type stepUps struct {
 	losers  []error
 }
 
-func stepUpSteps(sc *godog.ScenarioContext, w *world) {
+func stepUpSteps(sc stepper, w *world) {
 	s := &stepUps{opening: theOpening(w)}
 	owner := func() *instance.Person { return w.instance().Owner() }
 	sc.Step(`^a new device of owner opens without a step-up$`, func() {
@@ -42,7 +36,6 @@ func stepUpSteps(sc *godog.ScenarioContext, w *world) {
 		time.Sleep(time.Until(instance.Must[api.StepUp](owner(), http.MethodPost, "/auth/step-up/device-key", request).ValidUntil))
 	})
 	sc.Step(`^owner opens without a further step-up$`, func() { s.adopt(neverSteppingUp(owner()).Open(w.ctx, s.host.ID, countedShell)) })
-	sc.Step(`^there (?:is|are) (\d+) sessions?, no shell has started for it, and the denial is in the audit$`, s.wantRefusal)
 	sc.Step(`^owner steps up once and opens (\d+) times at once$`, s.race)
 	sc.Step(`^one opening wins, and the others get (\w+)$`, func(code string) {
 		for _, err := range s.losers {
@@ -50,7 +43,7 @@ func stepUpSteps(sc *godog.ScenarioContext, w *world) {
 				w.T.Fatalf("a loser got %v", err)
 			}
 		}
-		s.wantRecord(1, len(s.losers))
+		s.wantRecord(1, len(s.losers), code)
 	})
 	sc.Step(`^owner has logged in to the console with a passkey$`, func() { s.console = s.browserOf(owner()) })
 	sc.Step(`^the console offers (.+), and opens$`, func(proof string) {
@@ -121,19 +114,5 @@ func (s *stepUps) race(racers int) {
 		} else {
 			s.losers = append(s.losers, r.err)
 		}
-	}
-}
-
-func (s *stepUps) wantRefusal(sessions int) {
-	s.wantNoStart()
-	s.wantRecord(sessions, 1)
-}
-
-func (s *stepUps) wantRecord(wantSessions, wantDenials int) {
-	sessions, err := s.instance().Owner().Sessions(s.ctx, nil)
-	s.check(err)
-	denials := s.audited("terminal.open", api.AuditDenied)
-	if len(sessions) != wantSessions || len(denials) != wantDenials || !strings.Contains(string(denials[0].Detail), api.CodeStepUpRequired) {
-		s.T.Fatalf("sessions: %+v; denials: %+v", sessions, denials)
 	}
 }

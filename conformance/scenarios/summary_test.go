@@ -1,7 +1,6 @@
 package scenarios
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -13,10 +12,23 @@ import (
 	"text/tabwriter"
 )
 
+// A run is the test of one scenario. It remembers why it was skipped, which testing.T does not tell.
+type run struct {
+	*testing.T
+	whyNot string
+}
+
+func (r *run) Skip(args ...any) {
+	r.Helper()
+	r.whyNot = strings.TrimPrefix(fmt.Sprint(args...), "SKIPPED: ")
+	r.T.Skip(args...)
+}
+
 // A tally counts the runs of one ID.
 type tally struct {
-	passed, failed int
-	notRun         map[string]int // by reason
+	title                   string
+	passed, failed, skipped int
+	reasons                 map[string]int
 }
 
 var (
@@ -24,33 +36,38 @@ var (
 	tallies   = map[string]*tally{}
 )
 
-func (w *world) count() {
+func count(f feature, r *run) {
 	talliesMu.Lock()
 	defer talliesMu.Unlock()
-	if tallies[w.id] == nil {
-		tallies[w.id] = &tally{notRun: map[string]int{}}
+	if tallies[f.id] == nil {
+		tallies[f.id] = &tally{title: f.title, reasons: map[string]int{}}
 	}
-	switch t := tallies[w.id]; {
-	case w.T.Failed():
+	switch t := tallies[f.id]; {
+	case r.Failed():
 		t.failed++
-	case w.T.Skipped():
-		t.notRun[cmp.Or(w.notRun, "skipped, as named above with -v")]++
+	case r.Skipped():
+		t.skipped++
+		t.reasons[r.whyNot]++
 	default:
 		t.passed++
 	}
 }
 
 func printTallies(out io.Writer) {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ID\tPASSED\tFAILED\tNOT RUN")
+	table, all := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0), tally{title: "(a scenario counts once for each example and database)"}
+	row := func(id string, t *tally) {
+		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%s\n", id, t.passed, t.failed, t.skipped, t.title)
+	}
+	fmt.Fprintln(table, "ID\tPASSED\tFAILED\tNOT RUN\tFEATURE")
 	for _, id := range slices.Sorted(maps.Keys(tallies)) {
 		t := tallies[id]
-		var notRun []string
-		for _, reason := range slices.Sorted(maps.Keys(t.notRun)) {
-			notRun = append(notRun, fmt.Sprintf("%d: %s", t.notRun[reason], reason))
+		row(id, t)
+		for _, reason := range slices.Sorted(maps.Keys(t.reasons)) {
+			fmt.Fprintf(table, "\t\t\t\t  %d not run: %s\n", t.reasons[reason], reason)
 		}
-		fmt.Fprintf(table, "%s\t%d\t%d\t%s\n", id, t.passed, t.failed, strings.Join(notRun, "; "))
+		all.passed, all.failed, all.skipped = all.passed+t.passed, all.failed+t.failed, all.skipped+t.skipped
 	}
+	row("all", &all)
 	_ = table.Flush()
 }
 

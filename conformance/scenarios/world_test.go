@@ -2,10 +2,9 @@ package scenarios
 
 import (
 	"context"
+	"fmt"
 	"reflect"
 	"testing"
-
-	"github.com/cucumber/godog"
 )
 
 const (
@@ -15,21 +14,15 @@ const (
 
 // A world is what one scenario has set up. Its parts start when a step first needs them.
 type world struct {
-	T   *testing.T
+	T   *run
 	ctx context.Context // ends with the scenario
 
-	id       string
-	scenario *godog.Scenario
-	database string
-	notRun   string
-
-	parts map[reflect.Type]any
+	id, database string
+	parts        map[reflect.Type]any
 }
 
-func newWorld(t *testing.T, id string, scenario *godog.Scenario, database string) *world {
-	w := &world{T: t, ctx: t.Context(), id: id, scenario: scenario, database: database, parts: map[reflect.Type]any{}}
-	t.Cleanup(w.count)
-	return w
+func newWorld(t *testing.T, id, database string) *world {
+	return &world{T: &run{T: t}, ctx: t.Context(), id: id, database: database, parts: map[reflect.Type]any{}}
 }
 
 // part returns the world's one T, so that each set of steps keeps its state in a type of its own.
@@ -47,4 +40,11 @@ func (w *world) check(err error) {
 	if err != nil {
 		w.T.Fatal(err)
 	}
+}
+
+func equal[T comparable](got, want T, what string) error {
+	if got != want {
+		return fmt.Errorf("%s: got %v, want %v", what, got, want)
+	}
+	return nil
 }
