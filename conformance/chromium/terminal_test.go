@@ -118,6 +118,9 @@ func TestFlood(t *testing.T) {
 		return chromium.Get[int](f.Tab, `await cdp.send("HeapProfiler.collectGarbage");
 			const {usedSize, backingStorageSize} = await cdp.send("Runtime.getHeapUsage"); return usedSize + backingStorageSize`)
 	}
+	// A full scrollback takes over 10 MB. It is filled first, or it would pass for a leak.
+	f.Type(`seq 11000`)
+	f.Expect(`^11000$`)
 	// Repeating a character is costly to show, so the screen is slower than the stream on any machine.
 	flood := `yes "$(printf 'y\033[300b%200s')"`
 	f.Type(flood)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -96,7 +97,10 @@ func (p *pairings) wantAttempts(code, want string) {
 		problem, _ := errors.AsType[*api.Problem](p.answer)
 		left = append(left, fmt.Sprint(*problem.AttemptsRemaining))
 	}
-	if got, denials := strings.Join(left, ", "), p.audited("host.manage", api.AuditDenied); got != want || len(denials) != len(left) {
+	denials := slices.DeleteFunc(p.audited("host.manage", api.AuditDenied), func(row api.AuditEntry) bool {
+		return !strings.Contains(string(row.Detail), `"`+code+`"`)
+	})
+	if got := strings.Join(left, ", "); got != want || len(denials) != len(left) {
 		p.T.Fatalf("attempts left: %s; denials: %+v", got, denials)
 	}
 }
