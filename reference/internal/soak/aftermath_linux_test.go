@@ -77,10 +77,25 @@ func (c *cluster) checkEndings(sessions []api.Session) {
 		if s.HostID == c.hosts["isolated"] { // its helper was killed
 			explained = append(explained, protocol.ReasonHostPolicyViolation)
 		}
+		reason := s.CloseReason
+		if reason == protocol.ReasonHostRestarted { // WSC-26: the host's report went down with its control connection
+			reason = c.loggedEnd(s.ID)
+		}
 		overtaken := s.CloseDetail == protocol.DetailTokenInvalid // see viewer.react
-		if !s.StartedAt.IsZero() && !overtaken && !slices.Contains(explained, s.CloseReason) {
+		if !s.StartedAt.IsZero() && !overtaken && !slices.Contains(explained, reason) {
 			c.t.Errorf("session %s had started, and ended as %s %s", s.ID, s.CloseReason, s.CloseDetail)
 		}
 	}
 	figure("%d sessions ended: %v", len(sessions), reasons)
+}
+
+// loggedEnd returns the reason for which a host has ended a session by itself, if any.
+func (c *cluster) loggedEnd(session protocol.ID) protocol.CloseReason {
+	line := regexp.MustCompile(`msg="session ended" session=` + session.String() + `.* reason=(\w+)`)
+	for _, log := range c.logs {
+		if match := line.FindStringSubmatch(log.String()); match != nil {
+			return protocol.CloseReason(match[1])
+		}
+	}
+	return ""
 }
