@@ -36,11 +36,13 @@ func TestEndTakesTheWholeTreeAndNoOther(t *testing.T) {
 			t.Fatalf("of %v none should be left, and of %v all", doomed, spared)
 		}
 		m.awaitResets(0)
+		retired := m.process()
 		other.Close()
 		if left, _ := filepath.Glob(m.cgroup + "/session-*"); len(left) > 0 {
 			t.Errorf("cgroups are left: %v", left)
 		}
 		m.awaitResets(1) // with the user's last session
+		testkit.Eventually(t, "the next helper to start unasked", func() bool { return m.process() != retired })
 	})
 }
 

@@ -178,16 +178,29 @@ func (p *Pool) dial(ctx context.Context, user string, s *slot) (*channel, error)
 	c.ctx, c.fail = context.WithCancelCause(p.ctx)
 	s.channel = c
 	p.running.Go(c.listen)
-	p.running.Go(func() { p.supervise(user, s, c) })
+	p.running.Go(func() {
+		if p.supervise(user, s, c) {
+			p.warm(user)
+		}
+	})
 	return c, nil
 }
 
+// warm starts user's next helper ahead of need, since that is a third of an opening's time.
+func (p *Pool) warm(user string) {
+	ctx, cancel := context.WithTimeout(p.ctx, resetTimeout)
+	defer cancel()
+	_, _ = p.channel(ctx, user) // whoever needs it next meets the error again
+}
+
 // supervise waits for the channel to break, and has the manager clear up.
-func (p *Pool) supervise(user string, s *slot, c *channel) {
+// It reports whether all went by plan, so that a failing helper is not started in a loop.
+func (p *Pool) supervise(user string, s *slot, c *channel) (retired bool) {
 	defer close(c.cleared)
 	c.watch()
 	c.abandon()
-	if cause := context.Cause(c.ctx); !errors.Is(cause, errRetired) {
+	cause := context.Cause(c.ctx)
+	if retired = errors.Is(cause, errRetired); !retired {
 		p.log.Warn("lost a helper; ending everything under it", "session_user", user, "error", cause)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), resetTimeout)
@@ -196,4 +209,5 @@ func (p *Pool) supervise(user string, s *slot, c *channel) {
 	if s.dirty = err != nil; s.dirty { // the next dial waits for c.cleared
 		p.log.Error("the service manager did not end a helper's processes", "session_user", user, "error", err)
 	}
+	return retired && !s.dirty
 }
