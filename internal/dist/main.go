@@ -86,9 +86,14 @@ func contents(goos, goarch string, packages []string) (map[string][]byte, error)
 	if files["LICENSE"], err = os.ReadFile("LICENSE"); err != nil {
 		return nil, err
 	}
-	for to, from := range map[string]string{"bin": bin, "docs": "reference/docs", "deploy": "reference/deploy"} {
+	for to, from := range map[string]string{"bin": bin, "docs": "reference/docs", "deploy": "reference/deploy", "spec": "spec"} {
 		if err := addFolder(files, to, os.DirFS(from)); err != nil {
 			return nil, err
+		}
+	}
+	for name, text := range files {
+		if strings.HasPrefix(name, "docs/") { // the manual lies one folder higher here
+			files[name] = bytes.ReplaceAll(text, []byte("](../../spec/"), []byte("](../spec/"))
 		}
 	}
 	return files, nil
@@ -96,7 +101,7 @@ func contents(goos, goarch string, packages []string) (map[string][]byte, error)
 
 func addFolder(files map[string][]byte, to string, from fs.FS) error {
 	return fs.WalkDir(from, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && !strings.HasSuffix(name, ".go") {
+		if err == nil && !entry.IsDir() && !strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, ".mk") {
 			files[to+"/"+name], err = fs.ReadFile(from, name)
 		}
 		return err

@@ -123,3 +123,20 @@ func TestAVerdictLeadsToItsProperty(t *testing.T) {
 		}
 	}
 }
+
+func TestTheGuideHasTheManifestsCounts(t *testing.T) {
+	s, err := Open(filepath.Join("..", "..", "tla"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	guide, _ := os.ReadFile(filepath.Join("..", "..", "tla", "README.md"))
+	rows := regexp.MustCompile("(?m)^\\| `([a-z-]+)` \\|.*\\| ([\\d,]+) \\|$").FindAllStringSubmatch(string(guide), -1)
+	if len(rows) == 0 {
+		t.Fatal("the guide has no counts of states")
+	}
+	for _, row := range rows {
+		if want := s.Configs[row[1]].States; strings.ReplaceAll(row[2], ",", "") != fmt.Sprint(want) {
+			t.Errorf("the guide gives %s %s states, and the manifest %d", row[1], row[2], want)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -42,12 +43,10 @@ func (a *app) removeUser() *cobra.Command {
 				return err
 			}
 			fmt.Printf("Removed %s. The account, its files and its cron jobs stay; userdel --remove %[1]s deletes the account.\n", args[0])
-			if err := a.restartIfManaged(cmd.Context()); err != nil {
-				return err
-			}
+			restartErr := a.restartIfManaged(cmd.Context())
 			// Until the restart ended it, a session could open the home again, and HD9 then stops the host.
 			if reopened, err := install.CloseFormerHome(args[0]); err != nil || !reopened {
-				return err
+				return errors.Join(restartErr, err)
 			}
 			fmt.Println("A last session had opened the home again. It is closed now.")
 			return a.restartIfManaged(cmd.Context())

@@ -37,7 +37,7 @@ func backUp(cmd *cobra.Command, _ []string, cfg config.Config, log *slog.Logger)
 	if err := server.Backup(cmd.Context(), cfg, log, os.Stdout); err != nil {
 		return err
 	}
-	cmd.PrintErrf("Backed up. A restore also needs %s; keep a copy of it in another place.\n", cfg.SecretFile())
+	cmd.PrintErrf("A restore also needs %s; keep a copy of it in another place.\n", cfg.SecretFile())
 	return nil
 }
 

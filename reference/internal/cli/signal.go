@@ -8,13 +8,15 @@ import (
 	"time"
 )
 
+const signalGrace = 15 * time.Second // longer than the demo's server may take to stop
+
 type signalled syscall.Signal
 
 func (s signalled) Error() string { return syscall.Signal(s).String() }
 
 // untilSignal turns the signals that would end the process into the end of a
-// context, so that the terminal is restored first. A later one ends the process
-// after all, since a blocked file or pipe heeds no context.
+// context, so that the terminal is restored first. A later one, or the end of
+// the grace, ends the process after all: a blocked file or pipe heeds no context.
 func untilSignal() (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
@@ -27,6 +29,8 @@ func untilSignal() (context.Context, func()) {
 			cancel(signalled(s.(syscall.Signal)))
 			time.Sleep(time.Second) // a hang-up, or timeout(1), sends its signal twice at once
 			signal.Stop(signals)
+			time.Sleep(signalGrace)
+			os.Exit(128 + int(s.(syscall.Signal)))
 		case <-ctx.Done():
 		}
 	}()

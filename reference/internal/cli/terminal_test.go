@@ -236,19 +236,28 @@ func TestAPasteArrivesWholeBeforeADetach(t *testing.T) {
 }
 
 // Opening a FIFO heeds no context.
-func TestARepeatedSignalEndsACommandThatIsStuck(t *testing.T) {
+func TestASignalEndsACommandThatIsStuck(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	if err := syscall.Mkfifo(dir+"/fifo", 0o600); err != nil {
 		t.Fatal(err)
 	}
-	stuck := testkit.Start(t, bothy(t, "login", "http://127.0.0.1:1", "--step-up-key", "--home", dir, "--passphrase-file", dir+"/fifo"), &testkit.Buffer{})
-	testkit.Eventually(t, "the command to begin", func() bool {
-		_, err := os.Stat(dir + "/device.json")
-		return err == nil
+	stuck := func(home string) *testkit.Process {
+		p := testkit.Start(t, bothy(t, "login", "http://127.0.0.1:1", "--step-up-key", "--home", home, "--passphrase-file", dir+"/fifo"), &testkit.Buffer{})
+		testkit.Eventually(t, "the command to begin", func() bool {
+			_, err := os.Stat(home + "/device.json")
+			return err == nil
+		})
+		return p
+	}
+	once, again := stuck(t.TempDir()), stuck(t.TempDir())
+	_ = once.Process.Signal(syscall.SIGTERM)
+	testkit.Eventually(t, "the command to end at a further signal", func() bool {
+		_ = again.Process.Signal(syscall.SIGTERM)
+		return again.Exited()
 	})
-	testkit.Eventually(t, "the command to end", func() bool {
-		_ = stuck.Process.Signal(syscall.SIGTERM)
-		return stuck.Exited()
-	})
+	testkit.Eventually(t, "the command to end by itself", once.Exited)
+	if killed, left := again.ProcessState.ExitCode(), once.ProcessState.ExitCode(); killed != -1 || left != 143 {
+		t.Errorf("the exit codes are %d and %d", killed, left)
+	}
 }

@@ -184,7 +184,9 @@ func (o *operator) lookAfterIt() {
 	server.Sh("chmod 600 /etc/bothy-server/privkey.pem")
 	o.refused(server, "bothy-server check", "privkey.pem: permission denied")
 	server.Sh(anotherBuild, "/root/bothy-server")
+	server.Sh("install -m 600 /dev/null /etc/bothy-server/secret; /root/bothy-server install --yes --no-start")
 	o.follow(server, "upgrade.md", "bothy-server install")
+	o.expect(server.Sh("stat -c %a /etc/bothy-server/secret"), "^600$")
 	server.Sh("cmp /root/bothy-server /proc/$(systemctl show --value -p MainPID bothy-server)/exe")
 	testkit.Eventually(o.t, "the console to attach again", func() bool {
 		return strings.Contains(server.Sh("bothy-server audit export --action terminal.attach; sleep .1"), `"allowed"`)

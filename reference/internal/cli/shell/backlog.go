@@ -25,7 +25,8 @@ type backlog struct {
 	mu      sync.Mutex
 	room    sync.Cond
 	waiting bytes.Buffer
-	sent    chan struct{} // closed once nothing waits; nil while nothing is being sent
+	moved   chan struct{} // closed when the write under way returns; nil while there is none
+	lost    bool          // a write has failed
 }
 
 func newBacklog(session io.Writer) *backlog {
@@ -44,8 +45,8 @@ func (b *backlog) Write(input []byte) (int, error) {
 	for b.waiting.Len() >= maxBacklog {
 		b.room.Wait()
 	}
-	if b.sent == nil {
-		b.sent = make(chan struct{})
+	if b.moved == nil {
+		b.moved = make(chan struct{})
 		go b.send()
 	}
 	return b.waiting.Write(input)
@@ -58,25 +59,28 @@ func (b *backlog) send() {
 		chunk := bytes.Clone(b.waiting.Next(frame.MaxData))
 		b.room.Signal()
 		b.mu.Unlock()
-		_, _ = b.session.Write(chunk) // if the stream has ended, reading tells how
+		_, err := b.session.Write(chunk) // if the stream has ended, reading tells how
 		b.mu.Lock()
+		close(b.moved)
+		b.moved, b.lost = make(chan struct{}), b.lost || err != nil
 	}
-	close(b.sent)
-	b.sent, b.waiting = nil, bytes.Buffer{}
+	close(b.moved)
+	b.moved, b.waiting = nil, bytes.Buffer{}
 }
 
-// flush reports whether all input has been sent within the time given.
+// flush waits while the session takes input, and reports whether all of it was sent.
 func (b *backlog) flush(patience time.Duration) bool {
-	b.mu.Lock()
-	sent := b.sent
-	b.mu.Unlock()
-	if sent == nil {
-		return true
-	}
-	select {
-	case <-sent:
-		return true
-	case <-time.After(patience):
-		return false
+	for {
+		b.mu.Lock()
+		moved, lost := b.moved, b.lost
+		b.mu.Unlock()
+		if moved == nil {
+			return !lost
+		}
+		select {
+		case <-moved:
+		case <-time.After(patience):
+			return false
+		}
 	}
 }

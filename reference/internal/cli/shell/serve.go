@@ -65,11 +65,14 @@ func (s *Shell) forwardKeys(ctx context.Context, a *device.Attachment, end conte
 	}
 	escapes, backlog := escapes{char: s.Escape}, newBacklog(a)
 	leave := func(why error) {
-		if !backlog.flush(stuckInput) {
-			s.Terminal.Say("\nbothy: The session is not reading, and some input was not sent.")
-		}
+		backlog.flush(stuckInput)
 		end(why)
 	}
+	defer func() {
+		if ctx.Err() != nil && !backlog.flush(stuckInput) { // after the end, writes fail at once
+			s.Terminal.Say("\nbothy: The paste was cut short, and some input was not sent.")
+		}
+	}()
 	s.Terminal.Forward(ctx, func(keys []byte) {
 		for len(keys) > 0 {
 			input, command, rest := escapes.scan(keys)

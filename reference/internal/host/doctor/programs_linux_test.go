@@ -19,7 +19,8 @@ func TestEveryInterpreterOfACommandIsChecked(t *testing.T) {
 		{"#!/usr/bin/env sh", "", ""},
 		{"#!/usr/bin/env lang", "program_location_untrusted", "/usr/local/bin/lang"},
 		{"#!/opt/tool/outer", "program_location_untrusted", "/opt/tool/inner"},
-		{"#!/home/alice/unseen", "profile_dropped", "/home/alice/unseen"},
+		{"#!/home/alice/unseen", "program_location_untrusted", "/home/alice"},
+		{"#!/opt/tool/missing", "profile_dropped", "/opt/tool/missing"},
 		{"#!/usr/bin/env bin/lang", "profile_dropped", "bin/lang"},
 		{"#!/usr/bin/env -S -i lang", "profile_dropped", "-i"},
 		{"#!lang", "profile_dropped", "#! line"},
@@ -39,8 +40,14 @@ func TestEveryInterpreterOfACommandIsChecked(t *testing.T) {
 			t.Errorf("%q: no %s names %s", c.line, c.code, c.names)
 		}
 	}
-	if len(findings) != len(cases)-1 {
+	if len(findings) != len(cases) { // the first case has none, and the one in a home is dropped too
 		t.Errorf("the findings are %+v", findings)
+	}
+
+	// A fault counts although the search ends behind it.
+	h.Sh(`printf '#!x\n' >/opt/tool/inner`)
+	if findings, _ = h.Doctor(); !slices.ContainsFunc(findings, func(f sandbox.Finding) bool { return f.Path == "/opt/tool/inner" && !f.OK }) {
+		t.Errorf("with a writable interpreter that cannot run, the findings are %+v", findings)
 	}
 
 	// Whoever can write a folder early on the PATH chooses what env finds.

@@ -24,23 +24,22 @@ func (d *Doctor) checkScript(program string, depth int) (faults []location.Fault
 	for _, name := range names {
 		switch {
 		case name == "" || depth == 0:
-			return nil, fmt.Sprintf("the #! line of %s cannot be followed; name the interpreter by its path", program)
+			return faults, fmt.Sprintf("the #! line of %s cannot be followed; name the interpreter by its path", program)
 		case strings.HasSuffix(name, "\r"):
-			return nil, fmt.Sprintf("%s has CRLF line ends, with which Linux cannot run a script", program)
+			return faults, fmt.Sprintf("%s has CRLF line ends, with which Linux cannot run a script", program)
 		}
 		found := false
 		for _, path := range candidates(name) {
 			interpreter := d.check(location.Program, path)
 			if faults = append(faults, interpreter.Faults...); runnable(interpreter) {
 				deeper, unknown := d.checkScript(interpreter.Path, depth-1)
-				if unknown != "" {
-					return nil, unknown
+				if faults, found = append(faults, deeper...), true; unknown != "" {
+					return faults, unknown
 				}
-				faults, found = append(faults, deeper...), true
 			}
 		}
 		if !found {
-			return nil, fmt.Sprintf("the service finds no program %s, the interpreter of %s", name, program)
+			return faults, fmt.Sprintf("the service finds no program %s, the interpreter of %s", name, program)
 		}
 	}
 	return faults, ""

@@ -34,6 +34,7 @@ type slot struct {
 	// Guarded by Pool.mu:
 	channel  *channel
 	sessions int
+	impostor error // met by warm, and kept for the next caller
 }
 
 // NewPool returns a pool that reaches helpers through manager.
@@ -130,8 +131,12 @@ func (p *Pool) channel(ctx context.Context, user string) (*channel, error) {
 		return nil, ctx.Err()
 	}
 	p.mu.Lock()
-	old := s.channel
+	old, impostor := s.channel, s.impostor
+	s.impostor = nil
 	p.mu.Unlock()
+	if impostor != nil {
+		return nil, impostor
+	}
 	if old != nil {
 		if old.ctx.Err() == nil {
 			return old, nil
@@ -180,17 +185,22 @@ func (p *Pool) dial(ctx context.Context, user string, s *slot) (*channel, error)
 	p.running.Go(c.listen)
 	p.running.Go(func() {
 		if p.supervise(user, s, c) {
-			p.warm(user)
+			p.warm(user, s)
 		}
 	})
 	return c, nil
 }
 
 // warm starts user's next helper ahead of need, since that is a third of an opening's time.
-func (p *Pool) warm(user string) {
+func (p *Pool) warm(user string, s *slot) {
 	ctx, cancel := context.WithTimeout(p.ctx, resetTimeout)
 	defer cancel()
-	_, _ = p.channel(ctx, user) // whoever needs it next meets the error again
+	// The next caller meets any other error again, but a wrong peer may answer only once (HST-27).
+	if _, err := p.channel(ctx, user); errors.Is(err, machine.ErrPeerMismatch) {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		s.impostor = err
+	}
 }
 
 // supervise waits for the channel to break, and has the manager clear up.

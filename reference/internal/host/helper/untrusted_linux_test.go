@@ -8,8 +8,10 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"testing"
 
+	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/internal/host/machine"
 )
 
@@ -47,6 +49,34 @@ func TestImpostorIsToldNothing(t *testing.T) {
 	if told := <-heard; !errors.Is(err, machine.ErrPeerMismatch) || len(told) > 0 {
 		t.Fatalf("got %v, and it heard %q", err, told)
 	}
+}
+
+// secondIsWrong is a manager whose second helper alone is an impostor.
+type secondIsWrong struct {
+	scripted
+	met atomic.Int32
+}
+
+func (m *secondIsWrong) Verify(context.Context, string, machine.Peer) error {
+	if m.met.Add(1) == 2 {
+		return machine.ErrPeerMismatch
+	}
+	return nil
+}
+
+// HST-27
+func TestImpostorMetAheadOfNeedIsReported(t *testing.T) {
+	t.Parallel()
+	m := &secondIsWrong{scripted: scripted{t: t, script: func(*wire) {}}}
+	pool := newPool(t, m)
+	_, err := pool.channel(t.Context(), "someone")
+	check(t, err)
+	pool.Hold("someone")() // retires the first helper, so the next one is started
+	testkit.Eventually(t, "the next helper", func() bool { return m.met.Load() == 2 })
+	testkit.Eventually(t, "a caller to hear of it", func() bool {
+		_, err := pool.channel(t.Context(), "someone")
+		return errors.Is(err, machine.ErrPeerMismatch)
+	})
 }
 
 // HST-5

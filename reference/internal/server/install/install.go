@@ -43,11 +43,12 @@ func Install(ctx context.Context, site Site, start bool) (plan.Plan, error) {
 	if !plan.Exists(stateDir) { // systemd would make it too late for a master secret from elsewhere
 		p.Run("install", "-d", "-m", "700", "-o", service, "-g", service, stateDir)
 	}
+	var cfg config.Config
 	var err error
 	if site == (Site{}) {
-		err = checkConfig()
+		cfg, err = existingConfig()
 	} else {
-		err = site.configure(&p)
+		cfg, err = site.configure(&p)
 	}
 	if err != nil {
 		return nil, err
@@ -58,12 +59,18 @@ func Install(ctx context.Context, site Site, start bool) (plan.Plan, error) {
 	}
 	p.Write(program, self, 0o755)
 	p.Write(unitFile, unit, 0o644)
-	if len(p) == 0 && (!start || plan.Run(ctx, "systemctl", "is-active", service) == nil) {
+	if len(p) == 0 && (!start || runsProgram(ctx)) {
 		return nil, nil
 	}
-	// The folder holds the TLS key, and may hold the database's password.
-	p.Run("chgrp", "-R", service, configDir)
-	p.Run("chmod", "-R", "g=rX,o=", configDir)
+	// These hold the TLS key, and may hold the database's password. A master secret beside them keeps its mode.
+	shared := []string{configDir, config.DefaultPath}
+	for _, file := range []string{cfg.Server.TLSCertFile, cfg.Server.TLSKeyFile} {
+		if filepath.Dir(file) == configDir {
+			shared = append(shared, file)
+		}
+	}
+	p.Run(append([]string{"chgrp", service}, shared...)...)
+	p.Run(append([]string{"chmod", "g=rX,o="}, shared...)...)
 	p.Run("systemctl", "enable", service) // also reloads the unit
 	if start {
 		p.Add(restart, "start or restart the server")
@@ -71,15 +78,22 @@ func Install(ctx context.Context, site Site, start bool) (plan.Plan, error) {
 	return p, nil
 }
 
-func checkConfig() error {
+// runsProgram reports whether the service runs, and from the installed file.
+func runsProgram(ctx context.Context) bool {
+	pid, _ := exec.CommandContext(ctx, "systemctl", "show", "--property=MainPID", "--value", service).Output()
+	running, _ := os.Readlink("/proc/" + strings.TrimSpace(string(pid)) + "/exe") // a replaced file has " (deleted)" added
+	return running == program
+}
+
+func existingConfig() (config.Config, error) {
 	if !plan.Exists(config.DefaultPath) {
-		return fmt.Errorf("there is no %s yet: add --url, --cert and --key, or write it first", config.DefaultPath)
+		return config.Config{}, fmt.Errorf("there is no %s yet: add --url, --cert and --key, or write it first", config.DefaultPath)
 	}
 	cfg, err := config.Load(config.DefaultPath, nil)
 	if err != nil {
-		return err
+		return cfg, err
 	}
-	return server.CheckCertificate(cfg)
+	return cfg, server.CheckCertificate(cfg)
 }
 
 // restart returns once the server listens, or with the reason why it does not.

@@ -26,26 +26,26 @@ tls_key_file = %q
 `
 
 // configure plans the site's files. It never replaces a configuration.
-func (s Site) configure(p *plan.Plan) error {
+func (s Site) configure(p *plan.Plan) (config.Config, error) {
 	cfg, err := s.config()
 	if err != nil {
-		return fmt.Errorf("--url: %w", err)
+		return cfg, fmt.Errorf("--url: %w", err)
 	}
 	cert, key, err := s.readPair(cfg.Hostname())
 	if err != nil {
-		return fmt.Errorf("--cert and --key: %w", err)
+		return cfg, fmt.Errorf("--cert and --key: %w", err)
 	}
 	want := cfg.Server
 	if !plan.Exists(config.DefaultPath) {
 		p.Write(config.DefaultPath, fmt.Appendf(nil, firstConfig, cfg.BaseURL(), want.Listen, want.TLSCertFile, want.TLSKeyFile), 0o640)
 	} else if old, err := config.Load(config.DefaultPath, nil); err != nil {
-		return err
+		return cfg, err
 	} else if old.BaseURL() != cfg.BaseURL() || old.Server.TLSCertFile != want.TLSCertFile || old.Server.TLSKeyFile != want.TLSKeyFile {
-		return fmt.Errorf("%s has another URL or other certificate files: edit it, and run install without --url, --cert and --key", config.DefaultPath)
+		return cfg, fmt.Errorf("%s has another URL or other certificate files: edit it and run systemctl restart bothy-server, or leave out --url, --cert and --key", config.DefaultPath)
 	}
 	p.Write(want.TLSCertFile, cert, 0o640)
 	p.Write(want.TLSKeyFile, key, 0o640)
-	return nil
+	return cfg, nil
 }
 
 func (s Site) config() (config.Config, error) {
