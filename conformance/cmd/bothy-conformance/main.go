@@ -7,6 +7,8 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+
+	"bothy.example/terminal/internal/version"
 )
 
 // errNotConforming gives exit code 1. The command has already said what is wrong.
@@ -22,6 +24,7 @@ func newRoot() *cobra.Command {
 
 Exit codes: 0 if everything passes, 1 if something does not conform,
 2 if the call or its input is unusable.`,
+		Version:       version.Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		RunE: func(cmd *cobra.Command, _ []string) error {
