@@ -44,6 +44,22 @@ func TestDemo(t *testing.T) {
 	}
 }
 
+// A container often sets no USER.
+func TestDemoTakesSHELLWithoutUSER(t *testing.T) {
+	t.Parallel()
+	shell := t.TempDir() + "/chosen"
+	if err := os.Symlink("/bin/sh", shell); err != nil {
+		t.Fatal(err)
+	}
+	var stdout testkit.Buffer
+	cmd := bothy(t, "demo")
+	cmd.Env = append(cmd.Env, "USER=", "HOME="+t.TempDir(), "SHELL="+shell)
+	cmd.Stdin, cmd.Stdout = strings.NewReader("echo $0; exit\n"), &stdout
+	if code := testkit.Start(t, cmd, &testkit.Buffer{}).ExitCode(); code != 0 || !strings.Contains(stdout.String(), "chosen") {
+		t.Errorf("exit code %d, output %q", code, &stdout)
+	}
+}
+
 func TestDemoEndsWhenItsOutputIsClosed(t *testing.T) {
 	t.Parallel()
 	r, w, _ := os.Pipe()

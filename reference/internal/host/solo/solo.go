@@ -82,10 +82,10 @@ func (m Machine) Command(_ context.Context, o machine.Opening) (machine.Command,
 
 // account is the invoking user as their environment describes them.
 func account() helper.Account {
-	a := helper.Account{Name: os.Getenv("USER"), Home: os.Getenv("HOME"), Shell: os.Getenv("SHELL")}
-	if a.Name == "" || a.Home == "" || !strings.HasPrefix(a.Shell, "/") {
-		listed, _ := helper.CurrentAccount() // a container may run as a user that is not listed
-		a = helper.Account{Name: cmp.Or(a.Name, listed.Name), Home: cmp.Or(a.Home, listed.Home), Shell: cmp.Or(listed.Shell, "/bin/sh")}
+	listed, _ := helper.CurrentAccount() // a container may run as a user that is not listed
+	a := helper.Account{Name: cmp.Or(os.Getenv("USER"), listed.Name), Home: cmp.Or(os.Getenv("HOME"), listed.Home), Shell: os.Getenv("SHELL")}
+	if !strings.HasPrefix(a.Shell, "/") {
+		a.Shell = cmp.Or(listed.Shell, "/bin/sh")
 	}
 	if info, err := os.Stat(a.Home); err != nil || !info.IsDir() {
 		a.Home = "/"
