@@ -45,6 +45,9 @@ type Config struct {
 	// ConfirmKey shows the hard warning for a changed host key, and reports
 	// whether the person agrees (DEV-23). Without it, nobody does.
 	ConfirmKey func(context.Context, KeyChange) bool
+	// OnRateLimit, if set, makes every request wait out a rate limit as [List]
+	// does, and is told of each wait. Without it, other requests return the refusal.
+	OnRateLimit func(wait time.Duration)
 	// TLS may name a private certificate authority.
 	TLS *tls.Config
 	// Dial replaces the making of TCP connections.

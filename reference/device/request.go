@@ -29,6 +29,8 @@ type Request struct {
 	Version int64
 	// Anonymous leaves the access token out, for the routes by which a device gets one.
 	Anonymous bool
+
+	page bool // of a list, which its caller could not take up again
 }
 
 // An HTTPError is a server's refusal. It unwraps to its [*api.Problem].
@@ -80,8 +82,16 @@ func (c *Client) call(ctx context.Context, r Request, answer any) error {
 	return c.forgetIfRevoked(err)
 }
 
-// send repeats a request while the server asks for its nonce (DEV-2).
 func (c *Client) send(ctx context.Context, r Request, accessToken string, answer any) error {
+	try := func() error { return c.sendWithNonce(ctx, r, accessToken, answer) }
+	if r.page || c.config.OnRateLimit != nil {
+		return c.waitOutRateLimit(ctx, try)
+	}
+	return try()
+}
+
+// sendWithNonce repeats a request while the server asks for its nonce (DEV-2).
+func (c *Client) sendWithNonce(ctx context.Context, r Request, accessToken string, answer any) error {
 	for retries := 0; ; retries++ {
 		err := c.sendOnce(ctx, r, accessToken, answer)
 		if !IsProblem(err, api.CodeUseDPoPNonce) || retries == maxNonceRetries {
@@ -162,8 +172,7 @@ func refusal(response *http.Response, body []byte) *HTTPError {
 		problem = &api.Problem{Code: "http_" + strconv.Itoa(response.StatusCode), Detail: http.StatusText(response.StatusCode)}
 	}
 	problem.Status = response.StatusCode
-	seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 31)
-	return &HTTPError{problem, time.Duration(seconds) * time.Second}
+	return &HTTPError{problem, retryAfter(response.Header)}
 }
 
 // Call is [Client.Do] for an answer of type T.
@@ -172,14 +181,18 @@ func Call[T any](ctx context.Context, c *Client, r Request) (answer T, err error
 	return answer, err
 }
 
-const maxPages = 100_000
+const (
+	maxPages = 100_000
+	pageSize = "1000" // the most that the API allows, since each page counts against the rate limit
+)
 
-// List fetches every page of the list at path.
+// List fetches every page of the list at path. When it meets a rate limit it
+// waits as the server says, for at most a minute a page.
 func List[T any](ctx context.Context, c *Client, path string, filter url.Values) ([]T, error) {
-	items, query := []T{}, url.Values{}
+	items, query := []T{}, url.Values{"limit": {pageSize}}
 	maps.Copy(query, filter)
 	for range maxPages {
-		page, err := Call[api.Page[T]](ctx, c, Request{Method: http.MethodGet, Path: path, Query: query})
+		page, err := Call[api.Page[T]](ctx, c, Request{Method: http.MethodGet, Path: path, Query: query, page: true})
 		if err != nil {
 			return nil, err
 		}

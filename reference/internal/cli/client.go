@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"time"
 
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/internal/cli/home"
@@ -47,6 +48,11 @@ func (a *app) useLogin(dir home.Dir, login *home.Login) (err error) {
 	config := device.Config{
 		Server: login.Server, Key: login.Signer(), Tokens: login.Tokens, SaveTokens: dir.SaveTokens(login),
 		Pins: dir.Pins(login.Server), ConfirmKey: a.confirmKey, StepUp: a.approveInBrowser,
+	}
+	config.OnRateLimit = func(wait time.Duration) {
+		if wait > 2*time.Second { // a shorter one passes for a slow answer
+			a.terminal.Say("The server asks for a pause of %s.", wait.Round(time.Second))
+		}
 	}
 	if login.StepUpKey != nil && !a.passkey {
 		config.StepUp = a.unlockAndStepUp(login.StepUpKey)
