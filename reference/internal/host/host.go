@@ -113,7 +113,7 @@ func newService(ctx context.Context, stop context.CancelCauseFunc, o Options, di
 	s.judge = newJudge(ctx, s)
 	s.sessions = sessions.New(sessions.Options{
 		Config: o.Config, Client: s.client, State: dir, Helpers: o.Helpers, Launcher: o.Launcher, Log: o.Log,
-		Check: func() { s.judge.run(false) }, Confirm: o.Confirm, Observe: o.Observe,
+		Check: s.judge.beforePTY, Confirm: o.Confirm, Observe: o.Observe,
 	})
 	return s, nil
 }

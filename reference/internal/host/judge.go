@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -20,8 +21,9 @@ type judge struct {
 	recheck chan struct{} // a run is wanted
 	ruled   chan struct{} // there is a new verdict
 
-	turn sync.Mutex
-	runs atomic.Uint64 // that have begun
+	turn     chan struct{} // a lock that an opening can stop waiting for
+	runs     atomic.Uint64 // that have begun
+	enforced uint64        // the number of the last run that was completed; it needs the turn
 
 	mu       sync.Mutex
 	declared protocol.LLMCredentials // by the server
@@ -32,7 +34,10 @@ type judge struct {
 }
 
 func newJudge(ctx context.Context, s *service) *judge {
-	return &judge{service: s, ctx: ctx, recheck: make(chan struct{}, 1), ruled: make(chan struct{}, 1), declared: s.state.Declaration()}
+	return &judge{
+		service: s, ctx: ctx, declared: s.state.Declaration(),
+		recheck: make(chan struct{}, 1), ruled: make(chan struct{}, 1), turn: make(chan struct{}, 1),
+	}
 }
 
 func (j *judge) repeat() {
@@ -49,30 +54,65 @@ func (j *judge) repeat() {
 	}
 }
 
-// run returns the verdict of a run that began after the call. Openings that
-// wait at the same time share one.
+// run makes a run that no opening waits for.
 func (j *judge) run(full bool) machine.Verdict {
+	j.turn <- struct{}{}
+	defer func() { <-j.turn }()
+	return j.check(j.ctx, full, false)
+}
+
+// beforePTY returns nil once a run that began after the call has been
+// enforced (HST-17). Openings that wait at the same time share one.
+func (j *judge) beforePTY(ctx context.Context) error {
 	seen := j.runs.Load()
-	j.turn.Lock()
-	defer j.turn.Unlock()
+	done := make(chan bool, 1)
+	go func() { // a full run outlasts the opening that set it off
+		select {
+		case j.turn <- struct{}{}:
+			defer func() { <-j.turn }()
+		case <-ctx.Done():
+			return
+		}
+		if j.enforced <= seen || j.outdated() {
+			j.check(ctx, false, true)
+		}
+		done <- j.enforced > seen
+	}()
+	select {
+	case completed := <-done:
+		if completed && ctx.Err() == nil {
+			return nil
+		}
+	case <-ctx.Done():
+	}
+	return fmt.Errorf("the checks before the PTY did not finish: %w", cmp.Or(ctx.Err(), j.ctx.Err()))
+}
+
+// outdated reports whether the declaration has changed since the last verdict.
+func (j *judge) outdated() bool {
 	j.mu.Lock()
-	declared, verdict := j.declared, j.verdict
+	defer j.mu.Unlock()
+	return j.declared != j.judged
+}
+
+// check makes a run, and enforces its verdict unless it was cut short. It needs the turn.
+func (j *judge) check(ctx context.Context, full, opening bool) machine.Verdict {
+	j.mu.Lock()
+	declared := j.declared
 	full = full || declared != j.judged
 	j.mu.Unlock()
-	if !full && j.runs.Load() != seen {
-		return verdict
-	}
-	j.runs.Add(1)
 	s, check := j.service, j.service.Checks.Quick
-	if full {
-		check = s.Checks.Full
+	if full { // later runs build on its results, so only the service's end cuts it short
+		ctx, check, opening = j.ctx, s.Checks.Full, false
 	}
-	verdict = check(j.ctx, machine.Situation{
+	number := j.runs.Add(1)
+	verdict := check(ctx, machine.Situation{
 		ServerURL: s.client.Identity.ServerURL, LLMCredentials: declared, EverBound: s.state.EverBound(),
-		Recheck: func() { signal(j.recheck) },
+		Opening: opening, Recheck: func() { signal(j.recheck) },
 	})
-	if j.ctx.Err() == nil { // else the checks were cut short, and the service is stopping
+	if ctx.Err() == nil && j.ctx.Err() == nil {
 		j.enforce(verdict, declared)
+		j.enforced = number
 	}
 	return verdict
 }

@@ -1,10 +1,12 @@
 package host_test
 
 import (
+	"context"
 	"errors"
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -66,6 +68,44 @@ func TestChecksRunBeforeEveryPTY(t *testing.T) {
 		peer.Equal(r.s, "ADM-21", "the bound accounts", "term-a", strings.Join(bound, " "))
 		r.find(nil) // NoStart does not stop a service that runs
 		r.open("term-b").echoes()
+	})
+}
+
+// stalling is the rig's checks, whose first run for an opening lasts until it is cancelled.
+type stalling struct {
+	*rig
+	began chan context.Context
+	once  sync.Once
+}
+
+func (c *stalling) Quick(ctx context.Context, s machine.Situation) machine.Verdict {
+	v := c.rig.Quick(ctx, s)
+	c.once.Do(func() {
+		c.began <- ctx
+		<-ctx.Done()
+		v.Halt = protocol.DetailHelperUntrusted // as when the call to a helper is cut short
+	})
+	return v
+}
+
+// HST-17
+func TestAnOpeningsChecksAreBoundedAndEndWithIt(t *testing.T) {
+	t.Parallel()
+	script(t, func(r *rig) {
+		checks := &stalling{rig: r, began: make(chan context.Context, 1)}
+		r.options.Checks = checks
+		r.start()
+		r.Login()
+		abandoned := r.ask(protocol.NewID(), token.Open, "term-a")
+		ctx := <-checks.began
+		if deadline, bounded := ctx.Deadline(); !bounded || time.Until(deadline) > 15*time.Second {
+			t.Errorf("the checks may go on until %v", deadline)
+		}
+		r.Control.Send(message.SessionClose{SessionID: abandoned.id, CloseReason: protocol.ReasonClientClosed})
+		r.open("term-b").echoes()
+		if !errors.Is(ctx.Err(), context.Canceled) || strings.Contains(r.logged(), "helper_untrusted") {
+			t.Errorf("the abandoned checks ended with %v", ctx.Err())
+		}
 	})
 }
 

@@ -92,7 +92,7 @@ func (d *Doctor) renew(ctx context.Context, s machine.Situation) {
 
 // run is every run's share. Whatever a helper has not yet answered since the last full run is asked again.
 func (d *Doctor) run(ctx context.Context, s machine.Situation) machine.Verdict {
-	if !d.located {
+	if !d.located && !s.Opening {
 		d.serverHost, d.located = checkServerHost(ctx, s.ServerURL)
 	}
 	programs := d.checkPrograms(s.LLMCredentials)

@@ -97,7 +97,7 @@ func (d *Doctor) scanAll(ctx context.Context, recheck func()) (findings []Findin
 }
 
 func (d *Doctor) startScan(ctx context.Context, p *person, recheck func()) *scan {
-	ctx, cancel := context.WithTimeout(ctx, d.Config.EntryScanTimeout.Duration)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), d.Config.EntryScanTimeout.Duration)
 	s, name, locations := &scan{cancel: cancel, done: make(chan struct{})}, p.Name, d.locations(p)
 	d.mu.Lock()
 	p.scan = s

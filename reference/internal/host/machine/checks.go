@@ -17,10 +17,11 @@ import (
 type Checks interface {
 	// Full runs all eleven checks: at start, when the declaration changes,
 	// and on the operator's command. Work that outlasts the call, such as the
-	// entry scan, may go on until ctx ends, which is when the service stops.
+	// entry scan, may go on until the helpers are closed.
 	Full(ctx context.Context, s Situation) Verdict
 	// Quick runs the checks that precede every PTY and recur at the interval.
-	// The others keep the results of the last full run.
+	// The others keep the results of the last full run. If ctx ends, it returns
+	// soon, and its verdict is dropped.
 	Quick(ctx context.Context, s Situation) Verdict
 }
 
@@ -29,6 +30,8 @@ type Situation struct {
 	ServerURL      string
 	LLMCredentials protocol.LLMCredentials // as last declared; none before the first login
 	EverBound      []string                // every session user that was ever tied to a person
+	// Opening says that a PTY waits for this run, which then does only what HST-17 asks for.
+	Opening bool
 	// Recheck asks for a Quick run soon, as when an entry scan has finished. It does not block.
 	Recheck func()
 }

@@ -2,10 +2,15 @@ package machine
 
 import (
 	"context"
+	"time"
 
 	"bothy.example/terminal/reference/internal/host/config"
 	"bothy.example/terminal/reference/protocol"
 )
+
+// OpeningTimeout bounds the checks and the launcher of one opening together.
+// It is below the 20 s after which a server gives an opening up by default.
+const OpeningTimeout = 15 * time.Second
 
 // A Launcher says what a profile starts. It is asked after the checks that
 // precede a PTY have passed.

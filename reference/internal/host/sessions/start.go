@@ -42,7 +42,6 @@ func (c *connection) begin(start frame.Frame) {
 		c.attach(size)
 		return
 	}
-	c.table.Check() // HST-17
 	command, err := c.command()
 	if err == nil {
 		err = c.reserve()
@@ -78,6 +77,11 @@ func (c *connection) cleared(bindings map[string]protocol.ID) error {
 }
 
 func (c *connection) command() (machine.Command, error) {
+	ctx, cancel := context.WithTimeout(c.ctx, machine.OpeningTimeout)
+	defer cancel()
+	if err := c.table.Check(ctx); err != nil { // HST-17
+		return machine.Command{}, err
+	}
 	t, bindings := c.table, c.table.State.Bindings()
 	t.mu.Lock()
 	err := c.cleared(bindings)
@@ -88,7 +92,7 @@ func (c *connection) command() (machine.Command, error) {
 	}
 	profiles := opening.Verdict.Profiles
 	opening.Profile = profiles[slices.IndexFunc(profiles, func(p config.Profile) bool { return p.Name == c.claims.Prf })]
-	return t.Launcher.Command(c.ctx, opening)
+	return t.Launcher.Command(ctx, opening)
 }
 
 // reserve takes the session's one PTY for this connection, and binds the account.

@@ -35,8 +35,8 @@ type Options struct {
 	Helpers  *helper.Pool
 	Launcher machine.Launcher
 	Log      *slog.Logger
-	// Check runs the checks that precede a PTY, which end in a call of Enforce.
-	Check   func()
+	// Check runs the checks that precede a PTY, which end in a call of Enforce unless it fails.
+	Check   func(context.Context) error
 	Confirm func(context.Context, local.Request) bool
 	Observe func(Observation) // may be nil
 }
