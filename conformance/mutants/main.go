@@ -4,12 +4,13 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -20,6 +21,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"bothy.example/terminal/conformance/internal/suite"
+	"bothy.example/terminal/internal/interrupt"
 )
 
 // A mutant is one fault, the case that catches it, and the requirement that the failure cites.
@@ -35,7 +37,9 @@ func main() {
 	runner := flag.String("runner", "bin/bothy-conformance", "the runner's `file`")
 	only := flag.String("run", "", "only the mutants whose case matches this regular `expression`")
 	flag.Parse()
-	if err := run(*runner, *only); err != nil {
+	ctx, stop := interrupt.Context(context.Background())
+	err := run(ctx, *runner, *only)
+	if stop(); err != nil {
 		fmt.Fprintln(os.Stderr, "mutants:", err)
 		os.Exit(1)
 	}
@@ -47,7 +51,7 @@ type trial struct {
 	outcome error // nil when it is caught
 }
 
-func run(runner, only string) error {
+func run(ctx context.Context, runner, only string) error {
 	pattern, err := regexp.Compile(only)
 	if err != nil {
 		return err
@@ -60,8 +64,8 @@ func run(runner, only string) error {
 				trials, cases = append(trials, &trial{mutant: m, role: role}), append(cases, m.catcher)
 			}
 		}
-		if err := passUnharmed(runner, role, cases); err != nil {
-			return err
+		if err := passUnharmed(ctx, runner, role, cases); err != nil {
+			return cmp.Or(context.Cause(ctx), err)
 		}
 	}
 	if len(trials) == 0 {
@@ -70,9 +74,11 @@ func run(runner, only string) error {
 	var group errgroup.Group
 	group.SetLimit(runtime.NumCPU() + 1) // some wait for a timeout
 	for _, t := range trials {
-		group.Go(func() error { t.outcome = t.try(runner); return nil })
+		group.Go(func() error { t.outcome = t.try(ctx, runner); return nil })
 	}
-	_ = group.Wait()
+	if _ = group.Wait(); ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
 	return printTable(trials)
 }
 
@@ -92,11 +98,11 @@ func printTable(trials []*trial) error {
 }
 
 // passUnharmed shows that it is the fault that fails a case.
-func passUnharmed(runner, role string, cases []string) error {
+func passUnharmed(ctx context.Context, runner, role string, cases []string) error {
 	if len(cases) == 0 {
 		return nil
 	}
-	results, err := judge(runner, role, nil, cases, "60s")
+	results, err := judge(ctx, runner, role, nil, cases, "60s")
 	if err != nil {
 		return err
 	}
@@ -108,8 +114,8 @@ func passUnharmed(runner, role string, cases []string) error {
 	return nil
 }
 
-func (t *trial) try(runner string) error {
-	results, err := judge(runner, t.role, &t.mutant, []string{t.catcher}, "7s")
+func (t *trial) try(ctx context.Context, runner string) error {
+	results, err := judge(ctx, runner, t.role, &t.mutant, []string{t.catcher}, "7s")
 	switch {
 	case err != nil:
 		return err
@@ -135,7 +141,7 @@ func (m *mutant) apply(root string) (path, text string, err error) {
 }
 
 // build makes the adapter in dir, with the fault m if that is not nil.
-func build(dir string, m *mutant) (string, error) {
+func build(ctx context.Context, dir string, m *mutant) (string, error) {
 	adapter, overlay, patched := filepath.Join(dir, "adapter"), filepath.Join(dir, "overlay.json"), filepath.Join(dir, "patched.go")
 	replaced := map[string]string{}
 	if m != nil {
@@ -151,24 +157,24 @@ func build(dir string, m *mutant) (string, error) {
 	if err := os.WriteFile(overlay, text, 0o600); err != nil {
 		return "", err
 	}
-	if out, err := exec.Command("go", "build", "-overlay", overlay, "-buildvcs=false", "-ldflags=-s -w", "-o", adapter, "./reference/cmd/bothy-adapter").CombinedOutput(); err != nil {
+	if out, err := interrupt.Command(ctx, "go", "build", "-overlay", overlay, "-buildvcs=false", "-ldflags=-s -w", "-o", adapter, "./reference/cmd/bothy-adapter").CombinedOutput(); err != nil {
 		return "", fmt.Errorf("it does not build: %w\n%s", err, out)
 	}
 	return adapter, nil
 }
 
-func judge(runner, role string, m *mutant, cases []string, timeout string) ([]*suite.Result, error) {
+func judge(ctx context.Context, runner, role string, m *mutant, cases []string, timeout string) ([]*suite.Result, error) {
 	dir, err := os.MkdirTemp("", "mutant")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	adapter, err := build(dir, m)
+	adapter, err := build(ctx, dir, m)
 	if err != nil {
 		return nil, err
 	}
 	file := filepath.Join(dir, "report.json")
-	cmd := exec.Command(runner, role, "--run", "^("+strings.Join(cases, "|")+")$", "--level", "hardened", "--timeout", timeout, "--json", file, "--", adapter)
+	cmd := interrupt.Command(ctx, runner, role, "--run", "^("+strings.Join(cases, "|")+")$", "--level", "hardened", "--timeout", timeout, "--json", file, "--", adapter)
 	out, err := cmd.CombinedOutput()
 	if code := cmd.ProcessState.ExitCode(); code != 0 && code != 1 {
 		return nil, fmt.Errorf("the runner gives no verdict: %w\n%s", err, out)

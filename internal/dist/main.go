@@ -5,15 +5,16 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"log"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
+	"bothy.example/terminal/internal/interrupt"
 	"bothy.example/terminal/internal/version"
 )
 
@@ -22,19 +23,21 @@ func main() {
 	if len(os.Args) < 4 {
 		log.Fatal("usage: dist FOLDER OS/ARCH,... PACKAGE...")
 	}
-	if err := release(os.Args[1], strings.Split(os.Args[2], ","), os.Args[3:]); err != nil {
+	ctx, stop := interrupt.Context(context.Background())
+	err := release(ctx, os.Args[1], strings.Split(os.Args[2], ","), os.Args[3:])
+	if stop(); err != nil {
 		log.Fatal("dist: ", err)
 	}
 }
 
-func release(out string, platforms, packages []string) error {
+func release(ctx context.Context, out string, platforms, packages []string) error {
 	if err := os.MkdirAll(out, 0o755); err != nil {
 		return err
 	}
 	var sums bytes.Buffer
 	for _, platform := range platforms {
 		goos, goarch, _ := strings.Cut(platform, "/")
-		files, err := contents(goos, goarch, packages)
+		files, err := contents(ctx, goos, goarch, packages)
 		if err != nil {
 			return fmt.Errorf("%s: %w", platform, err)
 		}
@@ -57,14 +60,14 @@ func release(out string, platforms, packages []string) error {
 }
 
 // contents returns an archive's files by their paths in it.
-func contents(goos, goarch string, packages []string) (map[string][]byte, error) {
+func contents(ctx context.Context, goos, goarch string, packages []string) (map[string][]byte, error) {
 	bin, err := os.MkdirTemp("", "bothy-dist-")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(bin)
 	goTool := func(args ...string) ([]byte, error) {
-		cmd := exec.Command("go", append(args, packages...)...)
+		cmd := interrupt.Command(ctx, "go", append(args, packages...)...)
 		cmd.Env, cmd.Stderr = append(os.Environ(), "GOOS="+goos, "GOARCH="+goarch, "CGO_ENABLED=0"), os.Stderr
 		return cmd.Output()
 	}
@@ -75,7 +78,7 @@ func contents(goos, goarch string, packages []string) (map[string][]byte, error)
 	if err != nil {
 		return nil, err
 	}
-	goRoot, err := exec.Command("go", "env", "GOROOT").Output()
+	goRoot, err := interrupt.Command(ctx, "go", "env", "GOROOT").Output()
 	if err != nil {
 		return nil, err
 	}

@@ -8,16 +8,15 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/signal"
 	"path"
 	"path/filepath"
 	"runtime"
 	"sync"
-	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"bothy.example/terminal/internal/interrupt"
 	"bothy.example/terminal/internal/tlc"
 )
 
@@ -65,7 +64,7 @@ func run() error {
 }
 
 func checkAll(suite *tlc.Suite, names []string) error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := interrupt.Context(context.Background())
 	defer stop()
 	var group errgroup.Group
 	group.SetLimit(max(*jobs, 1))

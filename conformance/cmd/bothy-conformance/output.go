@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +19,22 @@ import (
 	"bothy.example/terminal/conformance/internal/report"
 	"bothy.example/terminal/conformance/internal/suite"
 )
+
+// A watchedOutput ends the run when nobody reads it any more, as behind head.
+type watchedOutput struct {
+	io.Writer
+	fail context.CancelCauseFunc
+	err  error
+}
+
+func (w *watchedOutput) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	if err != nil {
+		w.err = err
+		w.fail(err)
+	}
+	return n, err
+}
 
 type reportFile struct {
 	flag, path string

@@ -1,16 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"text/tabwriter"
 	"time"
 
@@ -20,6 +18,7 @@ import (
 	"bothy.example/terminal/conformance/internal/offlinecases"
 	"bothy.example/terminal/conformance/internal/report"
 	"bothy.example/terminal/conformance/internal/suite"
+	"bothy.example/terminal/internal/interrupt"
 	"bothy.example/terminal/spec"
 )
 
@@ -58,9 +57,14 @@ func (o *options) addTo(cmd *cobra.Command, jobs int) *cobra.Command {
 	flags.BoolVarP(&o.verbose, "verbose", "v", false, "print every case, every failure in full, and the adapter's standard error")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		o.command = args
-		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+		ctx, stop := interrupt.Context(cmd.Context())
 		defer stop()
-		return o.execute(ctx, cmd)
+		ctx, fail := context.WithCancelCause(ctx)
+		defer fail(nil)
+		out := &watchedOutput{Writer: cmd.OutOrStdout(), fail: fail}
+		cmd.SetOut(out)
+		err := o.execute(ctx, cmd)
+		return cmp.Or(out.err, err)
 	}
 	return cmd
 }
