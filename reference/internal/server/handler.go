@@ -47,22 +47,23 @@ func (s *Server) addProbes(mux *http.ServeMux) {
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		if s.draining.Load() {
 			probeAnswer(w, http.StatusServiceUnavailable, "shutting down")
-		} else if !s.databaseAnswers() {
-			probeAnswer(w, http.StatusServiceUnavailable, "the database does not answer")
+		} else if !s.databaseReady() {
+			probeAnswer(w, http.StatusServiceUnavailable, "the database does not answer, or takes no writes")
 		} else {
 			probeAnswer(w, http.StatusOK, "ok")
 		}
 	})
 }
 
-// databaseAnswers shares one query among all who ask at once, since anyone may ask.
-func (s *Server) databaseAnswers() bool {
-	_, err, _ := s.pings.Do("", func() (any, error) {
-		ctx, cancel := context.WithTimeout(context.Background(), readyTimeout)
-		defer cancel()
-		return nil, s.db.Ping(ctx)
-	})
-	return err == nil
+// databaseReady shares one check among all who ask at once, since anyone may ask.
+// A check that is slow goes on without them, as it may be looking for the primary.
+func (s *Server) databaseReady() bool {
+	select {
+	case result := <-s.pings.DoChan("", func() (any, error) { return nil, s.db.Ready(context.Background()) }):
+		return result.Err == nil
+	case <-time.After(readyTimeout):
+		return false
+	}
 }
 
 func probeAnswer(w http.ResponseWriter, status int, text string) {

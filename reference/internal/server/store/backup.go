@@ -41,6 +41,7 @@ func tables(format int64) (names []string) {
 // Backup writes one snapshot of a database to w. It leaves the database in the
 // format it has, so that it can be taken just before an upgrade.
 func Backup(ctx context.Context, o Options, w io.Writer) error {
+	o.onlyReads = true
 	db, err := open(ctx, o, 0)
 	if err != nil {
 		return err

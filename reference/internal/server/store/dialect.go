@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"crypto/rand"
 	"database/sql"
 	"database/sql/driver"
 	"errors"
@@ -15,9 +14,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 	"modernc.org/sqlite"
 	sqlitelib "modernc.org/sqlite/lib"
@@ -59,36 +56,6 @@ func connectSQLite(o Options) (*DB, error) {
 	return &DB{pool: sql.OpenDB(pool), writer: sql.OpenDB(writer), dialect: dialect{
 		name: goose.DialectSQLite3, oneWriter: true, lockFile: file + ".lock",
 	}}, nil
-}
-
-func connectPostgres(o Options) (*DB, error) {
-	writer, err := postgresConfig(o.URL)
-	if err != nil {
-		return nil, err
-	}
-	pool := writer.Copy()
-	pool.RuntimeParams["synchronous_commit"] = "off"
-	// A node that dies inside Write must not keep the lock.
-	writer.RuntimeParams["idle_in_transaction_session_timeout"] = strconv.FormatInt(timeout.Milliseconds(), 10)
-	// Each statement must see what the lock's last holder committed.
-	writer.RuntimeParams["default_transaction_isolation"] = "read committed"
-	return &DB{pool: stdlib.OpenDB(*pool), writer: stdlib.OpenDB(*writer), node: rand.Text(), dialect: dialect{
-		name:     goose.DialectPostgres,
-		lock:     `SELECT pg_advisory_xact_lock(7093013773953754161)`,
-		patience: `SET LOCAL idle_in_transaction_session_timeout = 0`,
-		notify:   `SELECT pg_notify('` + channel + `', $1)`,
-	}}, nil
-}
-
-func postgresConfig(url string) (*pgx.ConnConfig, error) {
-	config, err := pgx.ParseConfig(url)
-	if err != nil {
-		return nil, errors.New("database.url is not a usable PostgreSQL URL") // the cause may quote the password
-	}
-	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = timeout
-	}
-	return config, nil
 }
 
 // classify marks the errors that say nothing about the statement, only that

@@ -4,9 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"bothy.example/terminal/reference/protocol"
 )
@@ -71,11 +73,19 @@ func (db *DB) publish(ctx context.Context, q Querier, notes ...Note) error {
 
 // startListening returns once no note can be missed, and then listens until Close.
 func (db *DB) startListening(ctx context.Context, o Options) error {
-	if db.dialect.notify == "" {
+	if db.dialect.notify == "" || o.onlyReads {
 		return nil
 	}
-	conn, err := listen(ctx, o.URL)
+	config, err := postgresConfig(o)
 	if err != nil {
+		return err
+	}
+	conn, err := listen(ctx, config)
+	if err != nil {
+		return classify(err)
+	}
+	if err := db.hearItself(ctx, conn); err != nil {
+		conn.Close(ctx)
 		return err
 	}
 	ctx, db.stop = context.WithCancel(context.WithoutCancel(ctx))
@@ -84,7 +94,7 @@ func (db *DB) startListening(ctx context.Context, o Options) error {
 			if err := db.receive(ctx, conn); ctx.Err() == nil {
 				o.Log.Warn("lost the database's notifications; reconnecting", "error", err)
 			}
-			if conn = relisten(ctx, o.URL); conn != nil {
+			if conn = relisten(ctx, config); conn != nil {
 				o.Log.Info("receiving the database's notifications again")
 				db.deliver(Note{Kind: Resync})
 			}
@@ -93,13 +103,22 @@ func (db *DB) startListening(ctx context.Context, o Options) error {
 	return nil
 }
 
-func listen(ctx context.Context, url string) (*pgx.Conn, error) {
+// hearItself fails behind a pooler that lends a connection for one transaction only.
+func (db *DB) hearItself(ctx context.Context, conn *pgx.Conn) error {
+	if _, err := db.writer.ExecContext(ctx, db.dialect.notify, ""); err != nil {
+		return classify(err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	if _, err := conn.WaitForNotification(ctx); err != nil {
+		return fmt.Errorf("its notifications do not arrive; a connection pooler has to run in session mode: %w", err)
+	}
+	return nil
+}
+
+func listen(ctx context.Context, config *pgx.ConnConfig) (*pgx.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	config, err := postgresConfig(url)
-	if err != nil {
-		return nil, err
-	}
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
 		return nil, err
@@ -112,14 +131,14 @@ func listen(ctx context.Context, url string) (*pgx.Conn, error) {
 }
 
 // relisten returns nil only when ctx has ended.
-func relisten(ctx context.Context, url string) *pgx.Conn {
+func relisten(ctx context.Context, config *pgx.ConnConfig) *pgx.Conn {
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-time.After(relistenDelay):
 		}
-		if conn, err := listen(ctx, url); err == nil {
+		if conn, err := listen(ctx, config); err == nil {
 			return conn
 		}
 	}
@@ -131,9 +150,9 @@ func (db *DB) receive(ctx context.Context, conn *pgx.Conn) error {
 		wait, cancel := context.WithTimeout(ctx, listenerProbe)
 		n, err := conn.WaitForNotification(wait)
 		cancel()
-		if errors.Is(err, context.DeadlineExceeded) { // a dead connection is silent too
+		if errors.Is(err, context.DeadlineExceeded) { // a dead connection is silent too, and so is a former primary
 			wait, cancel = context.WithTimeout(ctx, listenerProbe)
-			err = conn.Ping(wait)
+			err = pgconn.ValidateConnectTargetSessionAttrsReadWrite(wait, conn.PgConn())
 			cancel()
 		}
 		if err != nil {

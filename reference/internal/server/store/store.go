@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -31,18 +32,22 @@ type Options struct {
 	File           string // SQLite otherwise
 	MaxConnections int
 	Log            *slog.Logger
+
+	onlyReads bool // so a database that takes no writes will do
 }
 
 // A DB is an open database. Its Exec takes no write lock, and a power failure
 // may lose its last moments: it is for leases, spent proofs and the like, never for a revocation.
 // Inside Write, use the Tx alone.
 type DB struct {
-	pool    *sql.DB
-	writer  *sql.DB       // one connection, which syncs every commit
-	turn    chan struct{} // held by this node's writer
-	dialect dialect
-	format  int64
-	node    string // tells this node's notes from the others'
+	pool     *sql.DB
+	writer   *sql.DB       // one connection, which syncs every commit
+	turn     chan struct{} // held by this node's writer
+	dialect  dialect
+	format   int64
+	node     string // tells this node's notes from the others'
+	log      *slog.Logger
+	refusing atomic.Bool // a write has failed, and Ready has not seen one succeed since
 
 	mu          sync.RWMutex
 	subscribers []func(Note)
@@ -64,13 +69,13 @@ func open(ctx context.Context, o Options, version int64) (*DB, error) {
 	if err != nil {
 		return nil, fmt.Errorf("opening the database: %w", err)
 	}
-	db.turn = make(chan struct{}, 1)
+	db.turn, db.log = make(chan struct{}, 1), o.Log
 	db.writer.SetMaxOpenConns(1)
 	db.pool.SetMaxOpenConns(max(o.MaxConnections, 2))
 	db.pool.SetMaxIdleConns(max(o.MaxConnections, 2))
 	db.pool.SetConnMaxIdleTime(5 * time.Minute)
-	if err = db.migrate(ctx, version); err == nil {
-		err = db.startListening(ctx, o)
+	if err = db.startListening(ctx, o); err == nil { // first, as it finds a pooler that would break the migration's lock
+		err = db.migrate(ctx, version)
 	}
 	if err != nil {
 		db.Close()
@@ -88,12 +93,6 @@ func (db *DB) Close() error {
 	return errors.Join(db.pool.Close(), db.writer.Close())
 }
 
-// Ping reports whether the database answers.
-func (db *DB) Ping(ctx context.Context) error {
-	var one int
-	return db.Row(ctx, `SELECT 1`).Scan(&one)
-}
-
 // Exec runs a statement and returns the number of rows it changed.
 func (db *DB) Exec(ctx context.Context, query string, args ...any) (int64, error) {
 	if db.dialect.oneWriter { // queueing here is quicker than SQLite's polling
@@ -103,7 +102,8 @@ func (db *DB) Exec(ctx context.Context, query string, args ...any) (int64, error
 		}
 		defer release()
 	}
-	return exec(ctx, db.pool, query, args)
+	rows, err := exec(ctx, db.pool, query, args)
+	return rows, db.noteRefusal(err)
 }
 
 // Row runs a query for one row when that row is scanned.

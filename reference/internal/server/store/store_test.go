@@ -163,8 +163,8 @@ func TestNotesReachEachNodeOnceAndAnOutageIsMadeUpFor(t *testing.T) {
 		if err := here.Write(t.Context(), func(*store.Tx) error { return nil }); !errors.Is(err, store.ErrUnavailable) {
 			t.Errorf("a write in an outage gave %v", err)
 		}
-		if err := here.Ping(t.Context()); !errors.Is(err, store.ErrUnavailable) {
-			t.Errorf("a read in an outage gave %v", err)
+		if err := here.Ready(t.Context()); !errors.Is(err, store.ErrUnavailable) {
+			t.Errorf("Ready in an outage gave %v", err)
 		}
 	}
 	end()

@@ -15,6 +15,7 @@ type Tx struct {
 	rightsChanged bool
 	notes         []Note
 	afterCommit   []func()
+	undo          []func()
 }
 
 // Write runs change in a transaction, and commits it unless change fails.
@@ -41,7 +42,7 @@ func (db *DB) WriteLong(ctx context.Context, change func(*Tx) error) error {
 func (db *DB) write(ctx context.Context, limit time.Duration, change func(*Tx) error) error {
 	tx, err := db.commit(ctx, limit, change)
 	if err != nil {
-		return err
+		return db.noteRefusal(err)
 	}
 	for _, f := range tx.afterCommit {
 		f()
@@ -67,6 +68,11 @@ func (db *DB) commit(ctx context.Context, limit time.Duration, change func(*Tx) 
 	}
 	defer inner.Rollback() //nolint:errcheck // after a commit it fails, and before one the first error counts
 	tx := &Tx{tx: inner}
+	defer func() {
+		for _, f := range tx.undo {
+			f()
+		}
+	}()
 	if db.dialect.lock != "" {
 		if _, err := tx.Exec(ctx, db.dialect.lock); err != nil {
 			return nil, err
@@ -82,7 +88,11 @@ func (db *DB) commit(ctx context.Context, limit time.Duration, change func(*Tx) 
 	if err := db.publish(ctx, tx, tx.notes...); err != nil {
 		return nil, err
 	}
-	return tx, classify(inner.Commit())
+	if err := inner.Commit(); err != nil {
+		return nil, classify(err)
+	}
+	tx.undo = nil
+	return tx, nil
 }
 
 // Now returns the time as a column would hold it.
@@ -121,6 +131,10 @@ func (tx *Tx) Notify(n Note) { tx.notes = append(tx.notes, n) }
 
 // AfterCommit runs f on this node if the transaction commits, outside the lock.
 func (tx *Tx) AfterCommit(f func()) { tx.afterCommit = append(tx.afterCommit, f) }
+
+// OnRollback runs f if the transaction fails, before this node's next Write begins.
+// It is for memory that has to change inside the transaction.
+func (tx *Tx) OnRollback(f func()) { tx.undo = append(tx.undo, f) }
 
 // Exec runs a statement and returns the number of rows it changed.
 func (tx *Tx) Exec(ctx context.Context, query string, args ...any) (int64, error) {
