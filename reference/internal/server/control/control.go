@@ -43,6 +43,7 @@ func New(n *node.Node, h *hosts.Service, ss *sessions.Service, router *httpx.Rou
 		Name: "bothy_host_duplicates_total", Help: "Hosts disabled because their keys were in use twice."})
 	promauto.With(n.Metrics).NewGaugeFunc(prometheus.GaugeOpts{Name: "bothy_host_connections", Help: "Control connections on this node."},
 		func() float64 { return float64(len(s.all())) })
+	n.Metrics.MustRegister(offlineCollector{s})
 	n.DB.Subscribe(s.onNote)
 	n.AnswerProbes(probeHost, func(question store.Note) *relay.Conn {
 		if c := s.get(question.Host); c != nil {
@@ -74,16 +75,18 @@ func (s *Service) resync() {
 	}
 }
 
-// Run makes up for lost notes, and keeps last_seen_at, until ctx ends.
+// Run makes up for lost notes, keeps last_seen_at, and names the hosts of stopped nodes, until ctx ends.
 func (s *Service) Run(ctx context.Context) {
 	ticker := time.NewTicker(s.Config.Terminal.SweepInterval)
 	defer ticker.Stop()
+	var stranded map[protocol.ID]bool
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case now := <-ticker.C:
 			s.resync()
+			stranded = s.logStranded(ctx, stranded)
 			if _, err := s.DB.Exec(ctx, `UPDATE hosts SET last_seen_at = $1 WHERE node_id = $2`, now, s.ID); ctx.Err() == nil {
 				s.Warn("record which hosts are connected", err)
 			}

@@ -30,19 +30,20 @@ var (
 )
 
 // serve returns why the connection has ended.
-func (s *Service) serve(r *http.Request, socket *relay.Conn) error {
+func (s *Service) serve(r *http.Request, socket *relay.Conn) (err error) {
 	login, err := s.hosts.Login(r, socket, message.Control)
 	if err != nil {
 		return err
 	}
 	c := newConnection(s, socket, login)
-	defer c.leave()
+	defer func() { c.leave(err) }()
 	for round, h := 1, login.Host; ; round++ {
 		if err = c.outliveOlder(s.Context(), h); err == nil {
 			h, err = c.takeOver(s.Context(), h.Connection, login)
 		}
 		switch {
 		case err == nil:
+			s.Log.Info("a host has connected", "host", h.ID, "name", h.Name)
 			return c.run(h)
 		case !errors.Is(err, errOvertaken):
 			return err
@@ -102,7 +103,8 @@ func (c *connection) takeOver(ctx context.Context, probed int64, login hosts.Log
 		h.Connection++
 		h.Node, h.Reported, h.HostVersion, h.LastSeenAt = c.s.ID, false, login.HostVersion, tx.Now
 		c.number = h.Connection
-		c.s.add(c) // before the commit, so that no note and no probe can miss it
+		tx.OnRollback(func() { c.number = 0 }) // the next login gets that number
+		c.s.add(c)                             // before the commit, so that no note and no probe can miss it
 		tx.Notify(store.Note{Kind: node.HostChanged, Host: c.host})
 		if err := h.Save(ctx, tx); err != nil {
 			return err
@@ -145,17 +147,13 @@ func (c *connection) reconcile(ctx context.Context, tx *store.Tx, listed []proto
 }
 
 // leave does not hold up the close code for a database that is away.
-func (c *connection) leave() {
+func (c *connection) leave(why error) {
 	c.s.remove(c)
 	close(c.gone)
 	if c.number == 0 || c.s.Context().Err() != nil { // a node that has left holds no connection
 		return
 	}
 	go func() {
-		c.s.Warn("record that a host has gone", c.s.Record(func(ctx context.Context, tx *store.Tx) error {
-			_, err := tx.Exec(ctx, `UPDATE hosts SET node_id = NULL, last_seen_at = $1 WHERE id = $2 AND connection = $3 AND node_id = $4`,
-				c.heard, c.host, c.number, c.s.ID)
-			return err
-		}))
+		c.s.Warn("record that a host has gone", c.s.Record(func(ctx context.Context, tx *store.Tx) error { return c.recordEnd(ctx, tx, why) }))
 	}()
 }

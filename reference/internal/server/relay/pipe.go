@@ -286,5 +286,11 @@ func (p *Pipe) Take() (fromDevice, fromHost int64) {
 	return p.sides[Device].sent.Swap(0), p.sides[Host].sent.Swap(0)
 }
 
+// PutBack undoes a Take.
+func (p *Pipe) PutBack(fromDevice, fromHost int64) {
+	p.sides[Device].sent.Add(fromDevice)
+	p.sides[Host].sent.Add(fromHost)
+}
+
 // LastInput returns when the device last sent a message, or when the Pipe was made.
 func (p *Pipe) LastInput() time.Time { return p.born.Add(time.Duration(p.input.Load())) }

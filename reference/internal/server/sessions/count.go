@@ -9,23 +9,33 @@ import (
 )
 
 // count adds to r the bytes that this node has relayed for it and not recorded (RLY-7).
-func (ls *links) count(r *Session) {
+func (ls *links) count(tx *store.Tx, r *Session) {
 	if l := ls.get(r.ID); l != nil {
-		l.count(r)
+		l.count(tx, r)
 	}
 }
 
-func (l *link) count(r *Session) (some bool) {
+func (l *link) count(tx *store.Tx, r *Session) (some bool) {
+	l.counting.Add(1)
 	in, out := l.pipe.Take()
 	r.BytesIn, r.BytesOut = r.BytesIn+in, r.BytesOut+out
-	l.s.links.fromDevices.Add(float64(in))
-	l.s.links.fromHosts.Add(float64(out))
+	tx.OnRollback(func() {
+		l.pipe.PutBack(in, out)
+		l.counting.Add(-1)
+	})
+	tx.AfterCommit(func() {
+		l.s.links.fromDevices.Add(float64(in))
+		l.s.links.fromHosts.Add(float64(out))
+		l.counting.Add(-1)
+	})
 	return in+out > 0
 }
 
+// uncounted reports whether l may have bytes that no committed row holds.
 func (l *link) uncounted() bool {
+	counting := l.counting.Load() > 0
 	in, out := l.pipe.Counted()
-	return in+out > 0
+	return counting || in+out > 0 || l.counting.Load() > 0
 }
 
 // settle records l's bytes, and then e if there is one.
@@ -34,7 +44,7 @@ func (l *link) settle(ctx context.Context, tx *store.Tx, e Event) error {
 	if err != nil {
 		return err
 	}
-	if l.count(r) {
+	if l.count(tx, r) {
 		if err := l.s.saveCounts(ctx, tx, r); err != nil {
 			return err
 		}

@@ -35,6 +35,7 @@ type link struct {
 	version  atomic.Int64 // of a row that it has followed
 	confirms atomic.Bool  // the host asks its person
 	ending   atomic.Bool
+	counting atomic.Int32 // transactions that have taken bytes, and may yet put them back
 
 	mu    sync.Mutex
 	timer *time.Timer

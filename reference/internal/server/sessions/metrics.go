@@ -5,7 +5,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 )
 
-// Labels hold codes only, never a person or a host.
+// Labels hold codes only.
 type metrics struct {
 	grants, denials, closed, lone, faults *prometheus.CounterVec
 }

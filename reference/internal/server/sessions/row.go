@@ -69,7 +69,7 @@ func (s *Service) Apply(ctx context.Context, tx *store.Tx, r *Session, e Event, 
 		return false, nil
 	}
 	r.Life = next
-	s.links.count(r)
+	s.links.count(tx, r)
 	if err := s.save(ctx, tx, r); err != nil || r.State != api.SessionClosed || before.State == api.SessionClosed {
 		return true, err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"io"
 	"log/slog"
 	"net"
 	"net/url"
@@ -38,6 +39,7 @@ type world struct {
 	cfg       config.Config
 	near, far *node
 	owner     *person
+	log       testkit.Buffer // of all nodes
 }
 
 // each runs test on both databases.
@@ -102,7 +104,7 @@ type node struct {
 }
 
 func (w *world) start() *node {
-	log := slog.New(slog.NewTextHandler(w.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
+	log := slog.New(slog.NewTextHandler(io.MultiWriter(w.Output(), &w.log), &slog.HandlerOptions{Level: slog.LevelWarn}))
 	s := must(server.New(w.Context(), w.cfg, log))(w)
 	l := must(net.Listen("tcp", "127.0.0.1:0"))(w)
 	ctx, cancel := context.WithCancel(context.Background())
