@@ -85,7 +85,7 @@ func (s *Server) shutdown(ctx context.Context, servers map[net.Listener]*http.Se
 	}
 	s.node.Leave(ctx, s.sessions.Detach)
 	done.Wait()
-	if err := s.audit.Summarize(ctx); err != nil {
+	if err := s.audit.Flush(ctx); err != nil {
 		s.log.Warn("could not record the number of unlisted denials", "error", err)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -196,6 +197,41 @@ func TestDenialsAreBoundedAndCounted(t *testing.T) {
 	if rows := entries(t, log, audit.Filter{}); len(rows) != 31 || string(rows[30].Detail) != `{"denials":121}` {
 		t.Errorf("151 denials gave %d rows, the last with %s", len(rows), rows[len(rows)-1].Detail)
 	}
+}
+
+// AUD-8
+func TestEqualDenialsShareARow(t *testing.T) {
+	t.Parallel()
+	ctx, log := t.Context(), newLog(t, storetest.Open(t, storetest.SQLite(t)), 1000)
+	e, seen := audit.Event{Action: "test.denied", Actor: audit.Host(protocol.NewID())}, 0
+	deny := func(times int, reason string) {
+		for range times {
+			log.Deny(ctx, e, "c", reason)
+		}
+	}
+	want := func(when string, err error, details ...string) {
+		t.Helper()
+		var got []string
+		for _, row := range entries(t, log, audit.Filter{})[seen:] {
+			got, seen = append(got, string(row.Detail)), seen+1
+		}
+		if err != nil || !slices.Equal(got, details) {
+			t.Fatalf("%s: the new rows are %v (%v), want %v", when, got, err, details)
+		}
+	}
+	const own = `{"code":"c","reason":"a"}`
+	deny(20, "a")
+	deny(1, "b")
+	want("at first", nil, own, own, own, own, own, `{"code":"c","reason":"b"}`)
+	for range 35 {
+		want("while it goes on", log.Summarize(ctx))
+		deny(1, "a")
+	}
+	want("after six hours", log.Summarize(ctx), `{"code":"c","reason":"a","repeats":50}`)
+	deny(2, "a")
+	want("once it has stopped", errors.Join(log.Summarize(ctx), log.Summarize(ctx)), `{"code":"c","reason":"a","repeats":2}`)
+	deny(6, "a")
+	want("when it returns, and the node stops", log.Flush(ctx), own, own, own, own, own, `{"code":"c","reason":"a","repeats":1}`)
 }
 
 // AUD-7

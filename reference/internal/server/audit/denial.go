@@ -19,21 +19,39 @@ const SummaryInterval = 10 * time.Minute
 // Deny records a refusal in a transaction of its own, so never call it inside
 // one (AUD-2). The refusal stands even if it cannot be recorded.
 func (l *Log) Deny(ctx context.Context, e Event, code, reason string) {
-	if !l.denials.take(e.Actor.ID) {
-		return
-	}
 	e.Detail = maps.Clone(e.Detail)
 	e.Set("code", code)
 	e.Set("reason", reason)
-	ctx = context.WithoutCancel(ctx) // hanging up must not hide a denial
-	if err := l.db.Write(ctx, func(tx *store.Tx) error { return l.append(ctx, tx, e, api.AuditDenied) }); err != nil {
-		l.denials.miss(1)
-		l.log.Error("could not record a denial", "action", e.Action, "error", err)
+	if !l.runs.absorb(e) && l.recordDenials(context.WithoutCancel(ctx), e, 1) { // hanging up must not hide a denial
+		l.runs.recorded(e)
 	}
 }
 
-// Summarize records how many denials got no row of their own (AUD-6).
-func (l *Log) Summarize(ctx context.Context) error {
+// recordDenials writes e as the row of n denials, or else leaves them to audit.overflow.
+func (l *Log) recordDenials(ctx context.Context, e Event, n int64) bool {
+	if l.denials.take(e.Actor.ID) {
+		err := l.db.Write(ctx, func(tx *store.Tx) error { return l.append(ctx, tx, e, api.AuditDenied) })
+		if err == nil {
+			return true
+		}
+		l.log.Error("could not record a denial", "action", e.Action, "error", err)
+	}
+	l.denials.miss(n)
+	return false
+}
+
+// Summarize records how many denials got no row of their own (AUD-6, AUD-8).
+func (l *Log) Summarize(ctx context.Context) error { return l.summarize(ctx, false) }
+
+// Flush is a node's last Summarize. It leaves no repeats for later.
+func (l *Log) Flush(ctx context.Context) error { return l.summarize(ctx, true) }
+
+func (l *Log) summarize(ctx context.Context, last bool) error {
+	for _, r := range l.runs.take(last) {
+		r.event.Detail = maps.Clone(r.event.Detail)
+		r.event.Set("repeats", r.repeats)
+		l.recordDenials(ctx, r.event, r.repeats)
+	}
 	missed := l.denials.takeMissed()
 	if missed == 0 {
 		return nil
@@ -69,11 +87,7 @@ func (b *budget) take(actor protocol.ID) bool {
 	if b.byActor[actor] == nil {
 		b.byActor[actor] = daily(max(b.total.Burst()/10, 1))
 	}
-	ok := b.byActor[actor].Allow() && b.total.Allow()
-	if !ok {
-		b.missed++
-	}
-	return ok
+	return b.byActor[actor].Allow() && b.total.Allow()
 }
 
 func (b *budget) miss(n int64) {

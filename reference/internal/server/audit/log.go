@@ -54,11 +54,12 @@ type Log struct {
 	secret  keys.Secret
 	log     *slog.Logger
 	denials *budget
+	runs    *runs
 }
 
 // New returns the chain in db. This node adds at most denialsPerDay denials to it.
 func New(db *store.DB, secret keys.Secret, denialsPerDay int, log *slog.Logger) *Log {
-	return &Log{db: db, secret: secret, log: log, denials: newBudget(denialsPerDay)}
+	return &Log{db: db, secret: secret, log: log, denials: newBudget(denialsPerDay), runs: &runs{all: map[sameness]*run{}}}
 }
 
 // Append records a change in the transaction that makes it (AUD-1).
