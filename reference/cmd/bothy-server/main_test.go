@@ -43,6 +43,7 @@ func TestLookingAfterAnInstance(t *testing.T) {
 			t.Fatalf("%s\n%s\n%v", script, out, err)
 		}
 	}
+	expect(`BOTHYD_SERVER_PUBLIC_URL=http://127.0.0.1 bothy-server check`, "is valid", "passkeys and the console cannot work")
 	expect(`bothy-server audit export --after 1`, `"action":"user.create"`)
 	expect(`bothy-server audit checkpoint > checkpoint.txt; bothy-server backup bothy.backup`, "master-secret")
 	expect(`bothy-server keys rotate; bothy-server keys list`, "signs from", "RETIRES")
@@ -77,6 +78,9 @@ func TestMistakesFailWithTheirCause(t *testing.T) {
 		`BOTHYD_TERMINAL_IDLE_TIMEOUT=5 bothy-server check`:             "terminal.idle_timeout",
 		`BOTHYD_DATABASE_URL='postgres://u:hunter2@[' bothy-server run`: "database.url",
 		`BOTHYD_SERVER_PUBLIC_URL=https://localhost BOTHYD_SERVER_TLS_CERT_FILE=c BOTHYD_SERVER_TLS_KEY_FILE=k bothy-server check`: "server.tls_cert_file",
+	}
+	for _, name := range []string{"bothy", "bothy.example.org.", "bothy.7"} {
+		cases[`BOTHYD_SERVER_PUBLIC_URL=https://`+name+` BOTHYD_SERVER_TRUSTED_PROXIES=::1 bothy-server check`] = "passkeys"
 	}
 	if os.Geteuid() == 0 {
 		cases[`mkdir theirs; chown 54321 theirs; BOTHYD_SERVER_STATE_DIR=theirs bothy-server invite-owner ann`] = "the owner of theirs"

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -79,8 +80,11 @@ func checkCommand() *cobra.Command {
 			if _, err := loadConfig(cmd); err != nil && !cmd.Flag("config").Changed { // a draft may lie anywhere
 				return err
 			}
-			if err := server.CheckCertificate(cfg); err != nil {
+			if err := errors.Join(server.CheckCertificate(cfg), cfg.ValidateName()); err != nil {
 				return err
+			}
+			if err := cfg.Passkeys(); err != nil {
+				cmd.PrintErrln("Warning:", err)
 			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "The configuration is valid: %s, listening on %s.\n", cfg.BaseURL(), cfg.Server.Listen)
 			return err

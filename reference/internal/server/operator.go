@@ -28,8 +28,8 @@ func (s *Server) Advice(ctx context.Context) (advice []string) {
 	if found, err := s.identity.HasOwner(ctx); err == nil && !found {
 		advice = append(advice, "there is no owner yet: run bothy-server invite-owner NAME")
 	}
-	if !s.identity.HasPasskeys() {
-		advice = append(advice, "server.public_url has an address instead of a name, so passkeys and the console cannot work")
+	if err := s.cfg.Passkeys(); err != nil {
+		advice = append(advice, err.Error())
 	}
 	return advice
 }

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	webauthn "github.com/go-webauthn/webauthn/protocol"
 )
 
 // callsPerOpening is what one opening costs a person: a challenge, a step-up,
@@ -76,6 +78,23 @@ func (c Config) validateURL() error {
 		return errors.New("server.public_url must begin with https:// unless it names this machine's loopback")
 	}
 	return nil
+}
+
+// Passkeys returns why the public URL cannot have passkeys, or nil if it can.
+// A server runs without them, for devices that step up with a key.
+func (c Config) Passkeys() error {
+	if err := webauthn.ValidateRPID(c.Hostname()); err != nil {
+		return fmt.Errorf("passkeys and the console cannot work with %s in server.public_url: they need localhost or a full name, such as term.example.org", c.Hostname())
+	}
+	return nil
+}
+
+// ValidateName refuses a name that cannot have passkeys, since it looks as if it could. An address is a known choice.
+func (c Config) ValidateName() error {
+	if net.ParseIP(c.Hostname()) != nil {
+		return nil
+	}
+	return c.Passkeys()
 }
 
 // validateTransport keeps plain HTTP off the network (API-2).

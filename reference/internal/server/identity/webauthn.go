@@ -18,7 +18,7 @@ const maxCredential = 32 << 10
 
 var (
 	errNoPasskey      = conflict(api.ReasonPasskeysUnavailable, "this person has no passkey")
-	errNoRelyingParty = conflict(api.ReasonPasskeysUnavailable, "passkeys need a server.public_url with a name, such as localhost, not an address")
+	errNoRelyingParty = conflict(api.ReasonPasskeysUnavailable, "passkeys need a server.public_url with localhost or a full name, such as term.example.org")
 	errPasskeyRefused = unauthenticated(api.ReasonPasskeyRefused, "the passkey is unknown here, did not verify its user, or answered another challenge")
 )
 
@@ -41,9 +41,6 @@ func newRelyingParty(cfg config.Config) *webauthn.WebAuthn {
 	})
 	return party
 }
-
-// HasPasskeys reports whether the public URL allows passkeys, and so the console.
-func (s *Service) HasPasskeys() bool { return s.webauthn != nil }
 
 // A holder is a person with their passkeys, as the WebAuthn library wants one.
 type holder struct {

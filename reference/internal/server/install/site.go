@@ -37,6 +37,9 @@ func (s Site) configure(p *plan.Plan) (config.Config, error) {
 	}
 	want := cfg.Server
 	if !plan.Exists(config.DefaultPath) {
+		if err := cfg.ValidateName(); err != nil {
+			return cfg, fmt.Errorf("--url: %w", err)
+		}
 		p.Write(config.DefaultPath, fmt.Appendf(nil, firstConfig, cfg.BaseURL(), want.Listen, want.TLSCertFile, want.TLSKeyFile), 0o640)
 	} else if old, err := config.Load(config.DefaultPath, nil); err != nil {
 		return cfg, err
