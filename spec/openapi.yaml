@@ -39,6 +39,7 @@ paths:
       parameters:
         - $ref: '#/components/parameters/Cursor'
         - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Match'
       responses:
         '200':
           description: OK.
@@ -48,7 +49,7 @@ paths:
       operationId: createHost
       tags: [hosts]
       summary: Add a host and get its pairing code
-      description: An owner's change.
+      description: An owner's change. 409 conflict with name_taken.
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: '#/components/schemas/CreateHostRequest'}}}
@@ -101,7 +102,8 @@ paths:
       tags: [hosts]
       summary: Change a host's name, assignee or session users
       description: >-
-        An owner's change. 409 conflict with session_user_taken; 400 with the field code session_user_not_on_host.
+        An owner's change. 409 conflict with name_taken or session_user_taken; 400 with the field code
+        session_user_not_on_host.
       parameters:
         - $ref: '#/components/parameters/IfMatch'
       requestBody:
@@ -224,6 +226,7 @@ paths:
       parameters:
         - $ref: '#/components/parameters/Cursor'
         - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Match'
         - {name: host_id, in: query, schema: {$ref: '#/components/schemas/ID'}}
         - {name: state, in: query, schema: {$ref: '#/components/schemas/SessionState'}}
         - name: order
@@ -305,6 +308,7 @@ paths:
       parameters:
         - $ref: '#/components/parameters/Cursor'
         - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Match'
       responses:
         '200':
           description: OK.
@@ -314,7 +318,7 @@ paths:
       operationId: createGrant
       tags: [grants]
       summary: Let a person or a group open terminals on a host
-      description: An owner's change. 409 i6_violation.
+      description: An owner's change. One that repeats a grant in force is answered with that grant (AUZ-18). 409 i6_violation.
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: '#/components/schemas/GrantRequest'}}}
@@ -620,9 +624,10 @@ paths:
       parameters:
         - $ref: '#/components/parameters/Cursor'
         - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Match'
         - name: name
           in: query
-          description: Only this name, in any case.
+          description: Only this name, compared as in API-17. Of stored duplicates, the one so spelled in any case, if there is one.
           schema: {$ref: '#/components/schemas/Name'}
       responses:
         '200':
@@ -678,9 +683,10 @@ paths:
       parameters:
         - $ref: '#/components/parameters/Cursor'
         - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Match'
         - name: name
           in: query
-          description: Only this name, in any case.
+          description: Only this name, compared as in API-17. Of stored duplicates, the one so spelled in any case, if there is one.
           schema: {$ref: '#/components/schemas/Name'}
       responses:
         '200':
@@ -804,6 +810,7 @@ paths:
       parameters:
         - $ref: '#/components/parameters/Cursor'
         - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Match'
         - name: user_id
           in: query
           description: Only this person's. Those who are not owners see only their own.
@@ -872,6 +879,7 @@ paths:
       parameters:
         - $ref: '#/components/parameters/Cursor'
         - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Match'
         - name: user_id
           in: query
           description: Only this person's. Those who are not owners see only their own.
@@ -928,6 +936,7 @@ paths:
       parameters:
         - $ref: '#/components/parameters/Cursor'
         - $ref: '#/components/parameters/Limit'
+        - $ref: '#/components/parameters/Match'
       responses:
         '200':
           description: OK.
@@ -937,7 +946,7 @@ paths:
       operationId: createToken
       tags: [credentials]
       summary: Make a token for an agent or an app
-      description: An owner's change.
+      description: An owner's change. 409 conflict with name_taken.
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: '#/components/schemas/APITokenRequest'}}}
@@ -968,6 +977,10 @@ paths:
       parameters:
         - $ref: '#/components/parameters/Cursor'
         - $ref: '#/components/parameters/Limit'
+        - name: names
+          in: query
+          description: Adds names to each row (AUD-10). A server may ignore it.
+          schema: {type: boolean}
         - name: order
           in: query
           description: By seq; desc if left out.
@@ -1010,6 +1023,11 @@ components:
     UserID: {name: user_id, in: path, required: true, schema: {$ref: '#/components/schemas/ID'}}
     Cursor: {name: cursor, in: query, description: The next_cursor of the page before., schema: {type: string}}
     Limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+    Match:
+      name: match
+      in: query
+      description: Only what has one of these texts as its name, its ID or its ID's end (API-18). A server may ignore it.
+      schema: {type: array, maxItems: 50, items: {type: string, minLength: 1, maxLength: 400}}
     ConsoleRequest: {name: X-Console-Request, in: header, required: true, schema: {type: string, enum: ['1']}}
     IfMatch:
       name: If-Match
@@ -1680,6 +1698,7 @@ components:
         session_id: {$ref: '#/components/schemas/ID'}
         detail: {type: object, additionalProperties: {type: [string, integer, boolean]}}
         hash: {type: string, pattern: '^[0-9a-f]{64}$'}
+        names: {type: object, description: 'By ID, and only when asked for.', additionalProperties: {type: string}}
 
     HostPage:
       type: object

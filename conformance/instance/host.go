@@ -15,7 +15,7 @@ import (
 
 // HostOptions describe a single-user host. Its profile "shell" runs /bin/sh with the prompt "$ ".
 type HostOptions struct {
-	// Name is "host" if left out.
+	// Name is made up if left out.
 	Name string
 	// SessionUsers are pretended: each is really the invoking user, and named by BOTHY_SESSION_USER.
 	// The default is owner, alice and bob.

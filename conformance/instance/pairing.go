@@ -2,7 +2,9 @@ package instance
 
 import (
 	"cmp"
+	"crypto/rand"
 	"net/http"
+	"strings"
 
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/protocol"
@@ -12,7 +14,7 @@ import (
 // AddHost has the first owner create, pair and confirm a host, and returns when it is connected.
 func (i *Instance) AddHost(o HostOptions) *Host {
 	i.t.Helper()
-	request := api.CreateHostRequest{Name: cmp.Or(o.Name, "host"), Reason: "test"}
+	request := api.CreateHostRequest{Name: cmp.Or(o.Name, "host-"+strings.ToLower(rand.Text()[:8])), Reason: "test"}
 	if o.Assignee != nil {
 		request.AssignedUserID = o.Assignee.ID
 	}

@@ -40,8 +40,13 @@ func (a *app) auditCommand() *cobra.Command {
 		}
 		person, host := people.namer(ctx, a), hosts.namer(ctx, a)
 		return table(a, entries, "SEQ TIME ACTION OUTCOME BY HOST DETAIL", func(e api.AuditEntry) []string {
+			actor, on := person, host
+			if e.Names != nil { // an older server sends none
+				actor = func(id protocol.ID) string { return cmp.Or(e.Names[id], either(id.IsZero(), "", short(id))) }
+				on = actor
+			}
 			return []string{fmt.Sprint(e.Seq), e.At.Local().Format(time.DateTime), e.Action, e.Outcome,
-				either(e.ActorKind == api.SubjectUser, person(e.ActorID), e.ActorKind), host(e.HostID), auditDetail(e)}
+				either(e.ActorKind == api.SubjectUser, actor(e.ActorID), e.ActorKind), on(e.HostID), auditDetail(e)}
 		})
 	})
 	c.Flags().StringVar(&f.action, "action", "", "only this `action`, such as terminal.open")
@@ -75,8 +80,9 @@ func (a *app) auditQuery(ctx context.Context, f auditFlags) (url.Values, error) 
 // lastEntries returns the latest rows, oldest first.
 func (a *app) lastEntries(ctx context.Context, query url.Values, n int) ([]api.AuditEntry, error) {
 	entries := []api.AuditEntry{}
+	query.Set("names", "true")
 	for len(entries) < n {
-		query.Set("limit", strconv.Itoa(min(n-len(entries), 200)))
+		query.Set("limit", strconv.Itoa(min(n-len(entries), 1000)))
 		page, err := device.Call[api.Page[api.AuditEntry]](ctx, a.client, device.Request{Method: http.MethodGet, Path: "/audit", Query: query})
 		if err != nil {
 			return nil, err
@@ -97,12 +103,20 @@ func auditDetail(e api.AuditEntry) string {
 	if !e.SessionID.IsZero() {
 		parts = append(parts, "session="+short(e.SessionID))
 	}
+	if name, known := e.Names[e.TargetID]; known {
+		parts = append(parts, "target="+quoted(name))
+	}
 	for _, name := range slices.Sorted(maps.Keys(detail)) {
 		value := strings.Trim(string(detail[name]), `"`)
 		if id, err := protocol.ParseID(value); err == nil {
-			value = short(id)
+			value = quoted(cmp.Or(e.Names[id], short(id)))
 		}
 		parts = append(parts, name+"="+value)
 	}
 	return strings.Join(parts, " ")
+}
+
+// quoted keeps a name from reading as further details.
+func quoted(name string) string {
+	return either(strings.ContainsAny(name, ` ="`), strconv.Quote(name), name)
 }

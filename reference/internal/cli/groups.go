@@ -35,8 +35,10 @@ func (a *app) renameGroup(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	group.Name = args[1]
-	if err := a.do(ctx, http.MethodPatch, groups.at(group), api.GroupRequest{Name: group.Name}); err != nil {
+	if err := a.do(ctx, http.MethodPatch, groups.at(group), api.GroupRequest{Name: args[1]}); err != nil {
+		return err
+	}
+	if group, err = call[api.Group](ctx, a, http.MethodGet, groups.at(group), nil); err != nil { // the name as the server stored it
 		return err
 	}
 	return a.done(group, "%s is the group's new name.", group.Name)

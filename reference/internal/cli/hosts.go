@@ -15,8 +15,8 @@ import (
 )
 
 func (a *app) hostsCommand() *cobra.Command {
-	list := listing(a, hosts, "List the hosts that you can see", "NAME STATE LLM-LOGIN ASSIGNEE PROFILES FINDINGS", func(h api.Host, person namer) []string {
-		return []string{h.Name, hostState(h), llmLogin(h, person), person(h.AssignedUserID), join(h.Profiles, profileName), findingCodes(h)}
+	list := listing(a, hosts, "List the hosts that you can see", "NAME STATE LLM-LOGIN ASSIGNEE PROFILES FINDINGS ID", func(h api.Host, person namer) []string {
+		return []string{h.Name, hostState(h), llmLogin(h, person), person(h.AssignedUserID), join(h.Profiles, profileName), findingCodes(h), short(h.ID)}
 	})
 	return a.topic("hosts", "List, add, pair and change hosts", list,
 		a.command("show HOST", "Show a host with its session users and findings", a.showHost, hosts.complete),
@@ -36,7 +36,8 @@ func (a *app) showHost(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	person := people.namer(ctx, a)
+	assigned := each(h.SessionUsers, func(u api.Assignment) protocol.ID { return u.UserID })
+	person := people.namer(ctx, a, append(assigned, h.AssignedUserID, h.CredentialHolderID)...)
 	serverHost := h.DeclaredServerHost || h.ReportedIsServerHost != nil && *h.ReportedIsServerHost
 	rows := [][]string{
 		{"Name", h.Name}, {"ID", h.ID.String()}, {"State", hostState(h)}, {"Last seen", when(h.LastSeenAt)},

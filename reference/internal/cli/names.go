@@ -1,17 +1,20 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/internal/cli/screen"
+	"bothy.example/terminal/reference/internal/names"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 )
@@ -50,12 +53,15 @@ func (k kind[T]) at(item T) string {
 	return k.path + "/" + id.String()
 }
 
+// find has the server look typed up, and still chooses by itself, since an older server sends the whole list (API-18).
 func (k kind[T]) find(ctx context.Context, a *app, typed string) (found T, err error) {
-	all, err := k.list(ctx, a, nil)
-	if err != nil {
-		return found, err
+	var candidates []T
+	if key := names.Key(typed); key != "" {
+		if candidates, err = k.list(ctx, a, url.Values{"match": {key}}); err != nil {
+			return found, err
+		}
 	}
-	matches := k.match(all, strings.TrimSpace(typed))
+	matches := k.match(candidates, strings.TrimSpace(typed))
 	switch len(matches) {
 	case 0:
 		return found, fmt.Errorf("you can see no %s %q: 'bothy %s' lists them", k.noun, typed, k.topic)
@@ -68,30 +74,34 @@ func (k kind[T]) find(ctx context.Context, a *app, typed string) (found T, err e
 	}))
 }
 
-// match prefers a whole ID, so that no name can stand in for another thing's ID.
+// match prefers a whole ID, so that no name can stand in for another thing's ID,
+// and then a name as it is spelled, which tells some stored duplicates apart.
 func (k kind[T]) match(all []T, typed string) (matches []T) {
-	for _, fits := range []func(item T, id protocol.ID, name string) bool{
-		func(_ T, id protocol.ID, _ string) bool { return strings.EqualFold(id.String(), typed) },
-		func(item T, id protocol.ID, name string) bool {
-			return (strings.EqualFold(name, typed) || endsIn(id, typed)) && (k.gone == nil || !k.gone(item))
-		},
-		func(_ T, id protocol.ID, name string) bool {
-			return strings.EqualFold(name, typed) || endsIn(id, typed)
-		},
-	} {
-		matches = slices.DeleteFunc(slices.Clone(all), func(item T) bool {
-			id, name := k.identify(item)
-			return !fits(item, id, name)
-		})
-		if len(matches) > 0 {
-			break
+	best := 0
+	for _, item := range all {
+		id, name := k.identify(item)
+		var fit int
+		switch {
+		case strings.EqualFold(id.String(), typed):
+			return []T{item}
+		case strings.EqualFold(name, typed) || names.EndsIn(id, typed):
+			fit = 2
+		case names.Same(name, typed):
+			fit = 1
+		default:
+			continue
+		}
+		if k.gone == nil || !k.gone(item) {
+			fit += 2
+		}
+		if fit > best {
+			best, matches = fit, nil
+		}
+		if fit == best {
+			matches = append(matches, item)
 		}
 	}
 	return matches
-}
-
-func endsIn(id protocol.ID, typed string) bool {
-	return len(typed) >= shortID && strings.HasSuffix(id.String(), strings.ToLower(typed))
 }
 
 // id is find for an optional flag: nothing typed gives the zero ID.
@@ -108,32 +118,49 @@ func (k kind[T]) id(ctx context.Context, a *app, typed string) (protocol.ID, err
 // may not list is shown as the ID's end.
 type namer func(protocol.ID) string
 
-func (k kind[T]) namer(ctx context.Context, a *app) namer {
-	names := map[protocol.ID]string{{}: ""}
-	all, _ := k.list(ctx, a, nil)
-	for _, item := range all {
-		id, name := k.identify(item)
-		names[id] = name
-	}
-	return func(id protocol.ID) string {
-		if name, known := names[id]; known {
-			return name
+// maxMatches is how many things one request may name (API-18).
+const maxMatches = 50
+
+// namer asks the server when the first name is needed. If it is told which IDs
+// will be needed, and they are few, it asks for those alone.
+func (k kind[T]) namer(ctx context.Context, a *app, needed ...protocol.ID) namer {
+	known := sync.OnceValue(func() map[protocol.ID]string {
+		query := url.Values{}
+		for _, id := range needed {
+			if !id.IsZero() && !slices.Contains(query["match"], id.String()) {
+				if query.Add("match", id.String()); len(query["match"]) > maxMatches {
+					query = nil
+					break
+				}
+			}
 		}
-		return short(id)
+		byID := map[protocol.ID]string{}
+		all, _ := k.list(ctx, a, query)
+		for _, item := range all {
+			id, name := k.identify(item)
+			byID[id] = name
+		}
+		return byID
+	})
+	return func(id protocol.ID) string {
+		if id.IsZero() {
+			return ""
+		}
+		return cmp.Or(known()[id], short(id))
 	}
 }
 
 // A completer lists what the shell may offer for an argument.
 type completer func(context.Context, *app) ([]string, error)
 
-func (k kind[T]) complete(ctx context.Context, a *app) (names []string, err error) {
+func (k kind[T]) complete(ctx context.Context, a *app) (offered []string, err error) {
 	all, err := k.list(ctx, a, nil)
 	for _, item := range all {
 		if _, name := k.identify(item); k.gone == nil || !k.gone(item) {
-			names = append(names, screen.Text(name))
+			offered = append(offered, screen.Text(name))
 		}
 	}
-	return names, err
+	return offered, err
 }
 
 func words(list ...string) completer {
@@ -147,8 +174,8 @@ func (a *app) completion(complete completer) cobra.CompletionFunc {
 		if a.connect() != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		names, _ := complete(ctx, a)
-		return names, cobra.ShellCompDirectiveNoFileComp
+		offered, _ := complete(ctx, a)
+		return offered, cobra.ShellCompDirectiveNoFileComp
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"bothy.example/terminal/reference/internal/cli/screen"
+	"bothy.example/terminal/reference/internal/names"
 	"bothy.example/terminal/reference/protocol"
 )
 
@@ -34,6 +35,9 @@ func (a *app) show(value any, rows ...[]string) error {
 
 // table prints a list under a header, whose names are separated by spaces.
 func table[T any](a *app, items []T, header string, row func(T) []string) error {
+	if a.json { // making the rows would fetch names
+		return a.printJSON(items)
+	}
 	rows := [][]string{strings.Fields(header)}
 	for _, item := range items {
 		rows = append(rows, row(item))
@@ -66,10 +70,8 @@ func (a *app) printJSON(value any) error {
 	return err
 }
 
-// short returns the end of an ID, which commands accept in its place. The beginning is a time, and much alike.
-func short(id protocol.ID) string { return id.String()[36-shortID:] }
-
-const shortID = 8
+// short returns the end of an ID, which commands accept in its place.
+func short(id protocol.ID) string { return id.String()[36-names.MinEnd:] }
 
 func when(t time.Time) string {
 	if t.IsZero() {
@@ -86,11 +88,15 @@ func either(condition bool, yes, no string) string {
 }
 
 func join[T any](items []T, text func(T) string) string {
-	texts := make([]string, len(items))
+	return strings.Join(each(items, text), ", ")
+}
+
+func each[T, V any](items []T, value func(T) V) []V {
+	values := make([]V, len(items))
 	for i, item := range items {
-		texts[i] = text(item)
+		values[i] = value(item)
 	}
-	return strings.Join(texts, ", ")
+	return values
 }
 
 // listing makes the command that lists a kind. Its rows may name people.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -71,11 +70,10 @@ func (a *app) uninvitePerson(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	all, err := device.List[api.Invitation](ctx, a.client, "/invitations", nil)
+	theirs, err := device.List[api.Invitation](ctx, a.client, "/invitations", filter(map[string]any{"user_id": person.ID}))
 	if err != nil {
 		return err
 	}
-	theirs := slices.DeleteFunc(all, func(i api.Invitation) bool { return i.UserID != person.ID })
 	for _, invitation := range theirs {
 		if err := a.do(ctx, http.MethodPost, "/invitations/"+invitation.ID.String()+"/revoke", nil); err != nil {
 			return err

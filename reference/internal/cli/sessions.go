@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"bothy.example/terminal/reference/device"
+	"bothy.example/terminal/reference/internal/names"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 )
@@ -31,7 +32,8 @@ func (a *app) listSessions(use string) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		hostName, person := hosts.namer(ctx, a), people.namer(ctx, a)
+		hostName := hosts.namer(ctx, a, each(sessions, hostOf)...)
+		person := people.namer(ctx, a, each(sessions, func(s api.Session) protocol.ID { return s.UserID })...)
 		return table(a, sessions, "ID HOST PERSON PROFILE STATE OPENED", func(s api.Session) []string {
 			state := strings.TrimSpace(fmt.Sprint(s.State, " ", s.CloseReason, " ", s.CloseDetail))
 			return []string{short(s.ID), hostName(s.HostID), person(s.UserID), s.Profile, state, when(s.OpenedAt)}
@@ -41,6 +43,8 @@ func (a *app) listSessions(use string) *cobra.Command {
 	c.Flags().BoolVar(&closed, "all", false, "closed ones too")
 	return c
 }
+
+func hostOf(s api.Session) protocol.ID { return s.HostID }
 
 // sessions asks state by state, since the closed ones are many.
 func (a *app) sessions(ctx context.Context, host protocol.ID, closedToo bool) ([]api.Session, error) {
@@ -76,11 +80,11 @@ func (a *app) findSession(ctx context.Context, args []string, ownOnly bool) (api
 	if err != nil {
 		return api.Session{}, err
 	}
-	hostName, me := hosts.namer(ctx, a), a.client.Tokens().UserID
+	hostName, me := hosts.namer(ctx, a, each(live, hostOf)...), a.client.Tokens().UserID
 	live = slices.DeleteFunc(live, func(s api.Session) bool {
-		onHost := typed == "" || strings.EqualFold(hostName(s.HostID), typed) || endsIn(s.HostID, typed)
+		onHost := typed == "" || names.Same(hostName(s.HostID), typed) || names.EndsIn(s.HostID, typed)
 		// Another person's session is only ever named by its ID.
-		return !(onHost && s.UserID == me) && !(endsIn(s.ID, typed) && (s.UserID == me || !ownOnly)) //nolint:staticcheck // reads as "neither way of naming it"
+		return !(onHost && s.UserID == me) && !(names.EndsIn(s.ID, typed) && (s.UserID == me || !ownOnly)) //nolint:staticcheck // reads as "neither way of naming it"
 	})
 	switch len(live) {
 	case 0:

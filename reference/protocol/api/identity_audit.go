@@ -27,4 +27,6 @@ type AuditEntry struct {
 	SessionID protocol.ID     `json:"session_id,omitzero"`
 	Detail    json.RawMessage `json:"detail"` // an object of codes, whole numbers and booleans
 	Hash      string          `json:"hash"`
+	// Names has the latest names for the IDs above, if the list was asked for them. It is no part of the row.
+	Names map[protocol.ID]string `json:"names,omitzero"`
 }

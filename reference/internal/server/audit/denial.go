@@ -20,6 +20,7 @@ const SummaryInterval = 10 * time.Minute
 // one (AUD-2). The refusal stands even if it cannot be recorded.
 func (l *Log) Deny(ctx context.Context, e Event, code, reason string) {
 	e.Detail = maps.Clone(e.Detail)
+	delete(e.Detail, "renamed") // whatever was done has been rolled back (AUD-9)
 	e.Set("code", code)
 	e.Set("reason", reason)
 	if !l.runs.absorb(e) && l.recordDenials(context.WithoutCancel(ctx), e, 1) { // hanging up must not hide a denial

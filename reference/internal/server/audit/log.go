@@ -48,6 +48,13 @@ func (e *Event) Set(name string, value any) {
 	e.Detail[name] = value
 }
 
+// Changed notes whether the request changed anything. A repeated one succeeds, and says so (AUD-9).
+func (e *Event) Changed(changed bool) {
+	if !changed {
+		e.Set("unchanged", true)
+	}
+}
+
 // A Log is the audit chain of one database.
 type Log struct {
 	db      *store.DB

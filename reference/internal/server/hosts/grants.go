@@ -9,6 +9,7 @@ import (
 	"bothy.example/terminal/reference/internal/server/audit"
 	"bothy.example/terminal/reference/internal/server/httpx"
 	"bothy.example/terminal/reference/internal/server/identity"
+	"bothy.example/terminal/reference/internal/server/naming"
 	"bothy.example/terminal/reference/internal/server/node"
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
@@ -46,7 +47,12 @@ func (s *Service) grant(w http.ResponseWriter, r *http.Request, c identity.Calle
 	describe(event, g)
 	err := s.Identity.OwnerChange(ctx, c, event, func(tx *store.Tx) error {
 		g.GrantedAt = tx.Now
-		return addGrant(ctx, tx, g)
+		changed, err := putGrant(ctx, tx, &g)
+		if err == nil {
+			describe(event, g)
+			event.Changed(changed)
+		}
+		return err
 	})
 	if err != nil {
 		return err
@@ -71,13 +77,14 @@ func checkGrant(g api.GrantRequest) error {
 	return httpx.CheckText("/reason", g.Reason, node.MaxReason)
 }
 
-func addGrant(ctx context.Context, tx *store.Tx, g api.Grant) error {
+// putGrant stores g, unless it repeats a grant in force. Then g becomes that grant (AUZ-18).
+func putGrant(ctx context.Context, tx *store.Tx, g *api.Grant) (changed bool, err error) {
 	h, err := Load(ctx, tx, g.TargetID)
 	if err != nil {
-		return node.NotFound(err)
+		return false, node.NotFound(err)
 	}
 	if h.State == api.HostRetired {
-		return wrongState(h)
+		return false, wrongState(h)
 	}
 	var person, group protocol.ID
 	if g.SubjectKind == api.SubjectUser {
@@ -86,16 +93,32 @@ func addGrant(ctx context.Context, tx *store.Tx, g api.Grant) error {
 		group, err = g.SubjectID, checkExists(ctx, tx, "/subject_id", `SELECT 1 FROM user_groups WHERE id = $1 AND deleted_at IS NULL`, g.SubjectID)
 	}
 	if err != nil {
-		return err
+		return false, err
+	}
+	held, err := store.All(ctx, tx, scanGrant, selectGrants+`host_id = $1 AND (user_id = $2 OR group_id = $3) AND `+inForce("$4")+` ORDER BY id`,
+		h.ID, person, group, tx.Now)
+	if err != nil {
+		return false, err
+	}
+	if i := slices.IndexFunc(held, func(old api.Grant) bool { return old.ExpiresAt.Equal(g.ExpiresAt) }); i >= 0 {
+		*g = held[i]
+		return false, nil
+	}
+	// "For 8 hours", asked twice, comes with two different ends.
+	if i := slices.IndexFunc(held, func(old api.Grant) bool {
+		return old.Reason == g.Reason && !old.ExpiresAt.IsZero() && old.ExpiresAt.Before(g.ExpiresAt)
+	}); i >= 0 {
+		g.ID, g.GrantedBy, g.GrantedAt = held[i].ID, held[i].GrantedBy, held[i].GrantedAt
 	}
 	if _, err := tx.Exec(ctx, `INSERT INTO grants (id, host_id, user_id, group_id, reason, granted_by, granted_at, expires_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`, g.ID, h.ID, person, group, g.Reason, g.GrantedBy, g.GrantedAt, g.ExpiresAt); err != nil {
-		return err
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (id) DO UPDATE SET expires_at = $8`,
+		g.ID, h.ID, person, group, g.Reason, g.GrantedBy, g.GrantedAt, g.ExpiresAt); err != nil {
+		return false, err
 	}
 	if !g.ExpiresAt.IsZero() {
 		tx.Notify(store.Note{Kind: node.GrantExpires, N: g.ExpiresAt.UnixMicro()})
 	}
-	return checkI6(ctx, tx, h)
+	return true, checkI6(ctx, tx, h)
 }
 
 // listGrants shows the grants in force: all to owners, and to others their own (AUZ-22).
@@ -104,8 +127,12 @@ func (s *Service) listGrants(w http.ResponseWriter, r *http.Request, c identity.
 	if err != nil {
 		return err
 	}
+	matches, err := naming.MatchID(r)
+	if err != nil {
+		return err
+	}
 	grants, err := store.All(r.Context(), s.DB, scanGrant,
-		selectGrants+inForce("$1")+` AND ($2 OR `+heldBy("$3")+`) AND id > $4 ORDER BY id LIMIT $5`,
+		selectGrants+matches+` AND `+inForce("$1")+` AND ($2 OR `+heldBy("$3")+`) AND id > $4 ORDER BY id LIMIT $5`,
 		time.Now(), c.Owner, c.UserID, page.Cursor, page.Fetch())
 	if err != nil {
 		return err
@@ -128,7 +155,8 @@ func (s *Service) revokeGrant(w http.ResponseWriter, r *http.Request, c identity
 		describe(event, g)
 		s.LogReason(tx, event, reason)
 		tx.RightsChanged()
-		_, err = tx.Exec(ctx, `UPDATE grants SET revoked_at = $1 WHERE id = $2 AND revoked_at IS NULL`, tx.Now, id)
+		n, err := tx.Exec(ctx, `UPDATE grants SET revoked_at = $1 WHERE id = $2 AND revoked_at IS NULL`, tx.Now, id)
+		event.Changed(n > 0)
 		return err
 	})
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 
 	"bothy.example/terminal/reference/internal/server/audit"
 	"bothy.example/terminal/reference/internal/server/httpx"
@@ -27,22 +26,25 @@ func (s *Service) update(w http.ResponseWriter, r *http.Request, c identity.Call
 	return s.reply(w, r, c, h, err)
 }
 
-func (e edit) update(req api.UpdateHostRequest) error {
+func (e edit) update(req api.UpdateHostRequest) (err error) {
 	e.tx.RightsChanged()
+	name, assignee := e.Name, e.Assignee
 	if req.Name != nil {
-		if err := httpx.CheckText("/name", *req.Name, maxName); err != nil {
+		if e.Name, err = notRetired.Claim(e.ctx, e.tx, e.ID, name, *req.Name, maxName); err != nil {
 			return err
 		}
-		e.Name = strings.TrimSpace(*req.Name)
+	}
+	if e.Name != name {
 		e.event.Set("renamed", true)
 	}
-	if req.ClearAssignedUser {
+	if req.ClearAssignedUser && !assignee.IsZero() {
 		e.Assignee = protocol.ID{}
 		e.event.Set("clear_assigned_user", true)
 	}
 	if err := e.assignTo(req.AssignedUserID); err != nil {
 		return err
 	}
+	e.event.Changed(e.Name != name || e.Assignee != assignee || len(req.RevokeSessionUsers)+len(req.AddSessionUsers) > 0)
 	if err := e.revokeSessionUsers(req.RevokeSessionUsers); err != nil {
 		return err
 	}
@@ -53,8 +55,10 @@ func (e edit) assignTo(person protocol.ID) error {
 	if person.IsZero() {
 		return nil
 	}
-	e.Assignee = person
-	e.event.Set("assigned_user_id", person)
+	if person != e.Assignee {
+		e.Assignee = person
+		e.event.Set("assigned_user_id", person)
+	}
 	return checkPerson(e.ctx, e.tx, "/assigned_user_id", person)
 }
 
@@ -124,7 +128,10 @@ func (s *Service) declare(w http.ResponseWriter, r *http.Request, c identity.Cal
 	if err := httpx.Decode(r, &req); err != nil {
 		return err
 	}
-	h, err := s.manage(r, c, "llm_credentials", req.Reason, func(e edit) error { return e.declare(req.LLMCredentials, req.CredentialHolderID) })
+	h, err := s.manage(r, c, "llm_credentials", req.Reason, func(e edit) error {
+		e.event.Changed(e.LLM != req.LLMCredentials || e.Holder != req.CredentialHolderID)
+		return e.declare(req.LLMCredentials, req.CredentialHolderID)
+	})
 	return s.reply(w, r, c, h, err)
 }
 

@@ -36,9 +36,12 @@ func (s *Service) create(w http.ResponseWriter, r *http.Request, c identity.Call
 		return err
 	}
 	var code api.PairingCode
-	h := &Host{ID: protocol.NewID(), Name: strings.TrimSpace(req.Name), Life: Created(), Version: 1, LLM: protocol.LLMNone}
+	h := &Host{ID: protocol.NewID(), Life: Created(), Version: 1, LLM: protocol.LLMNone}
 	ctx, event := r.Context(), &audit.Event{Action: "host.manage", Actor: c.Actor(), Host: h.ID, Detail: map[string]any{"op": "create"}}
-	err := s.Identity.OwnerChange(ctx, c, event, func(tx *store.Tx) error {
+	err := s.Identity.OwnerChange(ctx, c, event, func(tx *store.Tx) (err error) {
+		if h.Name, err = notRetired.Claim(ctx, tx, h.ID, "", req.Name, maxName); err != nil {
+			return err
+		}
 		if err := (edit{h, s.Node, ctx, tx, event}).assignTo(req.AssignedUserID); err != nil {
 			return err
 		}

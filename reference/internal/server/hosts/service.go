@@ -9,6 +9,7 @@ import (
 	"bothy.example/terminal/reference/internal/server/authz"
 	"bothy.example/terminal/reference/internal/server/httpx"
 	"bothy.example/terminal/reference/internal/server/identity"
+	"bothy.example/terminal/reference/internal/server/naming"
 	"bothy.example/terminal/reference/internal/server/node"
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
@@ -16,6 +17,9 @@ import (
 )
 
 const maxName = 100
+
+// notRetired are the hosts that hold their names (API-17).
+var notRetired = naming.Among(`hosts WHERE state <> $1`, api.HostRetired)
 
 // Service serves the routes of hosts and grants, and logs hosts in.
 type Service struct {

@@ -8,6 +8,7 @@ import (
 
 	"bothy.example/terminal/reference/internal/server/httpx"
 	"bothy.example/terminal/reference/internal/server/identity"
+	"bothy.example/terminal/reference/internal/server/naming"
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
@@ -31,7 +32,11 @@ func (s *Service) list(w http.ResponseWriter, r *http.Request, c identity.Caller
 	if err != nil {
 		return err
 	}
-	found, err := Where(r.Context(), s.DB, visible+` AND id > $4 ORDER BY id LIMIT $5`, c.UserID, c.Owner, time.Now(), page.Cursor, page.Fetch())
+	matches, err := naming.Among("hosts").Match(r, s.DB)
+	if err != nil {
+		return err
+	}
+	found, err := Where(r.Context(), s.DB, matches+` AND `+visible+` AND id > $4 ORDER BY id LIMIT $5`, c.UserID, c.Owner, time.Now(), page.Cursor, page.Fetch())
 	if err != nil {
 		return err
 	}

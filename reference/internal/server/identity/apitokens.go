@@ -3,9 +3,11 @@ package identity
 import (
 	"context"
 	"net/http"
+	"time"
 
 	"bothy.example/terminal/reference/internal/server/audit"
 	"bothy.example/terminal/reference/internal/server/httpx"
+	"bothy.example/terminal/reference/internal/server/naming"
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
@@ -17,6 +19,8 @@ const (
 )
 
 var tokenKinds = map[string]protocol.CodeKind{api.SubjectAgent: protocol.AgentToken, api.SubjectApp: protocol.AppToken}
+
+func liveTokens(now time.Time) naming.Scope { return naming.Among(`api_tokens WHERE `+liveToken, now) }
 
 func (s *Service) tokenCaller(ctx context.Context, text string) (c Caller, err error) {
 	if protocol.AgentToken.Check(text) != nil && protocol.AppToken.Check(text) != nil {
@@ -33,7 +37,7 @@ func (s *Service) createToken(w http.ResponseWriter, r *http.Request, c Caller) 
 		return err
 	}
 	e := audit.Event{Action: "token.create"}
-	if err := s.OwnerChange(r.Context(), c, &e, func(tx *store.Tx) error {
+	if err := s.OwnerChange(r.Context(), c, &e, func(tx *store.Tx) (err error) {
 		kind, known := tokenKinds[t.Kind]
 		if !known {
 			return httpx.Explain(httpx.Invalid("/kind", protocol.FieldInvalid), "kind is agent or app")
@@ -41,7 +45,7 @@ func (s *Service) createToken(w http.ResponseWriter, r *http.Request, c Caller) 
 		if !t.ExpiresAt.IsZero() && !t.ExpiresAt.After(tx.Now) {
 			return httpx.Explain(httpx.Invalid("/expires_at", protocol.FieldInvalid), "it must be in the future")
 		}
-		if err := httpx.CheckText("/name", t.Name, maxName); err != nil {
+		if t.Name, err = liveTokens(tx.Now).Claim(r.Context(), tx, t.ID, "", t.Name, maxName); err != nil {
 			return err
 		}
 		t.Token, t.CreatedAt, e.Target = kind.New(), tx.Now, t.ID
@@ -60,10 +64,14 @@ func (s *Service) listTokens(w http.ResponseWriter, r *http.Request, _ Caller) e
 	if err != nil {
 		return err
 	}
+	matches, err := liveTokens(store.Now()).Match(r, s.db)
+	if err != nil {
+		return err
+	}
 	tokens, err := store.All(r.Context(), s.db, func(r store.Row) (t api.APIToken, err error) {
 		err = r.Scan(&t.ID, &t.Kind, &t.Name, &t.CreatedBy, &t.CreatedAt, &t.ExpiresAt)
 		return t, err
-	}, `SELECT id, kind, name, created_by, created_at, expires_at FROM api_tokens WHERE `+liveToken+` AND id > $2 ORDER BY id LIMIT $3`,
+	}, `SELECT id, kind, name, created_by, created_at, expires_at FROM api_tokens WHERE `+liveToken+` AND `+matches+` AND id > $2 ORDER BY id LIMIT $3`,
 		store.Now(), page.Cursor, page.Fetch())
 	if err != nil {
 		return err
@@ -76,7 +84,13 @@ func (s *Service) revokeToken(w http.ResponseWriter, r *http.Request, c Caller) 
 	if err != nil {
 		return err
 	}
-	if err := s.OwnerChange(r.Context(), c, &audit.Event{Action: "token.revoke", Target: id}, func(tx *store.Tx) error {
+	e := &audit.Event{Action: "token.revoke", Target: id}
+	if err := s.OwnerChange(r.Context(), c, e, func(tx *store.Tx) error {
+		live, err := store.Column[bool](tx.Row(r.Context(), `SELECT revoked_at IS NULL FROM api_tokens WHERE id = $1`, id))
+		if err != nil {
+			return orElse(err, httpx.NotFound())
+		}
+		e.Changed(live)
 		return changeOne(r.Context(), tx, `UPDATE api_tokens SET revoked_at = COALESCE(revoked_at, $1) WHERE id = $2`, tx.Now, id)
 	}); err != nil {
 		return err

@@ -23,6 +23,9 @@ func (s *Service) listAudit(w http.ResponseWriter, r *http.Request, _ Caller) er
 		return err
 	}
 	entries, err := s.audit.List(r.Context(), filter, page.Fetch())
+	if err == nil && r.URL.Query().Get("names") == "true" {
+		err = s.addNames(r.Context(), entries)
+	}
 	if err != nil {
 		return err
 	}

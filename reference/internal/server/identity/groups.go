@@ -49,11 +49,11 @@ func (s *Service) listGroups(w http.ResponseWriter, r *http.Request, _ Caller) e
 	if err != nil {
 		return err
 	}
-	name, err := nameFilter(r)
+	named, err := s.nameFilter(r, "user_groups")
 	if err != nil {
 		return err
 	}
-	groups, err := readGroups(r.Context(), s.db, `id > $1 AND name_key = COALESCE($3, name_key) ORDER BY id LIMIT $2`, page.Cursor, page.Fetch(), name)
+	groups, err := readGroups(r.Context(), s.db, `id > $1 AND `+named+` ORDER BY id LIMIT $2`, page.Cursor, page.Fetch())
 	if err != nil {
 		return err
 	}
@@ -77,9 +77,9 @@ func (s *Service) createGroup(w http.ResponseWriter, r *http.Request, c Caller) 
 	if err := httpx.Decode(r, &req); err != nil {
 		return err
 	}
-	g, e := api.Group{ID: protocol.NewID(), Name: req.Name}, audit.Event{Action: "group.create"}
-	if err := s.OwnerChange(r.Context(), c, &e, func(tx *store.Tx) error {
-		if err := claimName(r.Context(), tx, "user_groups", g.ID, g.Name); err != nil {
+	g, e := api.Group{ID: protocol.NewID()}, audit.Event{Action: "group.create"}
+	if err := s.OwnerChange(r.Context(), c, &e, func(tx *store.Tx) (err error) {
+		if g.Name, err = claimName(r.Context(), tx, "user_groups", g.ID, "", req.Name); err != nil {
 			return err
 		}
 		g.CreatedAt, e.Target = tx.Now, g.ID
@@ -92,15 +92,16 @@ func (s *Service) createGroup(w http.ResponseWriter, r *http.Request, c Caller) 
 }
 
 // changeGroup runs an owner's change of the group in the path, and answers 204.
-func (s *Service) changeGroup(w http.ResponseWriter, r *http.Request, c Caller, e audit.Event, change func(*store.Tx, protocol.ID) error) (err error) {
+func (s *Service) changeGroup(w http.ResponseWriter, r *http.Request, c Caller, e *audit.Event, change func(*store.Tx, api.Group) error) (err error) {
 	if e.Target, err = httpx.PathID(r, "id"); err != nil {
 		return err
 	}
-	if err := s.OwnerChange(r.Context(), c, &e, func(tx *store.Tx) error {
-		if _, err := readGroup(r.Context(), tx, e.Target); err != nil {
+	if err := s.OwnerChange(r.Context(), c, e, func(tx *store.Tx) error {
+		g, err := readGroup(r.Context(), tx, e.Target)
+		if err != nil {
 			return err
 		}
-		return change(tx, e.Target)
+		return change(tx, g)
 	}); err != nil {
 		return err
 	}
@@ -112,22 +113,26 @@ func (s *Service) renameGroup(w http.ResponseWriter, r *http.Request, c Caller) 
 	if err := httpx.Decode(r, &req); err != nil {
 		return err
 	}
-	return s.changeGroup(w, r, c, audit.Event{Action: "group.rename"}, func(tx *store.Tx, id protocol.ID) error {
-		if err := claimName(r.Context(), tx, "user_groups", id, req.Name); err != nil {
+	e := &audit.Event{Action: "group.rename"}
+	return s.changeGroup(w, r, c, e, func(tx *store.Tx, g api.Group) error {
+		name, err := claimName(r.Context(), tx, "user_groups", g.ID, g.Name, req.Name)
+		if err != nil {
 			return err
 		}
-		return changeOne(r.Context(), tx, `UPDATE user_groups SET name = $1, name_key = $2 WHERE id = $3`, req.Name, nameKey(req.Name), id)
+		e.Set("renamed", name != g.Name)
+		e.Changed(name != g.Name)
+		return changeOne(r.Context(), tx, `UPDATE user_groups SET name = $1, name_key = $2 WHERE id = $3`, name, nameKey(name), g.ID)
 	})
 }
 
 // deleteGroup keeps the row, to which grants and the audit refer. Without members it admits nobody.
 func (s *Service) deleteGroup(w http.ResponseWriter, r *http.Request, c Caller) error {
-	return s.changeGroup(w, r, c, audit.Event{Action: "group.delete"}, func(tx *store.Tx, id protocol.ID) error {
+	return s.changeGroup(w, r, c, &audit.Event{Action: "group.delete"}, func(tx *store.Tx, g api.Group) error {
 		tx.RightsChanged()
-		if _, err := tx.Exec(r.Context(), `DELETE FROM group_members WHERE group_id = $1`, id); err != nil {
+		if _, err := tx.Exec(r.Context(), `DELETE FROM group_members WHERE group_id = $1`, g.ID); err != nil {
 			return err
 		}
-		return changeOne(r.Context(), tx, `UPDATE user_groups SET deleted_at = $1, name_key = NULL WHERE id = $2`, tx.Now, id)
+		return changeOne(r.Context(), tx, `UPDATE user_groups SET deleted_at = $1, name_key = NULL WHERE id = $2`, tx.Now, g.ID)
 	})
 }
 
@@ -144,12 +149,14 @@ func (s *Service) changeMember(w http.ResponseWriter, r *http.Request, c Caller,
 	if err != nil {
 		return err
 	}
-	return s.changeGroup(w, r, c, audit.Event{Action: action, Detail: map[string]any{"user_id": user}}, func(tx *store.Tx, id protocol.ID) error {
+	e := &audit.Event{Action: action, Detail: map[string]any{"user_id": user}}
+	return s.changeGroup(w, r, c, e, func(tx *store.Tx, g api.Group) error {
 		if _, err := readUser(r.Context(), tx, user); err != nil {
 			return orElse(err, httpx.NotFound())
 		}
 		tx.RightsChanged()
-		_, err := tx.Exec(r.Context(), statement, id, user)
+		n, err := tx.Exec(r.Context(), statement, g.ID, user)
+		e.Changed(n > 0)
 		return err
 	})
 }

@@ -8,13 +8,13 @@ import (
 
 	"bothy.example/terminal/reference/internal/server/audit"
 	"bothy.example/terminal/reference/internal/server/httpx"
+	"bothy.example/terminal/reference/internal/server/naming"
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 )
 
 const (
-	maxName      = 64
 	maxLogins    = 200 // live ones, for each person
 	loginPurpose = "login"
 	actionLogin  = "login.create"
@@ -82,17 +82,22 @@ func admitDevice(ctx context.Context, tx *store.Tx, a admission) (id protocol.ID
 	if a.stepUpKey != nil {
 		key = store.JSON(a.stepUpKey)
 	}
-	err = tx.Row(ctx, `
-		UPDATE devices SET name = $1, step_up_key = $2, last_seen_at = $3
-		WHERE user_id = $4 AND jkt = $5 AND revoked_at IS NULL RETURNING id`, a.deviceName, key, tx.Now, a.user, jkt).Scan(&id)
-	if err == nil {
-		_, err = endLogins(ctx, tx, protocol.ReasonLogout, `device_id = $3`, id)
-	} else if errors.Is(err, store.ErrNotFound) {
+	err = tx.Row(ctx, `SELECT id FROM devices WHERE user_id = $1 AND jkt = $2 AND revoked_at IS NULL`, a.user, jkt).Scan(&id)
+	if errors.Is(err, store.ErrNotFound) {
 		id = protocol.NewID()
-		_, err = tx.Exec(ctx, `
-			INSERT INTO devices (id, user_id, kind, name, jkt, step_up_key, created_at, last_seen_at)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $7)`, id, a.user, kind, a.deviceName, jkt, key, tx.Now)
+	} else if err != nil {
+		return id, err
 	}
+	if _, err := endLogins(ctx, tx, protocol.ReasonLogout, `device_id = $3`, id); err != nil {
+		return id, err
+	}
+	name, err := naming.Among(`devices WHERE user_id = $1 AND `+loggedIn, a.user, tx.Now).Fit(ctx, tx, id, a.deviceName, maxName)
+	if err != nil {
+		return id, err
+	}
+	_, err = tx.Exec(ctx, `
+		INSERT INTO devices (id, user_id, kind, name, jkt, step_up_key, created_at, last_seen_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $7)
+		ON CONFLICT (id) DO UPDATE SET name = $4, step_up_key = $6, last_seen_at = $7`, id, a.user, kind, name, jkt, key, tx.Now)
 	return id, err
 }
 

@@ -2,9 +2,10 @@ package identity
 
 import (
 	"context"
-	"errors"
+	"fmt"
 
 	"bothy.example/terminal/reference/internal/server/audit"
+	"bothy.example/terminal/reference/internal/server/httpx"
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
@@ -16,10 +17,7 @@ import (
 func (s *Service) InviteOwner(ctx context.Context, name string, reset bool) (i api.Invitation, err error) {
 	e := audit.Event{Action: "owner.invite", Actor: audit.Operator, Detail: map[string]any{"reset": reset}}
 	err = s.audit.Write(ctx, &e, func(tx *store.Tx) error {
-		u, err := scanUser(tx.Row(ctx, selectUsers+` WHERE name_key = $1`, nameKey(name)))
-		if errors.Is(err, store.ErrNotFound) {
-			u, err = insertUser(ctx, tx, api.CreateUserRequest{Name: name})
-		}
+		u, err := findOrAddUser(ctx, tx, name)
 		if err != nil {
 			return err
 		}
@@ -37,6 +35,24 @@ func (s *Service) InviteOwner(ctx context.Context, name string, reset bool) (i a
 		return err
 	})
 	return i, err
+}
+
+// findOrAddUser takes a name or an ID.
+func findOrAddUser(ctx context.Context, tx *store.Tx, typed string) (api.User, error) {
+	if id, err := protocol.ParseID(nameKey(typed)); err == nil {
+		u, err := readUser(ctx, tx, id)
+		return u, orElse(err, httpx.Explain(httpx.NotFound(), "no person has this ID"))
+	}
+	switch ids, err := findByName(ctx, tx, "users", typed); {
+	case err != nil:
+		return api.User{}, err
+	case len(ids) == 0:
+		return insertUser(ctx, tx, api.CreateUserRequest{Name: typed})
+	case len(ids) == 1:
+		return readUser(ctx, tx, ids[0])
+	default:
+		return api.User{}, fmt.Errorf("%q names more than one person: use one of the IDs %v", typed, ids)
+	}
 }
 
 func revokeCredentials(ctx context.Context, tx *store.Tx, user protocol.ID) error {

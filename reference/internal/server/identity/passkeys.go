@@ -6,6 +6,7 @@ import (
 
 	"bothy.example/terminal/reference/internal/server/audit"
 	"bothy.example/terminal/reference/internal/server/httpx"
+	"bothy.example/terminal/reference/internal/server/naming"
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
@@ -21,13 +22,22 @@ func scanPasskey(r store.Row) (p api.Passkey, err error) {
 	return p, err
 }
 
+// passkeysOf returns a person's passkeys, or everyone's for the zero ID.
+func passkeysOf(person protocol.ID) naming.Scope {
+	return naming.Among(`passkeys WHERE user_id = COALESCE($1, user_id)`, person)
+}
+
 func (s *Service) listPasskeys(w http.ResponseWriter, r *http.Request, c Caller) error {
 	page, person, err := scope(r, c)
 	if err != nil {
 		return err
 	}
+	matches, err := passkeysOf(person).Match(r, s.db)
+	if err != nil {
+		return err
+	}
 	passkeys, err := store.All(r.Context(), s.db, scanPasskey,
-		selectPasskeys+` WHERE id > $1 AND user_id = COALESCE($3, user_id) ORDER BY id LIMIT $2`, page.Cursor, page.Fetch(), person)
+		selectPasskeys+` WHERE id > $1 AND user_id = COALESCE($3, user_id) AND `+matches+` ORDER BY id LIMIT $2`, page.Cursor, page.Fetch(), person)
 	if err != nil {
 		return err
 	}
@@ -88,7 +98,10 @@ func (s *Service) register(ctx context.Context, tx *store.Tx, user protocol.ID, 
 	if err != nil {
 		return p, err
 	}
-	p = api.Passkey{ID: protocol.NewID(), UserID: user, Name: req.PasskeyName, CreatedAt: tx.Now}
+	p = api.Passkey{ID: protocol.NewID(), UserID: user, CreatedAt: tx.Now}
+	if p.Name, err = passkeysOf(user).Fit(ctx, tx, p.ID, req.PasskeyName, maxName); err != nil {
+		return api.Passkey{}, err
+	}
 	n, err := tx.Exec(ctx, `
 		INSERT INTO passkeys (id, user_id, name, credential_id, credential, created_at) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT DO NOTHING`, p.ID, user, p.Name, protocol.EncodeBase64(credential.ID), store.JSON(credential), tx.Now)
@@ -105,18 +118,20 @@ func (s *Service) revokePasskey(w http.ResponseWriter, r *http.Request, c Caller
 	if err != nil {
 		return err
 	}
-	ctx := r.Context()
-	if err := s.change(ctx, &c, &audit.Event{Action: "passkey.revoke", Target: id}, func(tx *store.Tx) error {
+	ctx, e := r.Context(), &audit.Event{Action: "passkey.revoke", Target: id}
+	if err := s.change(ctx, &c, e, func(tx *store.Tx) error {
 		if err := s.requireRecentStepUp(ctx, tx, c); err != nil {
 			return err
 		}
-		if err := changeOne(ctx, tx, `DELETE FROM passkeys WHERE id = $1 AND (user_id = $2 OR $3)`, id, c.UserID, c.Owner); err != nil {
-			return err
+		holder, err := store.Column[protocol.ID](tx.Row(ctx, `DELETE FROM passkeys WHERE id = $1 AND (user_id = $2 OR $3) RETURNING user_id`, id, c.UserID, c.Owner))
+		if err != nil {
+			return orElse(err, httpx.NotFound())
 		}
+		e.Set("user_id", holder) // the passkey's row is gone, and cannot tell
 		if _, err := tx.Exec(ctx, `UPDATE approvals SET state = 'denied' WHERE passkey_id = $1 AND state = 'approved'`, id); err != nil {
 			return err
 		}
-		_, err := endLogins(ctx, tx, protocol.ReasonSessionRevoked, `passkey_id = $3 AND id <> $4`, id, c.LoginID)
+		_, err = endLogins(ctx, tx, protocol.ReasonSessionRevoked, `passkey_id = $3 AND id <> $4`, id, c.LoginID)
 		return err
 	}); err != nil {
 		return err

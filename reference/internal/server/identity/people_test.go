@@ -125,7 +125,7 @@ func TestNamesStayText(t *testing.T) {
 				Equal(t, "found", []any{len(found), found[0]["name"]}, []any{1, name})
 				Refused(t, add(strings.ToUpper(name)), "conflict name_taken")
 			}
-			for _, name := range []string{"", " ", " x", "a\x00b", "a\nb", "a\x1b[2Jb", "a\u009bb", "a\u202eb", "a\u2028b", strings.Repeat("x", 65), protocol.NewID().String()} {
+			for _, name := range []string{"", " ", "\u200b", "a\x00b", "a\nb", "a\x1b[2Jb", "a\u009bb", "a\u202eb", "a\u2028b", strings.Repeat("x", 65), protocol.NewID().String()} {
 				Equal(t, "the pointer", Refused(t, add(name), "validation_failed").Errors[0].Pointer, "/name")
 			}
 			Refused(t, ann.Send("GET "+path+"?name=a%00b", nil, nil), "validation_failed")

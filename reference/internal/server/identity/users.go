@@ -3,7 +3,6 @@ package identity
 import (
 	"context"
 	"net/http"
-	"strings"
 	"time"
 
 	"bothy.example/terminal/reference/internal/server/audit"
@@ -22,32 +21,6 @@ func scanUser(r store.Row) (u api.User, err error) {
 
 func readUser(ctx context.Context, q store.Querier, id protocol.ID) (api.User, error) {
 	return scanUser(q.Row(ctx, selectUsers+` WHERE id = $1`, id))
-}
-
-func nameKey(name string) string { return strings.ToLower(name) }
-
-// claimName checks that the row id of a table may have this name. Commands take
-// names as well as IDs, so a name is unique in any case and never looks like an ID.
-func claimName(ctx context.Context, tx *store.Tx, table string, id protocol.ID, name string) error {
-	if err := httpx.CheckText("/name", name, maxName); err != nil {
-		return err
-	}
-	if _, err := protocol.ParseID(nameKey(name)); err == nil || name != protocol.TrimCode(name) {
-		return httpx.Explain(httpx.Invalid("/name", protocol.FieldInvalid), "a name must not look like an ID, nor begin or end with a space")
-	}
-	taken, err := store.Exists(ctx, tx, `SELECT 1 FROM `+table+` WHERE name_key = $1 AND id <> $2`, nameKey(name), id)
-	if taken {
-		return conflict(api.ReasonNameTaken, "that name is taken")
-	}
-	return err
-}
-
-// nameFilter reads the parameter name as a key, which is nil if there is none.
-func nameFilter(r *http.Request) (any, error) {
-	if name := r.URL.Query().Get("name"); name != "" {
-		return nameKey(name), httpx.CheckText("/name", name, maxName)
-	}
-	return nil, nil
 }
 
 func (s *Service) me(w http.ResponseWriter, r *http.Request, c Caller) error {
@@ -71,13 +44,13 @@ func (s *Service) listUsers(w http.ResponseWriter, r *http.Request, c Caller) er
 	if err != nil {
 		return err
 	}
-	name, err := nameFilter(r)
+	named, err := s.nameFilter(r, "users")
 	if err != nil {
 		return err
 	}
 	users, err := store.All(r.Context(), s.db, scanUser,
-		selectUsers+` WHERE id > $1 AND (id = $3 OR $4) AND name_key = COALESCE($5, name_key) ORDER BY id LIMIT $2`,
-		page.Cursor, page.Fetch(), c.UserID, c.Owner, name) // IDN-19
+		selectUsers+` WHERE id > $1 AND (id = $3 OR $4) AND `+named+` ORDER BY id LIMIT $2`,
+		page.Cursor, page.Fetch(), c.UserID, c.Owner) // IDN-19
 	if err != nil {
 		return err
 	}
@@ -113,12 +86,12 @@ func (s *Service) createUser(w http.ResponseWriter, r *http.Request, c Caller) e
 	return httpx.Reply(w, http.StatusCreated, u)
 }
 
-func insertUser(ctx context.Context, tx *store.Tx, req api.CreateUserRequest) (api.User, error) {
-	u := api.User{ID: protocol.NewID(), Name: req.Name, Owner: req.Owner, CreatedAt: tx.Now}
-	if err := claimName(ctx, tx, "users", u.ID, u.Name); err != nil {
+func insertUser(ctx context.Context, tx *store.Tx, req api.CreateUserRequest) (u api.User, err error) {
+	u = api.User{ID: protocol.NewID(), Owner: req.Owner, CreatedAt: tx.Now}
+	if u.Name, err = claimName(ctx, tx, "users", u.ID, "", req.Name); err != nil {
 		return api.User{}, err
 	}
-	_, err := tx.Exec(ctx, `INSERT INTO users (id, name, name_key, is_owner, created_at) VALUES ($1, $2, $3, $4, $5)`,
+	_, err = tx.Exec(ctx, `INSERT INTO users (id, name, name_key, is_owner, created_at) VALUES ($1, $2, $3, $4, $5)`,
 		u.ID, u.Name, nameKey(u.Name), u.Owner, u.CreatedAt)
 	return u, err
 }
@@ -133,14 +106,21 @@ func (s *Service) updateUser(w http.ResponseWriter, r *http.Request, c Caller) e
 		return err
 	}
 	var u api.User
-	e := audit.Event{Action: "user.update", Target: id, Detail: map[string]any{"owner": req.Owner, "disabled": req.Disabled, "renamed": req.Name != nil}}
+	e := audit.Event{Action: "user.update", Target: id, Detail: map[string]any{"owner": req.Owner, "disabled": req.Disabled}}
 	if err := s.OwnerChange(r.Context(), c, &e, func(tx *store.Tx) (err error) {
 		if u, err = readUser(r.Context(), tx, id); err != nil {
 			return orElse(err, httpx.NotFound())
 		}
-		assign(&u.Name, req.Name)
-		assign(&u.Owner, req.Owner)
-		assign(&u.Disabled, req.Disabled)
+		before := u
+		if req.Name != nil {
+			if u.Name, err = claimName(r.Context(), tx, "users", id, u.Name, *req.Name); err != nil {
+				return err
+			}
+		}
+		e.Detail = map[string]any{"renamed": u.Name != before.Name}
+		setFlag(&e, "owner", &u.Owner, req.Owner)
+		setFlag(&e, "disabled", &u.Disabled, req.Disabled)
+		e.Changed(u != before)
 		return saveUser(r.Context(), tx, u)
 	}); err != nil {
 		return err
@@ -148,16 +128,15 @@ func (s *Service) updateUser(w http.ResponseWriter, r *http.Request, c Caller) e
 	return httpx.Reply(w, http.StatusOK, u)
 }
 
-func assign[T any](to, from *T) {
-	if from != nil {
-		*to = *from
+// setFlag gives a flag the wanted value, if any, and records that in e if it is a change (AUD-9).
+func setFlag(e *audit.Event, name string, flag, wanted *bool) {
+	if wanted != nil && *wanted != *flag {
+		*flag = *wanted
+		e.Set(name, *flag)
 	}
 }
 
 func saveUser(ctx context.Context, tx *store.Tx, u api.User) error {
-	if err := claimName(ctx, tx, "users", u.ID, u.Name); err != nil {
-		return err
-	}
 	var disabledAt time.Time
 	if u.Disabled {
 		disabledAt = tx.Now

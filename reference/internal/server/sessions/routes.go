@@ -9,6 +9,7 @@ import (
 	"bothy.example/terminal/reference/internal/server/audit"
 	"bothy.example/terminal/reference/internal/server/httpx"
 	"bothy.example/terminal/reference/internal/server/identity"
+	"bothy.example/terminal/reference/internal/server/naming"
 	"bothy.example/terminal/reference/internal/server/node"
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
@@ -76,6 +77,11 @@ func filter(r *http.Request, c identity.Caller, page httpx.Page) (condition stri
 	if !slices.Contains([]api.SessionState{"", api.SessionOpening, api.SessionActive, api.SessionDetached, api.SessionClosed}, state) {
 		return "", nil, httpx.Explain(httpx.Invalid("/state", protocol.FieldInvalid), "it is opening, active, detached or closed")
 	}
+	matches, err := naming.MatchID(r)
+	if err != nil {
+		return "", nil, err
+	}
+	condition += ` AND ` + matches
 	host, err := httpx.QueryID(r, "host_id")
 	match(!c.Owner, "user_id", c.UserID)
 	match(!host.IsZero(), "host_id", host)

@@ -168,7 +168,10 @@ func TestI6(t *testing.T) {
 		check(w, h.declare("personal", ann.id))
 		refused(w, h.declare("personal", w.owner.id), "409 i6_violation")
 		refused(w, errOf(w.owner.open(h.id)), "403 terminal_denied i6_holder_only")
-		refused(w, errOf(w.owner.grant(grantTo("user", ann.id, h.id))), "409 i6_violation")
+		second := grantTo("user", ann.id, h.id)
+		equal(w, "the same grant again", must(w.owner.grant(second))(w).ID, held.ID)
+		second.ExpiresAt = time.Now().Add(time.Hour)
+		refused(w, errOf(w.owner.grant(second)), "409 i6_violation")
 		must(ann.open(h.id))(w)
 
 		check(w, w.owner.do("POST /grants/{}/revoke", because, held.ID))

@@ -32,7 +32,7 @@ func (w *world) createHost() *host {
 	for _, name := range message.Checks() {
 		h.report.Doctor = append(h.report.Doctor, message.Finding{Check: name, OK: true})
 	}
-	h.newKeys(must(w.owner.CreateHost(w.Context(), api.CreateHostRequest{Name: "bothy", Reason: "a test"}))(w))
+	h.newKeys(must(w.owner.CreateHost(w.Context(), api.CreateHostRequest{Name: protocol.NewID().String(), Reason: "a test"}))(w))
 	return h
 }
 

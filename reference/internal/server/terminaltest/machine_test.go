@@ -139,7 +139,11 @@ func (m *machine) Grant(t *rapid.T) {
 	if rapid.Bool().Draw(t, "in person") {
 		r = grantTo("user", m.people[m.pick(t)].id, m.h.id)
 	}
-	if grant, err := m.owner(t).grant(r); expect(t, err, i6(m.holder, append(m.subjects(), r.SubjectID))) {
+	after := m.subjects()
+	if !slices.Contains(after, r.SubjectID) { // the same grant twice makes one (AUZ-18)
+		after = append(after, r.SubjectID)
+	}
+	if grant, err := m.owner(t).grant(r); expect(t, err, i6(m.holder, after)) {
 		m.grants[grant.ID] = r.SubjectID
 	}
 }
