@@ -33,10 +33,10 @@ const api = new Api(server, cookie, 30_000);
 export const newDevice = () =>
   new Device({ server, deviceId: me().device_id, login: cookie, pins: storagePins(localStorage) });
 
-/** Calls a route, and asks for a passkey when the server wants one. */
+/** Calls a route, waits out a rate limit, and asks for a passkey when the server wants one. */
 export async function call<T = unknown>(method: Method, path: string, options?: CallOptions): Promise<T> {
   try {
-    return (await api.call(method, path, options)) as T;
+    return (await api.call(method, path, { waitOutRateLimit: true, ...options })) as T;
   } catch (error) {
     if (error instanceof Failure && error.problem === "unauthenticated" && !error.reason) loginEnded();
     throw error;

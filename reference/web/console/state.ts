@@ -1,4 +1,5 @@
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { Failure, retryDelay } from "../src/index.ts";
 
 /** A value outside the component tree. */
 export class Shared<T> {
@@ -44,13 +45,19 @@ export function useLoad<T>(load: () => Promise<T>, key = "", everyMs = 5000): Lo
     let live = true;
     let timer: number | undefined;
     const run = async (due: boolean) => {
+      let nextMs = everyMs;
       if (due) {
         await load().then(
           (data) => live && setState({ data }),
-          (error) => live && setState(({ data }) => ({ data, error })),
+          (error) => {
+            if (error instanceof Failure && error.reaction === "wait") {
+              nextMs = Math.max(everyMs, retryDelay(error, 0) ?? Number.POSITIVE_INFINITY); // DEV-4
+            }
+            if (live) setState(({ data }) => ({ data, error }));
+          },
         );
       }
-      if (live && everyMs) timer = window.setTimeout(() => run(!document.hidden), everyMs);
+      if (live && everyMs && Number.isFinite(nextMs)) timer = window.setTimeout(() => run(!document.hidden), nextMs);
     };
     run(true);
     return () => {

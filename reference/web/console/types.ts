@@ -122,6 +122,8 @@ export interface AuditEntry {
   target_id?: string;
   host_id?: string;
   detail: Record<string, string | number | boolean>;
+  /** By ID, also of what has been deleted. */
+  names?: Record<string, string>;
 }
 
 export interface Page<T> {

@@ -4,6 +4,7 @@ import type { Login } from "./login.ts";
 
 const MAX_ANSWER = 8 << 20;
 const MAX_NONCE_RETRIES = 3;
+const MAX_RATE_LIMIT_SECONDS = 60;
 
 export type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
 
@@ -11,6 +12,8 @@ export interface CallOptions {
   body?: object;
   headers?: Record<string, string>;
   signal?: AbortSignal;
+  /** Repeats the request after a 429, no sooner than the server says, for at most a minute in all (DEV-4). */
+  waitOutRateLimit?: boolean;
 }
 
 /** Returns the server's URL without a final slash, and refuses plain http off the loopback (DEV-30). */
@@ -77,12 +80,26 @@ export class Api {
 
   async #withRenewal(method: Method, path: string, options: CallOptions): Promise<JsonObject> {
     try {
-      return await this.#withNonce(method, path, options);
+      return await this.#withinLimit(method, path, options);
     } catch (error) {
       if (!refusedWith(error, "token_expired") || !this.#login.renew) throw error;
     }
     await this.renew();
-    return this.#withNonce(method, path, options);
+    return this.#withinLimit(method, path, options);
+  }
+
+  async #withinLimit(method: Method, path: string, options: CallOptions): Promise<JsonObject> {
+    for (let left = options.waitOutRateLimit ? MAX_RATE_LIMIT_SECONDS : 0; ; ) {
+      try {
+        return await this.#withNonce(method, path, options);
+      } catch (error) {
+        if (!(error instanceof Failure) || error.status !== 429) throw error;
+        const seconds = error.retryAfter || 1; // A proxy may name no time.
+        left -= seconds;
+        if (left < 0) throw error;
+        await pause(seconds * 1000, options.signal);
+      }
+    }
   }
 
   async #withNonce(method: Method, path: string, options: CallOptions, withToken = true): Promise<JsonObject> {
@@ -123,6 +140,21 @@ export class Api {
       throw new Failure("reattach_later", `the server at ${this.server} ${what}`, { cause });
     }
   }
+}
+
+/** Rejects with the signal's reason if that comes first. */
+function pause(ms: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const end = () => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", end);
+      if (signal?.aborted) reject(signal.reason);
+      else resolve();
+    };
+    const timer = setTimeout(end, ms);
+    signal?.addEventListener("abort", end);
+  });
 }
 
 /** An answer without a body reads as {}, and one that is not JSON as undefined. */

@@ -46,6 +46,22 @@ test("a certificate that does not verify is reported, not tried again (DEV-30)",
   await assert.rejects(device.open(OPEN), { reaction: "report", message: /certificate/ });
 });
 
+test("a call can wait out a rate limit, within a bound (DEV-4)", async (t) => {
+  const waits = ["1", "1", undefined, "1", "60", "30"];
+  const { device, seen } = await scripted(t, {
+    http(_, response) {
+      const wait = waits.shift();
+      response.writeHead(wait ? 429 : 200, wait ? { "Retry-After": wait } : {}).end("{}");
+    },
+  });
+  const call = (signal?: AbortSignal) => device.api.call("GET", "/hosts", { waitOutRateLimit: true, signal });
+  await assert.rejects(device.api.call("GET", "/hosts"), { reaction: "wait", retryAfter: 1 });
+  assert.deepEqual(await call(), {});
+  await assert.rejects(call(), { reaction: "wait", retryAfter: 60 });
+  assert.equal(seen.length, 5);
+  await assert.rejects(call(AbortSignal.timeout(100)), { name: "TimeoutError" });
+});
+
 test("an ID or a size that is not valid causes no request", async (t) => {
   const { device, seen } = await scripted(t);
   await assert.rejects(device.open({ ...OPEN, hostId: "../users" }), /an ID is a UUID/);

@@ -21,7 +21,7 @@ const actions = [
 export function AuditPage() {
   const [filter, setFilter] = useState<Record<string, string>>({});
   const [cursors, setCursors] = useState<string[]>([]); // One for each page after the first.
-  const query = { ...filter, cursor: cursors.at(-1), limit: "50" };
+  const query = { ...filter, cursor: cursors.at(-1), limit: "50", names: "true" };
   const loaded = useLoad(
     () => Promise.all([loadDirectory(), getPage<AuditEntry>("/audit", query)]),
     JSON.stringify(query),
@@ -63,6 +63,7 @@ export function AuditPage() {
 
 function Entry({ entry, directory }: { entry: AuditEntry; directory: Directory }) {
   const { actor_id, target_id, host_id } = entry;
+  const names = new Map(Object.entries(entry.names ?? {}));
   const party = (word: string, name?: string) =>
     name && (
       <>
@@ -70,9 +71,7 @@ function Entry({ entry, directory }: { entry: AuditEntry; directory: Directory }
         <Name>{name}</Name>
       </>
     );
-  const detail = Object.entries(entry.detail).map(
-    ([name, value]) => `${name}=${directory.names.get(`${value}`) ?? value}`,
-  );
+  const detail = Object.entries(entry.detail).map(([name, value]) => `${name}=${names.get(`${value}`) ?? value}`);
   // Most openings begin with this refusal, which a passkey then mends.
   const denied =
     entry.detail.code === "step_up_required" ? <Badge>Step-up needed</Badge> : <Badge tone="bad">Denied</Badge>;
@@ -84,7 +83,7 @@ function Entry({ entry, directory }: { entry: AuditEntry; directory: Directory }
           {entry.outcome === "denied" && denied}
           <span class="about">
             {party("by", directory.name(actor_id) || entry.actor_kind)}
-            {target_id !== host_id && target_id !== actor_id && party("for", directory.names.get(target_id ?? ""))}
+            {target_id !== host_id && target_id !== actor_id && party("for", names.get(target_id ?? ""))}
             {host_id !== actor_id && party("on", directory.name(host_id))}
           </span>
         </>
