@@ -51,6 +51,9 @@ type Conn struct {
 	ponged chan struct{} // closed by the next pong; nil while nobody waits
 	said   chan struct{} // closed when the close frame is out, or cannot go
 	gone   chan struct{}
+	// pinged is the time of the first ping since heard became heardThen.
+	pinged    time.Time
+	heardThen uint64
 
 	dropping sync.Once
 	dropped  chan struct{}
@@ -111,13 +114,17 @@ func (c *Conn) release() {
 	c.Drop()
 }
 
-// Probe pings the peer and reports whether it answered in time.
+// Probe pings the peer and reports whether it answered in time. One that has
+// let an earlier ping go unanswered for that long gets a fifth of the time.
 func (c *Conn) Probe(timeout time.Duration) bool {
 	c.mu.Lock()
 	if c.ponged == nil {
 		c.ponged = make(chan struct{})
 	}
 	ponged := c.ponged
+	if !c.pinged.IsZero() && c.heard.Load() == c.heardThen && time.Since(c.pinged) >= timeout {
+		timeout /= 5
+	}
 	c.mu.Unlock()
 	c.ping()
 	select {
@@ -136,6 +143,11 @@ func (c *Conn) control(kind int, body []byte) {
 }
 
 func (c *Conn) ping() {
+	c.mu.Lock()
+	if heard := c.heard.Load(); c.pinged.IsZero() || heard != c.heardThen {
+		c.pinged, c.heardThen = time.Now(), heard
+	}
+	c.mu.Unlock()
 	if !c.pinging.Swap(true) {
 		go func() {
 			c.control(websocket.PingMessage, nil)

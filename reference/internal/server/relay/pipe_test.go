@@ -207,6 +207,28 @@ func TestASideThatAnswersNoPingIsSilent(t *testing.T) {
 	r.wantEnd(End{Side: Host, Cause: Silent})
 }
 
+// RLY-17
+func TestAProbeCountsTheSilenceBeforeIt(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, patient)
+	r.dial(Device)
+	c := r.Conn(Device)
+	c.ping()
+	c.mu.Lock()
+	c.pinged = c.pinged.Add(-time.Hour)
+	c.mu.Unlock()
+	answer := make(chan bool, 1)
+	go func() { answer <- c.Probe(5 * time.Second) }()
+	select {
+	case alive := <-answer:
+		if alive {
+			t.Error("a side that does not read passed its probe")
+		}
+	case <-time.After(4 * time.Second):
+		t.Error("the probe waits its whole time")
+	}
+}
+
 // RLY-3, WSC-4
 func TestMalformedMessages(t *testing.T) {
 	t.Parallel()
