@@ -87,7 +87,7 @@ func (s *isolatedSession) watch() {
 }
 
 func (h *isolatedHost) open(name, profile, index string) (*isolatedSession, error) {
-	options := device.Options{Profile: profile, Cols: 200, Rows: 24}
+	options := device.Options{Profile: profile, Cols: 200, Rows: 24, StepUp: true} // so that a refusal is the server's
 	if profile == "claude" {
 		i, _ := strconv.Atoi(index) // 0 if none is given
 		options.WorkdirIndex = &i

@@ -96,7 +96,9 @@ var countedShell = device.Options{Profile: "counted", Cols: 200, Rows: 24}
 func (o *opening) open(name string) {
 	ctx, cancel := context.WithTimeout(o.ctx, testkit.Patience)
 	defer cancel()
-	o.adopt(o.instance().Person(name).Open(ctx, o.host.ID, countedShell))
+	options := countedShell
+	options.StepUp = true // so that a refusal is the server's, not one that the client foresees
+	o.adopt(o.instance().Person(name).Open(ctx, o.host.ID, options))
 }
 
 func (o *opening) attach(client *device.Client) {

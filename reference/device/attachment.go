@@ -56,6 +56,7 @@ func (a *Attachment) Next() (frame.Frame, error) {
 		f, a.end = frame.Frame{}, ErrDetached
 	case err != nil:
 		a.end = a.client.forgetIfRevoked(err)
+		a.client.Close() // what broke the stream may have broken the idle connections unnoticed
 	case f.Type == frame.Exit: // DEV-18
 		a.end = io.EOF
 		a.exitCode.Store(new(int(f.ExitCode)))

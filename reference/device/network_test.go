@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -152,5 +153,40 @@ func TestAMistypedProxyIsNeitherBypassedNorRepeated(t *testing.T) {
 		if _, err := device.New(config); err != nil {
 			t.Errorf("%q is not used, and gives %v", proxy, err)
 		}
+	}
+}
+
+// DEV-4
+func TestEveryFailureOfAForwarderIsWorthAnotherTry(t *testing.T) {
+	for _, answer := range []string{"", "no backend\r\n\r\n", "HTTP/1.1 200 OK\r\nbroken\r\n\r\n", "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nxyz\r\n",
+		"HTTP/1.1 502 Bad Gateway\r\n\r\n<html>", "HTTP/1.1 503 Unavailable\r\n\r\n{}", "HTTP/1.1 504 Timeout\r\n\r\n"} {
+		_, err := clientOf(t, httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			conn, _, _ := http.NewResponseController(w).Hijack()
+			fmt.Fprint(conn, answer)
+			conn.Close()
+		}))).Hosts(t.Context())
+		if reaction, _ := device.React(err); reaction != device.ReattachLater {
+			t.Errorf("%q: got %v, and the reaction %s", answer, err, reaction)
+		}
+	}
+	// The transport does not export this error, and gives it only when the close wins a race with the request.
+	if reaction, _ := device.React(&url.Error{Op: "Post", Err: errors.New("http: server closed idle connection")}); reaction != device.ReattachLater {
+		t.Errorf("a connection closed at once has the reaction %s", reaction)
+	}
+}
+
+func TestTheTimeoutEndsEachStepThatHangs(t *testing.T) {
+	session := protocol.NewID()
+	hang := func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		<-r.Context().Done()
+	}
+	for _, handler := range []http.HandlerFunc{hang, granting(session, hang)} {
+		ctx, cancel := context.WithTimeout(t.Context(), testkit.Patience)
+		_, err := clientOf(t, httptest.NewServer(handler)).Attach(ctx, session, device.Options{Cols: 1, Rows: 1, Timeout: 200 * time.Millisecond})
+		if reaction, _ := device.React(err); ctx.Err() != nil || reaction != device.Reattach && reaction != device.ReattachLater {
+			t.Errorf("got %v, and the reaction %s", err, reaction)
+		}
+		cancel()
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"regexp"
+	"time"
 
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
@@ -21,8 +22,12 @@ type Options struct {
 	// attach: a grant that named another host would meet another pin, or none.
 	// With its key, the person hears of a change before a step-up is spent.
 	Host *api.Host
-	// StepUp makes an attach step up without asking first, as 4101 demands. An open always does.
+	// StepUp steps up before anything is asked, as 4101 demands. Without it the
+	// client first looks at the host, and spares the person a step-up that a refusal would follow.
 	StepUp bool
+	// Timeout, unless it is 0, bounds the request for a grant, and again the
+	// handshake. The time that the person takes over a question does not count.
+	Timeout time.Duration
 }
 
 // Open starts a session on a host. The context bounds the opening, not the session.
@@ -86,6 +91,8 @@ func (c *Client) try(ctx context.Context, a attempt) (*Attachment, *KeyChange, e
 		}
 		return nil, change, err
 	}
+	ctx, cancel := a.bound(ctx)
+	defer cancel()
 	attachment, err := c.dial(ctx, grant, ephemeral, a.Cols, a.Rows)
 	return attachment, nil, err
 }
@@ -96,18 +103,55 @@ func (a attempt) agrees(change *KeyChange) bool {
 
 func pinOf(g api.SessionGrant) Pin { return Pin{g.NoisePublicKey, g.KeyGeneration, g.KeyFingerprint} }
 
+func (a attempt) bound(ctx context.Context) (context.Context, context.CancelFunc) {
+	if a.Timeout == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, a.Timeout)
+}
+
+// grant steps up before it asks if it knows that it must, and never before a
+// refusal that it can foresee. It asks even then, so that the server has the
+// last word and the audit log has the attempt.
 func (c *Client) grant(ctx context.Context, a attempt, cek protocol.Bytes32) (grant api.SessionGrant, err error) {
-	request := a.request(cek)
-	need := api.StepUpApprovalRequest{Action: a.action, TargetID: a.target, ClientEphemeralKeyHash: cek}
+	ask := func() error {
+		ctx, cancel := a.bound(ctx)
+		defer cancel()
+		if err := c.call(ctx, a.request(cek), &grant); err != nil {
+			return err
+		}
+		return a.check(grant)
+	}
+	var foreseen *api.Problem
+	stepUp := func() (err error) {
+		if !a.StepUp {
+			if foreseen, err = c.foresee(ctx, a); foreseen != nil || err != nil {
+				return err
+			}
+		}
+		if err := c.config.StepUp(ctx, c, api.StepUpApprovalRequest{Action: a.action, TargetID: a.target, ClientEphemeralKeyHash: cek}); err != nil {
+			return stepUpError(err)
+		}
+		return nil
+	}
 	if c.config.StepUp != nil && (a.action == api.ActionOpen || a.StepUp) {
-		if err = c.config.StepUp(ctx, c, need); err != nil {
-			return grant, stepUpError(err)
+		if err = stepUp(); err != nil {
+			return grant, err
 		}
 	}
-	if err = c.doWithStepUp(ctx, request, &grant, need); err != nil {
+	if err = ask(); !IsProblem(err, api.CodeStepUpRequired) || c.config.StepUp == nil {
 		return grant, err
 	}
-	return grant, a.check(grant)
+	if foreseen == nil {
+		err = stepUp()
+	}
+	switch {
+	case foreseen != nil:
+		err = &HTTPError{Problem: foreseen}
+	case err == nil:
+		err = ask()
+	}
+	return grant, err
 }
 
 func (a attempt) request(cek protocol.Bytes32) Request { // DEV-7

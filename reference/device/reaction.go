@@ -2,10 +2,9 @@ package device
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"time"
@@ -108,12 +107,10 @@ func (e *HTTPError) reaction() Reaction {
 	return Report
 }
 
-// unreachable tells a failure of the network from one, such as a bad certificate, that waiting does not mend.
+// unreachable reports whether a request got no whole answer. The ways in which
+// a network or a forwarder can fail have no end, so it lists those that waiting does not mend.
 func unreachable(err error) bool {
 	request, ok := errors.AsType[*url.Error](err)
-	if !ok {
-		return false
-	}
-	_, network := errors.AsType[*net.OpError](err)
-	return network || request.Timeout() || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err) // DEV-30
+	return ok && !untrusted && request.Op != "parse"
 }

@@ -29,6 +29,8 @@ type Request struct {
 	Version int64
 	// Anonymous leaves the access token out, for the routes by which a device gets one.
 	Anonymous bool
+	// NoWait returns a 429 at once, for a caller that paces its requests by itself.
+	NoWait bool
 
 	page bool // of a list, which its caller could not take up again
 }
@@ -84,7 +86,7 @@ func (c *Client) call(ctx context.Context, r Request, answer any) error {
 
 func (c *Client) send(ctx context.Context, r Request, accessToken string, answer any) error {
 	try := func() error { return c.sendWithNonce(ctx, r, accessToken, answer) }
-	if r.page || c.config.OnRateLimit != nil {
+	if r.page || c.config.OnRateLimit != nil && !r.NoWait {
 		return c.waitOutRateLimit(ctx, try)
 	}
 	return try()

@@ -19,13 +19,47 @@ void main() => run({
   for (final (code, calls) in [
     (4013, ['attach']),
     (4004, ['refresh', 'attach']),
-    (4101, ['challenge', 'device-key', 'attach']),
+    (4101, [_id, 'me', 'challenge', 'device-key', 'attach']),
   ])
     'after $code the next attempt calls $calls': () async {
       final peer = _Peer();
       await peer.closeWith(code);
       await peer.attach();
       expect(peer.calls, ['attach', ...calls]);
+    },
+  // AUZ-13
+  for (final (refusal, change) in <(String?, Map<String, Object>)>[
+    ('server_host_owner_only', {'reported_is_server_host': true}),
+    ('not_host_assignee', {'assigned_user_id': 'bob'}),
+    ('i6_holder_only', {'llm_credentials': 'personal'}),
+    ('no_session_user', {'reported_session_users': <Object>[]}),
+    ('host_unavailable', {'connected': false}),
+    ('host_unavailable', {'state': 'disabled'}),
+    ('profile_unknown', {'profiles': <Object>[]}),
+    (null, {}),
+  ])
+    'a step-up is asked for only if no refusal is in sight: $change': () async {
+      final peer = _Peer()
+        ..facts = {
+          'user': {'id': 'ann'},
+          'assigned_user_id': 'ann',
+          'session_users': [
+            {'user_id': 'ann', 'os_user': 'a'},
+          ],
+          'reported_session_users': [
+            {'os_user': 'a'},
+          ],
+          'profiles': [
+            {'name': 'shell', 'kind': 'shell'},
+          ],
+          ...change,
+        };
+      final failure = await thrownBy<Failure>(
+        () =>
+            peer._device.open(hostId: _id, profile: 'shell', cols: 1, rows: 1),
+      );
+      expect(failure.reason ?? failure.problem, refusal ?? 'step_up_required');
+      expect(peer.calls.contains('challenge'), refusal == null);
     },
   'after 4012 no request leaves': () async {
     final peer = _Peer();
@@ -77,6 +111,7 @@ void main() => run({
 final class _Peer implements Transport, Connection {
   final calls = <String>[], frames = <String>[];
   var reads = 0;
+  var facts = <String, Object>{};
   int? closedWith;
   final _key = KeyPair.generate(_sodium);
   late Responder _channel;
@@ -112,7 +147,12 @@ final class _Peer implements Transport, Connection {
   @override
   Future<Answer> request(String _, Uri url, Object _, String? _) async {
     calls.add(url.pathSegments.last);
+    if (calls.last == 'sessions') {
+      const body = '{"code":"step_up_required"}';
+      return (status: 401, headers: <String, String>{}, body: body);
+    }
     final body = jsonEncode({
+      ...facts,
       'access_token': 'b',
       'refresh_token': 'r',
       'challenge_id': _id,

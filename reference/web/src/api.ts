@@ -14,6 +14,8 @@ export interface CallOptions {
   signal?: AbortSignal;
   /** Repeats the request after a 429, no sooner than the server says, for at most a minute in all (DEV-4). */
   waitOutRateLimit?: boolean;
+  /** Runs when the server wants a step-up, and spares the person that by throwing. */
+  beforeStepUp?(): Promise<void>;
 }
 
 /** Returns the server's URL without a final slash, and refuses plain http off the loopback (DEV-30). */
@@ -55,6 +57,7 @@ export class Api {
     } catch (error) {
       if (!refusedWith(error, "step_up_required")) throw error;
     }
+    await options.beforeStepUp?.();
     await this.stepUp(options.signal); // Once only (DEV-5).
     return this.#withRenewal(method, path, options);
   }

@@ -3,6 +3,7 @@ import type { Attachment, Terminal } from "./attachment.ts";
 import { ephemeralKeyHash } from "./channel.ts";
 import { checkId } from "./encoding.ts";
 import { Failure, type Reaction } from "./failure.ts";
+import { foresee, type Wish } from "./foresee.ts";
 import { checkSize } from "./frames.ts";
 import { type Grant, readGrant } from "./grant.ts";
 import { handshake } from "./handshake.ts";
@@ -36,7 +37,7 @@ interface Attempt {
 
 export type OpenOptions = Attempt & { profile: string; workdirIndex?: number };
 export type AttachOptions = Attempt & { sessionId: string };
-type Target = Attempt & { sessionId?: string; path: string; body?: object };
+type Target = Attempt & Wish & { sessionId?: string; path: string; body?: object };
 
 /** A person's device. `open` and `attach` make one attempt, and reject with a Failure that says what is due. */
 export class Device {
@@ -53,7 +54,8 @@ export class Device {
 
   async open({ profile, workdirIndex, ...attempt }: OpenOptions): Promise<Attachment> {
     const path = `/hosts/${checkId(attempt.hostId)}/terminal/sessions`;
-    return this.#connect({ ...attempt, sessionId: undefined, path, body: { profile, workdir_index: workdirIndex } });
+    const body = { profile, workdir_index: workdirIndex };
+    return this.#connect({ ...attempt, sessionId: undefined, profile, workdirIndex, path, body });
   }
 
   async attach(attempt: AttachOptions): Promise<Attachment> {
@@ -68,7 +70,10 @@ export class Device {
   async #connect(target: Target): Promise<Attachment> {
     const pinned = this.#options.pins.get(this.api.server, checkId(target.hostId));
     if (this.#due === "refresh") await this.api.renew();
-    if (this.#due === "step_up") await this.api.stepUp(target.signal);
+    if (this.#due === "step_up") {
+      await foresee(this.api, target);
+      await this.api.stepUp(target.signal);
+    }
     this.#due = undefined;
 
     let offered = target.expectedKey;
@@ -94,7 +99,8 @@ export class Device {
       client_ephemeral_key_hash: ephemeralKeyHash(ephemeral.publicKey),
       pin_changed: pinChanged,
     };
-    const answer = await this.api.call("POST", target.path, { body, signal: target.signal });
+    const beforeStepUp = () => foresee(this.api, target);
+    const answer = await this.api.call("POST", target.path, { body, signal: target.signal, beforeStepUp });
     return { grant: readGrant(answer, target), ephemeral };
   }
 

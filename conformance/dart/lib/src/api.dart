@@ -20,12 +20,19 @@ final class Api {
 
   /// Returns the answer's JSON, or throws a [Failure]. It steps up and renews
   /// the token when the server asks, each at most once (DEV-4, DEV-5).
-  Future<Object?> call(String method, String path, [Object? body]) async {
+  /// [beforeStepUp] spares the person the step-up by throwing.
+  Future<Object?> call(
+    String method,
+    String path, [
+    Object? body,
+    Future<void> Function()? beforeStepUp,
+  ]) async {
     try {
       return await _callRenewing(method, path, body);
     } on Failure catch (failure) {
       if (failure.problem != 'step_up_required') rethrow;
     }
+    await beforeStepUp?.call();
     await stepUp();
     return _callRenewing(method, path, body);
   }

@@ -5,6 +5,7 @@ import 'attachment.dart';
 import 'bytes.dart';
 import 'channel.dart';
 import 'failure.dart';
+import 'foresee.dart';
 import 'frame.dart';
 import 'grant.dart';
 import 'link.dart';
@@ -80,7 +81,16 @@ final class Device {
         ? '/hosts/${checkId(hostId)}/terminal/sessions'
         : '/terminal/sessions/${checkId(sessionId)}/attach';
     final pinned = await _pins.load(_login.server, hostId);
-    if (_stepUpDue) await api.stepUp();
+    Future<void> look() => foresee(
+      api,
+      checkId(hostId),
+      profile: members['profile'] as String?,
+      workdirIndex: members['workdir_index'] as int?,
+    );
+    if (_stepUpDue) {
+      await look();
+      await api.stepUp();
+    }
     _stepUpDue = false;
 
     for (Pin? agreed; ;) {
@@ -92,7 +102,7 @@ final class Device {
         'rows': rows,
         'client_ephemeral_key_hash': key.hash(_crypto),
         if (agreed != null) 'pin_changed': true,
-      });
+      }, look);
       final grant = readGrant(answer, hostId, sessionId);
       if (pinned == null || grant.pin.key == (agreed ?? pinned).key) {
         return _connect(grant, key, start, pin: grant.pin.key != pinned?.key);

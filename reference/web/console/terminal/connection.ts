@@ -82,7 +82,7 @@ export class Connection {
     this.profile ??= session?.profile;
     const host = await get<Host>(`/hosts/${this.host?.id ?? session?.host_id}`);
     this.host = host;
-    // The server asks for a passkey before it says so.
+    // Asking the server to attach would put a refusal into the audit log at each attempt.
     if (!host.connected) throw new Failure("reattach_later", "the host is not connected");
     this.#stop.signal.throwIfAborted();
     if (!session && me().user.owner && isForeign(host) && !(await agreeToForeignHost(host))) {
