@@ -12,7 +12,7 @@ import (
 
 // The private modes that a program may leave behind, by their state in a shell.
 var (
-	normallyOff = []int{1049, 1047, 47, 1, 5, 9, 66, 69, 1000, 1002, 1003, 1004, 1005, 1006, 1015, 1016, 2004, 2026, 2031, 2048}
+	normallyOff = []int{1049, 1047, 47, 1, 5, 9, 66, 69, 1000, 1002, 1003, 1004, 1005, 1006, 1007, 1015, 1016, 2004, 2026, 2031, 2048}
 	normallyOn  = []int{7, 25}
 )
 
