@@ -2,12 +2,14 @@
 package home
 
 import (
+	"context"
 	"crypto/ed25519"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -19,6 +21,8 @@ import (
 
 // Format is the version of the state file.
 const Format = 1
+
+const lockTimeout = 30 * time.Second
 
 // State is all that a device remembers.
 type State struct {
@@ -47,6 +51,27 @@ func (d Dir) file() string { return filepath.Join(string(d), "device.json") }
 
 // Load returns the state, which is empty for a new device.
 func (d Dir) Load() (*State, error) {
+	// On Windows a file that is open cannot be replaced, nor opened while it is being replaced.
+	// The first writer makes the lock's file, so a folder that is read-only still opens.
+	lock := flock.New(d.file()+".lock", flock.SetFlag(os.O_RDONLY))
+	if err := acquire(lock, lock.TryRLockContext); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	defer lock.Close()
+	return d.read()
+}
+
+func acquire(lock *flock.Flock, try func(context.Context, time.Duration) (bool, error)) error {
+	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
+	defer cancel()
+	locked, err := try(ctx, 2*time.Millisecond)
+	if !locked && ctx.Err() != nil {
+		return fmt.Errorf("another bothy keeps %s locked", lock.Path())
+	}
+	return err
+}
+
+func (d Dir) read() (*State, error) {
 	text, err := os.ReadFile(d.file())
 	if errors.Is(err, fs.ErrNotExist) {
 		return &State{Format: Format, Pins: map[string]map[protocol.ID]device.Pin{}}, nil
@@ -72,11 +97,11 @@ func (d Dir) Update(change func(*State)) error {
 		return err
 	}
 	lock := flock.New(d.file() + ".lock")
-	if err := lock.Lock(); err != nil {
+	if err := acquire(lock, lock.TryLockContext); err != nil {
 		return err
 	}
 	defer lock.Close()
-	state, err := d.Load()
+	state, err := d.read()
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/internal/cli/home"
@@ -57,6 +58,22 @@ func TestPinsSurviveOtherTerminalsAndALogout(t *testing.T) {
 	terminals.Wait()
 	_ = dir.SaveTokens(login)(api.Tokens{})
 	if state, err := dir.Load(); err != nil || state.Login != nil || len(state.Pins[server]) != 10 {
+		t.Errorf("got %+v, %v", state, err)
+	}
+}
+
+// On Windows a reader would make the writer's rename fail.
+func TestAReaderWaitsForAWriter(t *testing.T) {
+	dir, read := home.Dir(t.TempDir()), make(chan *home.State, 1)
+	err := dir.Update(func(s *home.State) {
+		go func() {
+			state, _ := dir.Load()
+			read <- state
+		}()
+		time.Sleep(100 * time.Millisecond) // a reader that takes no lock is done by then
+		s.Login = &home.Login{Server: server}
+	})
+	if state := <-read; err != nil || state == nil || state.Login == nil {
 		t.Errorf("got %+v, %v", state, err)
 	}
 }
