@@ -25,7 +25,8 @@ const (
 
 // An app is one run of the program.
 type app struct {
-	terminal *tty.Terminal
+	terminal  *tty.Terminal
+	interrupt func()
 
 	home           string
 	passphraseFile string
@@ -42,9 +43,12 @@ type app struct {
 // Main runs the command in the process's arguments, and returns the exit code.
 func Main() int {
 	a := &app{terminal: tty.Standard()}
-	ctx, stop := untilSignal()
-	defer stop()
+	ctx, stop := untilSignal(a.terminal.ReleaseNow)
+	defer stop(nil)
+	defer a.terminal.ReleaseNow() // for a panic
+	a.interrupt = func() { stop(errCtrlC) }
 	command, err := a.root().ExecuteContextC(ctx)
+	a.release(ctx, err)
 	if received, ok := errors.AsType[signalled](context.Cause(ctx)); ok && err != nil {
 		return 128 + int(received)
 	}

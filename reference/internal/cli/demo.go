@@ -55,6 +55,9 @@ func (a *app) demo(ctx context.Context, command []string, f demoFlags) error {
 	if f.serve != "" || f.web && len(command) == 0 && !a.terminal.Interactive() {
 		return a.serveDemo(ctx, d, f.serve)
 	}
+	if err := a.hold(); err != nil {
+		return err
+	}
 	s := a.shell(f.terminalFlags, nil)
 	s.Options.Profile = demo.Profile
 	code, err := s.Open(ctx, d.HostID)

@@ -3,17 +3,20 @@
 package cli_test
 
 import (
+	"bufio"
 	"io"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/internal/demo"
 	"bothy.example/terminal/reference/internal/server/config"
+	"bothy.example/terminal/reference/protocol/api"
 )
 
 const passphrase = "correct horse"
@@ -92,9 +95,24 @@ func (f *fixture) open(slow ...func(io.Reader) io.Reader) *testkit.Terminal {
 
 // A network carries connections to the server, and can lose them.
 type network struct {
-	mu    sync.Mutex
-	conns []net.Conn
+	mu       sync.Mutex
+	conns    []net.Conn
+	hosts    sync.Map // the connections that are the host's WebSockets
+	device   condition
+	hostAway bool
+	met      int // connections of the device that met a bad condition
 }
+
+// A condition is what a new connection of the device meets.
+type condition int
+
+const (
+	working  condition = iota
+	closing            // a forwarder accepts, and closes
+	babbling           // the same, after something that is no answer
+	badGateway
+	blackHole
+)
 
 func (n *network) inFront(t *testing.T) func(*config.Config) {
 	return func(cfg *config.Config) {
@@ -104,27 +122,67 @@ func (n *network) inFront(t *testing.T) func(*config.Config) {
 		}
 		t.Cleanup(func() { _ = listener.Close(); n.drop() })
 		cfg.Server.PublicURL = "http://" + listener.Addr().String()
-		go n.serve(listener, cfg.Server.Listen)
+		go func(server string) {
+			for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
+				go n.serve(near, server)
+			}
+		}(cfg.Server.Listen)
 	}
 }
 
-func (n *network) serve(listener net.Listener, server string) {
-	for {
-		near, err := listener.Accept()
-		if err != nil {
+func (n *network) serve(near net.Conn, server string) {
+	defer near.Close()
+	n.mu.Lock()
+	n.conns = append(n.conns, near)
+	meets, hostAway := n.device, n.hostAway
+	if meets != working {
+		n.met++
+	}
+	n.mu.Unlock()
+	if meets == closing {
+		return
+	}
+	request := bufio.NewReader(near)
+	line, _ := request.ReadString('\n')
+	if strings.Contains(line, api.ControlPath) || strings.Contains(line, "/hosts/sessions/") {
+		n.hosts.Store(near, true)
+		if meets = working; hostAway {
 			return
 		}
-		far, err := net.Dial("tcp", server)
-		if err != nil {
-			_ = near.Close()
-			continue
-		}
-		n.mu.Lock()
-		n.conns = append(n.conns, near, far)
-		n.mu.Unlock()
-		go func() { _, _ = io.Copy(near, far); _ = near.Close() }()
-		go func() { _, _ = io.Copy(far, near); _ = far.Close() }()
 	}
+	switch meets {
+	case babbling:
+		_, _ = io.WriteString(near, "no backend\r\n\r\n")
+		return
+	case badGateway:
+		_, _ = io.WriteString(near, "HTTP/1.1 502 Bad Gateway\r\nContent-Length: 0\r\nConnection: close\r\n\r\n")
+		return
+	case blackHole:
+		_, _ = io.Copy(io.Discard, request)
+		return
+	}
+	far, err := net.Dial("tcp", server)
+	if err != nil {
+		return
+	}
+	go func() { _, _ = io.Copy(far, io.MultiReader(strings.NewReader(line), request)); _ = far.Close() }()
+	_, _ = io.Copy(near, far)
+}
+
+// set holds for new connections.
+func (n *network) set(device condition, hostAway bool) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.device, n.hostAway, n.met = device, hostAway, 0
+}
+
+func (n *network) await(t *testing.T, connections int) {
+	t.Helper()
+	testkit.Eventually(t, "further attempts", func() bool {
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		return n.met >= connections
+	})
 }
 
 func (n *network) drop() {
@@ -132,5 +190,17 @@ func (n *network) drop() {
 	defer n.mu.Unlock()
 	for _, conn := range n.conns {
 		_ = conn.Close()
+	}
+}
+
+// cut drops the device's connections, and has its new ones meet a condition.
+func (n *network) cut(device condition) {
+	n.set(device, false)
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, conn := range n.conns {
+		if _, host := n.hosts.Load(conn); !host {
+			_ = conn.Close()
+		}
 	}
 }

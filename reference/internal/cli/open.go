@@ -36,6 +36,9 @@ func (a *app) openCommand() *cobra.Command {
 }
 
 func (a *app) open(ctx context.Context, name string, f openFlags) error {
+	if err := a.hold(); err != nil {
+		return err
+	}
 	host, err := hosts.find(ctx, a, name)
 	if err != nil {
 		return err

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -14,25 +16,44 @@ type signalled syscall.Signal
 
 func (s signalled) Error() string { return syscall.Signal(s).String() }
 
+// errCtrlC is the interrupt of a person whose terminal is in raw mode.
+var errCtrlC = fmt.Errorf("%w", signalled(syscall.SIGINT))
+
 // untilSignal turns the signals that would end the process into the end of a
 // context, so that the terminal is restored first. A later one, or the end of
-// the grace, ends the process after all: a blocked file or pipe heeds no context.
-func untilSignal() (context.Context, func()) {
+// the grace, calls last and ends the process after all: a blocked file or pipe heeds no context.
+func untilSignal(last func()) (context.Context, context.CancelCauseFunc) {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGABRT)
 	// Caught, a closed pipe fails the write. It is no reason to stop: a socket gives this signal too.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	go func() {
 		select {
 		case s := <-signals:
 			cancel(signalled(s.(syscall.Signal)))
-			time.Sleep(time.Second) // a hang-up, or timeout(1), sends its signal twice at once
-			signal.Stop(signals)
-			time.Sleep(signalGrace)
-			os.Exit(128 + int(s.(syscall.Signal)))
 		case <-ctx.Done():
 		}
+		first, ok := errors.AsType[signalled](context.Cause(ctx))
+		if !ok {
+			return
+		}
+		time.Sleep(time.Second) // a hang-up, or timeout(1), sends its signal twice at once
+		select {
+		case <-signals:
+		default:
+		}
+		select {
+		case s := <-signals:
+			last()
+			signal.Stop(signals)
+			if self, err := os.FindProcess(os.Getpid()); err == nil && self.Signal(s) == nil {
+				time.Sleep(time.Second)
+			}
+		case <-time.After(signalGrace):
+			last()
+		}
+		os.Exit(128 + int(first))
 	}()
-	return ctx, func() { cancel(nil) }
+	return ctx, cancel
 }

@@ -65,9 +65,20 @@ func (a *app) shell(f terminalFlags, host *api.Host) *shell.Shell {
 	return &shell.Shell{Client: a.client, Terminal: a.terminal, Allow: f.allow, Escape: byte(f.escape), Options: device.Options{Host: host}}
 }
 
+// hold makes every key from now on the session's, until release.
+func (a *app) hold() error { return a.terminal.Hold(a.interrupt) }
+
+// release gives the keyboard back after a command has ended with err.
+func (a *app) release(ctx context.Context, err error) {
+	left := err == nil || errors.Is(err, shell.ErrClosed) || errors.Is(err, device.ErrDetached)
+	a.terminal.Release(left && ctx.Err() == nil || errors.Is(context.Cause(ctx), errCtrlC))
+}
+
 // finish explains how a shell ended, and sets the exit code.
 func (a *app) finish(ctx context.Context, s *shell.Shell, code int, err error) error {
 	reaction, _ := device.React(err)
+	err = a.whyClosed(ctx, s.Session, err)
+	a.release(ctx, err)
 	switch {
 	case err == nil && 0 <= code && code < exitNoSession:
 		a.exitCode = code
@@ -81,10 +92,10 @@ func (a *app) finish(ctx context.Context, s *shell.Shell, code int, err error) e
 		a.exitCode = 0
 		a.terminal.Say("\nbothy: Detached. To return: bothy attach %s", short(s.Session))
 	case s.Session.IsZero():
-		return a.whyClosed(ctx, s.Session, err)
+		return err
 	default:
 		a.terminal.Say("")
-		if err = a.whyClosed(ctx, s.Session, err); reaction != device.Closed && reaction != device.Warn && reaction != device.Logout {
+		if reaction != device.Closed && reaction != device.Warn && reaction != device.Logout {
 			a.terminal.Say("bothy: The session may still be running: bothy attach %s", short(s.Session))
 		}
 		return err
@@ -111,6 +122,9 @@ func (a *app) whyClosed(ctx context.Context, id protocol.ID, err error) error {
 func (a *app) attachCommand() *cobra.Command {
 	var f terminalFlags
 	c := a.command("attach [SESSION|HOST]", "Return to a session of yours", func(ctx context.Context, args []string) error {
+		if err := a.hold(); err != nil {
+			return err
+		}
 		session, err := a.findSession(ctx, args, true)
 		if err != nil {
 			return err

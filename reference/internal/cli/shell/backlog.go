@@ -6,16 +6,12 @@ import (
 	"sync"
 	"time"
 
+	"bothy.example/terminal/reference/internal/cli/tty"
 	"bothy.example/terminal/reference/protocol/frame"
 )
 
-const (
-	pasteSize  = 256 // more than fingers give in one read
-	maxBacklog = 16 << 20
-)
-
 // A backlog holds pasted input that the session is slow to take, so that the
-// keyboard is still read and an escape still heard. One goroutine at a time uses it.
+// keyboard is still read and an escape still heard. One goroutine writes to it.
 type backlog struct {
 	session io.Writer
 	// Only a paste can fill the way to the host. Until one comes, keys are written
@@ -37,12 +33,12 @@ func newBacklog(session io.Writer) *backlog {
 
 // Write waits only when the backlog is full.
 func (b *backlog) Write(input []byte) (int, error) {
-	if b.pasted = b.pasted || len(input) >= pasteSize; !b.pasted {
+	if b.pasted = b.pasted || len(input) >= tty.PasteSize; !b.pasted {
 		return b.session.Write(input)
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for b.waiting.Len() >= maxBacklog {
+	for b.waiting.Len() >= tty.MaxWaiting {
 		b.room.Wait()
 	}
 	if b.moved == nil {
@@ -66,6 +62,12 @@ func (b *backlog) send() {
 	}
 	close(b.moved)
 	b.moved, b.waiting = nil, bytes.Buffer{}
+}
+
+func (b *backlog) failed() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.lost
 }
 
 // flush waits while the session takes input, and reports whether all of it was sent.

@@ -19,13 +19,16 @@ At the start of a line:
 
 // escapes finds commands in typed input as ssh does: the escape character after a line end, then a letter.
 type escapes struct {
-	char    byte
+	char    byte // 0 for none
 	midLine bool
 	held    bool // the escape character has been typed, and not passed on
 }
 
 // scan returns the input for the session, up to the first command, and what follows that command.
 func (e *escapes) scan(keys []byte) (input []byte, c command, rest []byte) {
+	if e.char == 0 {
+		return keys, none, nil
+	}
 	for i, key := range keys {
 		held := e.held
 		e.held = !held && !e.midLine && key == e.char

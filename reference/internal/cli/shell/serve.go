@@ -2,7 +2,6 @@ package shell
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -17,78 +16,34 @@ const (
 	clearScrollback = "\x1b[3J"
 	// stuckOutput is how long leaving waits for a terminal that takes no output.
 	stuckOutput = time.Second
-	// stuckInput is the same for a session that takes no input.
-	stuckInput = 2 * time.Second
 )
 
 // serve carries one attachment, and returns nil if it ended with the program's exit.
-// The terminal is back in its own modes on every way out.
+// The modes that the output has set are undone on every way out.
 func (s *Shell) serve(parent context.Context, a *device.Attachment) error {
-	defer a.Detach()
 	s.Client.Close() // the server need not keep a second connection for this terminal
-	restore, err := s.Terminal.Raw()
-	if err != nil {
-		return err
-	}
-	defer restore()
-
 	ctx, end := context.WithCancelCause(parent)
-	typed, shown := make(chan struct{}), make(chan struct{})
-	go func() { defer close(typed); s.forwardKeys(ctx, a, end) }()
+	shown := make(chan struct{})
 	go func() { defer close(shown); end(s.show(a)) }()
 	go s.forwardSize(ctx, a, s.Options.Cols, s.Options.Rows)
+	if s.input != nil {
+		context.AfterFunc(ctx, a.Detach) // frees a keyboard that waits for room
+		defer s.input.join(a)()
+	} else {
+		// The session outlives piped input, as with ssh -tt: a terminal has no way to signal the end of a file.
+		go io.Copy(a, s.Terminal.In) //nolint:errcheck // if the stream has ended, reading tells how
+	}
 
 	<-ctx.Done()
 	a.Detach()
-	<-typed
 	select {
 	case <-shown:
 	case <-time.After(stuckOutput):
 	}
-	restore()
-	switch err := context.Cause(ctx); {
-	case err == io.EOF: //nolint:errorlint // a cut-off stream may wrap the network's EOF
-		return nil
-	case errors.Is(err, errCloseWanted):
-		return s.close(parent)
-	default:
+	if err := context.Cause(ctx); err != io.EOF { //nolint:errorlint // a cut-off stream may wrap the network's EOF
 		return err
 	}
-}
-
-// forwardKeys returns when ctx or the input ends. The session outlives the
-// input, as with ssh -tt: a terminal has no way to signal the end of a file.
-func (s *Shell) forwardKeys(ctx context.Context, a *device.Attachment, end context.CancelCauseFunc) {
-	if !s.Terminal.Interactive() || s.Escape == 0 {
-		s.Terminal.Forward(ctx, func(keys []byte) { _, _ = a.Write(keys) }) // if the stream has ended, reading tells how
-		return
-	}
-	escapes, backlog := escapes{char: s.Escape}, newBacklog(a)
-	leave := func(why error) {
-		backlog.flush(stuckInput)
-		end(why)
-	}
-	defer func() {
-		if ctx.Err() != nil && !backlog.flush(stuckInput) { // after the end, writes fail at once
-			s.Terminal.Say("\nbothy: The paste was cut short, and some input was not sent.")
-		}
-	}()
-	s.Terminal.Forward(ctx, func(keys []byte) {
-		for len(keys) > 0 {
-			input, command, rest := escapes.scan(keys)
-			_, _ = backlog.Write(input)
-			switch keys = rest; command {
-			case closeSession:
-				leave(errCloseWanted)
-				return
-			case detach:
-				leave(device.ErrDetached)
-				return
-			case help:
-				s.Terminal.Say(escapeHelp, string(s.Escape))
-			}
-		}
-	})
+	return nil
 }
 
 func (s *Shell) forwardSize(ctx context.Context, a *device.Attachment, cols, rows uint16) {
@@ -122,6 +77,9 @@ func (s *Shell) show(a *device.Attachment) error {
 			filter.Replaying(true)
 		case frame.ReplayEnd:
 			filter.Replaying(false)
+			s.loss.warnAfterRepaint(s.Terminal)
+		case frame.Data:
+			s.loss.answered()
 		}
 		if _, err := out.Write(f.Data); err != nil {
 			return fmt.Errorf("writing the output: %w", err)

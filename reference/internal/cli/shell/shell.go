@@ -4,7 +4,6 @@ package shell
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 	"time"
 
 	"bothy.example/terminal/reference/device"
@@ -14,15 +13,9 @@ import (
 	"bothy.example/terminal/reference/protocol/api"
 )
 
-const (
-	firstPause   = 250 * time.Millisecond
-	longestPause = 5 * time.Second
-	// reattachFor is the server's default detach_grace, after which the session is gone.
-	reattachFor  = 15 * time.Minute
-	closeTimeout = 5 * time.Second
-)
+const closeTimeout = 5 * time.Second
 
-// A Shell is one use of a session from a terminal.
+// A Shell is one use of a session from a terminal, whose keyboard the caller holds.
 type Shell struct {
 	Client   *device.Client
 	Terminal *tty.Terminal
@@ -32,7 +25,9 @@ type Shell struct {
 
 	// Session is set once there is one.
 	Session protocol.ID
-	shown   bool // output of the session is on the screen
+	shown   bool   // output of the session is on the screen
+	input   *input // nil for piped input
+	loss    loss
 }
 
 // ErrClosed ends a shell whose session the person has closed with the escape.
@@ -48,16 +43,33 @@ func (s *Shell) Open(ctx context.Context, host protocol.ID) (int, error) {
 
 // Attach is [Shell.Open] for a running session.
 func (s *Shell) Attach(ctx context.Context, session protocol.ID) (int, error) {
-	return s.run(ctx, s.attachTo(ctx, session))
+	return s.run(ctx, s.attachTo(ctx, session, 0))
 }
 
 type connector func(device.Options) (*device.Attachment, error)
 
-func (s *Shell) attachTo(ctx context.Context, session protocol.ID) connector {
-	return func(o device.Options) (*device.Attachment, error) { return s.Client.Attach(ctx, session, o) }
+func (s *Shell) attachTo(ctx context.Context, session protocol.ID, patience time.Duration) connector {
+	return func(o device.Options) (*device.Attachment, error) {
+		o.Timeout = patience
+		return s.Client.Attach(ctx, session, o)
+	}
 }
 
-func (s *Shell) run(ctx context.Context, first connector) (int, error) {
+func (s *Shell) run(parent context.Context, first connector) (int, error) {
+	ctx, leave := context.WithCancelCause(parent)
+	defer leave(nil)
+	if keyboard := s.Terminal.Keyboard(); keyboard != nil {
+		s.input = &input{terminal: s.Terminal, keyboard: keyboard, leave: leave, loss: &s.loss, escapes: escapes{char: s.Escape}}
+	}
+	code, err := s.stayAttached(ctx, first)
+	s.loss.warnAtEnd(s.Terminal)
+	if errors.Is(err, errCloseWanted) {
+		err = s.close(parent)
+	}
+	return code, err
+}
+
+func (s *Shell) stayAttached(ctx context.Context, first connector) (int, error) {
 	h := s.Options.Host
 	confirms := h != nil && h.RequireLocalConfirm != nil && *h.RequireLocalConfirm
 	a, err := s.connect(ctx, first)
@@ -71,9 +83,10 @@ func (s *Shell) run(ctx context.Context, first connector) (int, error) {
 			return code, nil
 		}
 		// A pipe cannot be repainted, and a script cannot know which of its input arrived.
-		if !passing(err) || !s.Terminal.Interactive() {
+		if !passing(err) || s.input == nil {
 			break
 		}
+		s.loss.broke()
 		s.Terminal.Say("\nbothy: %s Attaching again; Ctrl-C stops.", Explain(err))
 		a, err = s.reattach(ctx, err)
 	}
@@ -98,32 +111,11 @@ func (s *Shell) connect(ctx context.Context, dial connector) (*device.Attachment
 	return dial(options)
 }
 
-// passing reports whether attaching again later may mend err.
-func passing(err error) bool {
-	reaction, _ := device.React(err)
-	return reaction == device.Reattach || reaction == device.ReattachLater || reaction == device.Wait
-}
-
-func (s *Shell) reattach(ctx context.Context, err error) (a *device.Attachment, _ error) {
-	deadline := time.Now().Add(reattachFor)
-	for pause := firstPause; passing(err) && time.Now().Before(deadline); pause = min(2*pause, longestPause) {
-		_, wait := device.React(err)
-		select {
-		case <-time.After(min(wait, reattachFor) + pause/2 + rand.N(pause/2)):
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		}
-		if a, err = s.connect(ctx, s.attachTo(ctx, s.Session)); err == nil {
-			return a, nil
-		}
-	}
-	return nil, err
-}
-
 // close goes by the HTTP route, which answers, and which no unread input holds up.
 func (s *Shell) close(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, closeTimeout)
 	defer cancel()
+	s.Client.Close() // an idle connection may have died unnoticed
 	if _, err := s.Client.CloseSession(ctx, s.Session, "closed from the terminal"); err != nil {
 		s.Terminal.Say("\nbothy: the session could not be closed: %s", Explain(err))
 		return device.ErrDetached

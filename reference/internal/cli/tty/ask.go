@@ -31,28 +31,15 @@ func (t *Terminal) Confirm(ctx context.Context, question string) bool {
 }
 
 func (t *Terminal) ask(ctx context.Context, prompt string, read func(*term.Terminal) (string, error)) (string, error) {
-	if !t.Interactive() {
-		// Piped input is meant for the session, and never answers a question.
-		in, err := os.OpenFile(controllingTerminal, os.O_RDWR, 0)
-		if err != nil {
-			return "", ErrNobody
-		}
-		defer in.Close()
-		return (&Terminal{In: in, Err: t.Err}).askOnce(ctx, prompt, read)
-	}
-	return t.askOnce(ctx, prompt, read)
-}
-
-func (t *Terminal) askOnce(ctx context.Context, prompt string, read func(*term.Terminal) (string, error)) (string, error) {
-	restore, err := makeRaw(t.In)
+	keys, done, err := t.answer(ctx)
 	if err != nil {
 		return "", err
 	}
-	defer restore()
+	defer done()
 	line, err := read(term.NewTerminal(struct {
 		io.Reader
 		io.Writer
-	}{byteReader{ctx, t}, t.Err}, prompt))
+	}{keys, t.Err}, prompt))
 	if err != nil { // Ctrl-C and Ctrl-D come as the end of input
 		_, _ = io.WriteString(t.Err, "\r\n")
 		return "", context.Canceled
@@ -60,26 +47,40 @@ func (t *Terminal) askOnce(ctx context.Context, prompt string, read func(*term.T
 	return line, nil
 }
 
+// answer returns the keys of an answer, unechoed.
+func (t *Terminal) answer(ctx context.Context) (keys io.Reader, done func(), err error) {
+	if k := t.Keyboard(); k != nil {
+		keys, done = k.answer(ctx)
+		return keys, done, nil
+	}
+	if t.Interactive() {
+		done, err = makeRaw(t.In)
+		return byteReader{ctx, t.In}, done, err
+	}
+	// Piped input is meant for the session, and never answers a question.
+	in, err := os.OpenFile(controllingTerminal, os.O_RDWR, 0)
+	if err != nil {
+		return nil, nil, ErrNobody
+	}
+	restore, err := makeRaw(in)
+	if err != nil {
+		return nil, nil, errors.Join(err, in.Close())
+	}
+	return byteReader{ctx, in}, func() { restore(); _ = in.Close() }, nil
+}
+
 // A byteReader gives the line editor one byte at a time, so that what is typed
-// after the answer is left for the session.
+// after the answer is left for the next question.
 type byteReader struct {
 	ctx context.Context
-	t   *Terminal
+	in  io.Reader
 }
 
 func (r byteReader) Read(p []byte) (int, error) {
-	if r.t.keys != nil { // the pump has the input
-		keys, err := r.t.Keys(r.ctx)
-		if err != nil {
-			return 0, err
-		}
-		p[0], r.t.unread = keys[0], keys[1:]
-		return 1, nil
-	}
 	var key [1]byte
 	done := make(chan error, 1)
 	go func() {
-		_, err := io.ReadFull(r.t.In, key[:])
+		_, err := io.ReadFull(r.in, key[:])
 		done <- err
 	}()
 	select {

@@ -7,7 +7,7 @@ import (
 	"math"
 	"os"
 	"strings"
-	"sync"
+	"sync/atomic"
 
 	"golang.org/x/term"
 
@@ -18,11 +18,7 @@ import (
 type Terminal struct {
 	In, Out, Err *os.File
 
-	reading sync.Once
-	keys    chan []byte
-	ended   chan struct{} // closed when the input ends
-	direct  chan direct   // the answer to each of keys
-	unread  []byte
+	keyboard atomic.Pointer[Keyboard]
 }
 
 // Standard returns the process's terminal.
@@ -44,15 +40,6 @@ func (t *Terminal) Size() (cols, rows uint16) {
 		}
 	}
 	return 80, 24
-}
-
-// Raw passes every key on unprocessed, until restore is called.
-func (t *Terminal) Raw() (restore func(), err error) {
-	if !t.Interactive() {
-		return func() {}, nil
-	}
-	obeySequences(t.Out)
-	return makeRaw(t.In)
 }
 
 func makeRaw(f *os.File) (restore func(), err error) {

@@ -4,14 +4,26 @@ package tty
 
 import (
 	"context"
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 const controllingTerminal = "/dev/tty"
 
-func obeySequences(*os.File) {}
+// rawOutput has nothing to do, since raw mode covers both directions.
+func rawOutput(*os.File) (restore func()) { return func() {} }
+
+func keysOf(in *os.File) io.Reader { return in }
+
+func hasInput(in *os.File) bool {
+	fds := []unix.PollFd{{Fd: int32(in.Fd()), Events: unix.POLLIN}}
+	_, err := unix.Poll(fds, 0)
+	return err == nil && fds[0].Revents == unix.POLLIN
+}
 
 // OnResize calls f whenever the window may have changed its size, until ctx ends.
 func (t *Terminal) OnResize(ctx context.Context, f func()) {
