@@ -35,6 +35,35 @@ Feature: A subscription login halts an organization's host until it is gone
     Then the report has no failure
     And bob can open a shell
 
+  @HST-44
+  Scenario Outline: <case> stops that account's openings, and nothing else
+    Given the host is running
+    And alice has a session
+    When root runs `<fault>`
+    Then alice's opening of shell fails with open_failed pty_failed
+    And the report has the failure hd6_llm_login auth_status_unknown, naming alice
+    And bob can open a shell
+    And alice types `touch ~/alive`
+    And root runs `test -e /home/alice/alive`
+    When root restarts the host
+    Then the host is back
+    And bob can open a shell
+    When root runs `<remedy>`
+    Then alice can open a shell
+    And the report has no failure
+
+    Examples:
+      | case                     | fault                                                      | remedy                      |
+      | A truncated .claude.json | printf '{"numStart' >/home/alice/.claude.json              | rm /home/alice/.claude.json |
+      | An agent that exits      | sed -i '2i [ $USER != alice ] \|\| exit 1' /opt/agent/claude | sed -i 2d /opt/agent/claude |
+
+  Scenario: An MCP server's secret and a gateway's key are no login
+    Given the host is running
+    And alice has a session
+    When alice types `claude mcp add --client-secret x; echo '{"env": {"ANTHROPIC_AUTH_TOKEN": "x"}}' >~/.claude/settings.json`
+    Then bob can open a shell
+    And doctor passes
+
   @HST-10
   Scenario: (d, e) Removing the session user ends the standstill, and spends the name
     Given the host is running

@@ -218,6 +218,25 @@ Feature: No session user can alter or read what another one loads as their own
     And the agent shows no OAUTH
     And the server knows nothing of "CANARY"
 
+  @HST-12
+  Scenario: (l) The organization's agent gets its proxy and its roots
+    Given a host declared organization, with the session users alice and bob
+    And the host's claude_proxy is "http://proxy.test:3128"
+    And the host's claude_no_proxy is ".test"
+    And the host's claude_ca_file is "/opt/roots.pem"
+    And root runs `touch /opt/roots.pem`
+    When the host is running
+    Then the report has the warning hd7_profiles claude_profile_unavailable, naming nobody
+    When root runs `cp /etc/ssl/sandbox.pem /opt/roots.pem; chgrp bothy-host /opt/roots.pem; chmod 640 /opt/roots.pem`
+    And doctor passes
+    And the report offers the profiles shell and claude
+    Then bob's opening of claude fails with open_failed pty_failed
+    When root runs `chmod 644 /opt/roots.pem`
+    And bob opens claude
+    Then the agent shows HTTPS_PROXY=http://proxy.test:3128
+    And the agent shows no_proxy=.test
+    And the agent shows NODE_EXTRA_CA_CERTS=/opt/roots.pem
+
   @HST-14
   Scenario: (l) An interpreter that is only outside the search list
     Given a host declared organization, with the session users alice and bob

@@ -33,7 +33,7 @@ fi
 sed -i -E '/^root:|(nologin|false)$/!d; /^bothy-host:|:\/home\//d' /etc/passwd
 sed -i -E '/^bothy-host:/d; s/:[^:]*$/:/' /etc/group
 rm -rf /etc/shadow /etc/gshadow /etc/subuid /etc/subgid /etc/sudoers.d/* /etc/profile.d/* /etc/hosts /etc/resolv.conf \
-	/etc/bothy-host /var/lib/bothy-host /etc/systemd/system/bothy-host* /usr/local/bin/claude
+	/etc/bothy-host /var/lib/bothy-host /etc/systemd/system/bothy-host* /usr/local/bin/claude /etc/claude-code
 pwconv
 chown 0:0 /usr/local /usr/local/bin
 chmod 755 /usr/local /usr/local/bin

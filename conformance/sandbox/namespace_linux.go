@@ -3,10 +3,13 @@ package sandbox
 import (
 	"fmt"
 	"net"
+	"os"
 	"os/exec"
 	"runtime"
 	"strconv"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 func inNewNamespaces(cmd *exec.Cmd) {
@@ -14,6 +17,25 @@ func inNewNamespaces(cmd *exec.Cmd) {
 		Cloneflags: syscall.CLONE_NEWNS | syscall.CLONE_NEWPID | syscall.CLONE_NEWNET | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC,
 		Setsid:     true,
 	}
+}
+
+// listenInside listens on the loopback of the process pid's network namespace.
+func listenInside(pid int) (listener net.Listener, err error) {
+	namespace, err := os.Open(fmt.Sprintf("/proc/%d/ns/net", pid))
+	if err != nil {
+		return nil, err
+	}
+	defer namespace.Close()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		runtime.LockOSThread() // never unlocked, so the thread ends with this goroutine
+		if err = unix.Setns(int(namespace.Fd()), unix.CLONE_NEWNET); err == nil {
+			listener, err = net.Listen("tcp4", "127.0.0.1:0")
+		}
+	}()
+	<-done
+	return listener, err
 }
 
 // listenBeside listens in a new network namespace, joined by veth to that of

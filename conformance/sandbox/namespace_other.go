@@ -10,4 +10,6 @@ import (
 
 func inNewNamespaces(cmd *exec.Cmd) { cmd.Err = errors.ErrUnsupported }
 
+func listenInside(int) (net.Listener, error) { return nil, errors.ErrUnsupported }
+
 func listenBeside(int, string) (net.Listener, error) { return nil, errors.ErrUnsupported }

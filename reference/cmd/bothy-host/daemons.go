@@ -53,7 +53,7 @@ func (a *app) serve(ctx context.Context, c config.Config) error {
 	checks := &doctor.Doctor{Config: c, ConfigPath: a.configPath, Program: program, Helpers: pool}
 	return host.Run(ctx, host.Options{
 		Config: c, Checks: checks, Helpers: pool, Log: a.log,
-		Launcher: launch.Launcher{StateDir: c.StateDir, Checks: checks, Helpers: pool},
+		Launcher: launch.Launcher{Config: c, Checks: checks, Helpers: pool},
 	})
 }
 

@@ -115,7 +115,7 @@ func (a *app) examineAlone(ctx context.Context, c config.Config) (doctor.Report,
 	return report, err
 }
 
-// settle makes a full run, and waits for its entry scans.
+// settle makes a full run, and waits for its entry scans and for slow agents.
 func settle(ctx context.Context, run func(full bool) ([]byte, error)) (doctor.Report, error) {
 	for full, pause := true, pollInterval; ; full, pause = false, min(2*pause, 2*time.Second) {
 		result, err := run(full)
@@ -123,11 +123,11 @@ func settle(ctx context.Context, run func(full bool) ([]byte, error)) (doctor.Re
 			return doctor.Report{}, err
 		}
 		report, err := doctor.Decode(result)
-		if err != nil || !report.Scanning() {
+		if err != nil || !report.Unfinished() {
 			return report, err
 		}
 		if full {
-			fmt.Fprintln(os.Stderr, "Waiting for the entry scan...")
+			fmt.Fprintln(os.Stderr, "Waiting for the entry scan and the coding agent...")
 		}
 		time.Sleep(pause)
 	}

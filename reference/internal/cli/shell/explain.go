@@ -46,7 +46,7 @@ var details = map[protocol.CloseDetail]string{
 	protocol.DetailSubscriptionLoginDetected: "An account on the host holds a personal LLM login: its operator has to remove it.",
 	protocol.DetailHelperUntrusted:           "The host cannot trust the program that starts shells: its operator should run bothy-host doctor.",
 	protocol.DetailSharedLocation:            "Another account can reach your files or programs: the host's operator should run bothy-host doctor.",
-	protocol.DetailPTYFailed:                 "The program could not be started.",
+	protocol.DetailPTYFailed:                 "The program could not be started. The host's operator finds the cause in its log, or with bothy-host doctor.",
 	protocol.DetailOpenTimeout:               "The opening took too long.",
 }
 

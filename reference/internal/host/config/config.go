@@ -30,6 +30,9 @@ type Config struct {
 	Profiles                []Profile            `toml:"profiles"`
 	ClaudeBin               string               `toml:"claude_bin,omitempty"`
 	ClaudeWorkdirs          map[string][]Workdir `toml:"claude_workdirs,omitempty"` // by session user
+	ClaudeProxy             string               `toml:"claude_proxy,omitempty"`    // these three are for the agent of an organization's host
+	ClaudeNoProxy           string               `toml:"claude_no_proxy,omitempty"`
+	ClaudeCAFile            string               `toml:"claude_ca_file,omitempty"`
 	ExtraForbiddenGroups    []string             `toml:"extra_forbidden_groups,omitempty"`
 	CredentialCheckInterval Duration             `toml:"credential_check_interval"`
 	EntryScanTimeout        Duration             `toml:"entry_scan_timeout"`

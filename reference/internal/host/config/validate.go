@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"path/filepath"
 	"strings"
 	"unicode"
@@ -23,6 +24,9 @@ func (c Config) Validate() error {
 	p.need(filepath.IsAbs(c.StateDir), "state_dir", "must be an absolute path")
 	p.need(c.CAFile == "" || filepath.IsAbs(c.CAFile), "ca_file", "must be an absolute path")
 	p.need(c.ClaudeBin == "" || filepath.IsAbs(c.ClaudeBin), "claude_bin", "must be an absolute path")
+	p.need(c.ClaudeCAFile == "" || filepath.IsAbs(c.ClaudeCAFile), "claude_ca_file", "must be an absolute path")
+	p.need(c.ClaudeProxy == "" || isProxy(c.ClaudeProxy), "claude_proxy", "must look like http://proxy.example.org:3128, or the same with https")
+	p.need(!strings.ContainsFunc(c.ClaudeNoProxy, unicode.IsControl), "claude_no_proxy", "must be a list on one line, with commas")
 	p.need(c.ScrollbackBytes >= 0 && c.ScrollbackBytes <= maxScrollback, "scrollback_bytes", fmt.Sprint("must be from 0 to ", maxScrollback))
 	p.duration("credential_check_interval", c.CredentialCheckInterval)
 	p.duration("entry_scan_timeout", c.EntryScanTimeout)
@@ -39,6 +43,11 @@ func (c Config) Validate() error {
 		}
 	}
 	return errors.Join(p...)
+}
+
+func isProxy(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
 }
 
 type problems []error

@@ -70,7 +70,7 @@ func measureChecks(b *testing.B) {
 	d := &doctor.Doctor{Config: c, ConfigPath: config.DefaultPath, Program: layout.Program, Helpers: pool}
 	situation := machine.Situation{LLMCredentials: protocol.LLMOrganization}
 	v := d.Full(b.Context(), situation)
-	for report, _ := doctor.Decode(v.Local); report.Scanning(); report, _ = doctor.Decode(v.Local) {
+	for report, _ := doctor.Decode(v.Local); report.Unfinished(); report, _ = doctor.Decode(v.Local) {
 		v = d.Quick(b.Context(), situation)
 	}
 	for b.Loop() {

@@ -35,6 +35,8 @@ type Doctor struct {
 
 	mu     sync.Mutex // for what the launcher and the scans touch: people, and each one's Account and scan
 	people []*person
+
+	inquirers sync.Map // of *inquirer, by session user
 }
 
 // A person is a session user that has passed HD1.
@@ -81,6 +83,7 @@ func (d *Doctor) renew(ctx context.Context, s machine.Situation) {
 	d.mu.Lock()
 	for _, p := range d.people {
 		p.scan.abandon()
+		d.inquirerOf(p.Name).renew()
 	}
 	d.people = people
 	d.mu.Unlock()
@@ -98,7 +101,7 @@ func (d *Doctor) run(ctx context.Context, s machine.Situation) machine.Verdict {
 	programs := d.checkPrograms(s.LLMCredentials)
 	d.each(func(p *person) { d.inspect(ctx, p) })
 	dropped := d.chooseWorkdirs()
-	d.each(func(p *person) { d.watch(ctx, p, s.LLMCredentials, programs) })
+	d.each(func(p *person) { d.watch(ctx, p, s, programs) })
 	findings := slices.Concat(d.standing, d.serverHost, programs.findings, dropped, d.scanAll(ctx, s.Recheck))
 	var users []machine.SessionUser
 	for _, p := range d.people {

@@ -25,6 +25,8 @@ const (
 
 // The codes that the logic depends on. The others appear where they are found.
 const (
+	codeLogin          = "subscription_login_detected"
+	codeAuthUnknown    = "auth_status_unknown"
 	codeUnreachable    = "helper_unreachable"
 	codePeerMismatch   = "peer_mismatch"
 	codeNoPeerCheck    = "peer_check_unavailable"
@@ -47,7 +49,8 @@ type Finding struct {
 	Problem string `json:"problem,omitzero"`
 	Mend    string `json:"mend,omitzero"` // a command for root
 
-	former bool // Account was once a session user
+	former  bool // Account was once a session user
+	awaited bool // it stands for an answer that is still to come
 }
 
 func failure(check, code, format string, args ...any) Finding {

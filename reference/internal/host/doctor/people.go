@@ -20,8 +20,6 @@ const (
 	maxGroups   = 1 << 16 // as in Linux
 )
 
-var subscriptionMethods = []string{"claude.ai", "oauth_token"}
-
 // An inspection is what a full run learns inside one account.
 type inspection struct {
 	findings []Finding
@@ -75,35 +73,39 @@ func ask[Request, Response any](ctx context.Context, d *Doctor, p *person, call 
 		response, err = call.Ask(ctx, d.Helpers, p.Name, request)
 	}
 	if errors.Is(err, machine.ErrPeerMismatch) { // HST-4
-		f := failure(hd10, codePeerMismatch, "%v", err).of(p.Name).mend("pkill -KILL -u %s; bothy-host restart", p.Name)
-		p.impostor = &f
+		p.impostor = impostor(p.Name, err)
 	} else if err != nil {
 		p.findings = append(p.findings, failure(hd10, codeUnreachable, "%v", err).of(p.Name).mend("bothy-host restart"))
 	}
 	return response, err == nil
 }
 
+func impostor(user string, err error) *Finding {
+	f := failure(hd10, codePeerMismatch, "%v", err).of(user).mend("pkill -KILL -u %s; bothy-host restart", user)
+	return &f
+}
+
 // watch is HD6 and HD11 for one session user, and gathers all of that user's findings.
-func (d *Doctor) watch(ctx context.Context, p *person, llm protocol.LLMCredentials, programs *programs) {
+func (d *Doctor) watch(ctx context.Context, p *person, s machine.Situation, programs *programs) {
 	skipped := []string{hd6, hd11}
 	if p.inspection != nil && p.impostor == nil {
-		request := probe.WatchRequest{
-			Locations: d.locations(p), Logins: llm != protocol.LLMPersonal, ClaudeBin: programs.claudeBin, SearchPath: programs.searchPath,
-		}
+		request := probe.WatchRequest{Locations: d.locations(p), Logins: s.LLMCredentials != protocol.LLMPersonal}
 		if seen, ok := ask(ctx, d, p, probe.Watch, request); ok {
 			skipped, p.inspection.logins = nil, nil
 			if request.Logins {
-				p.inspection.logins = d.judgeLogins(p, seen, programs)
+				p.inspection.logins = d.judgeLoginFiles(p.Name, seen.LoginFiles, programs)
 			}
 			p.findings = append(p.findings, d.judgeLocations(p, seen)...)
 		}
 	}
+	agent := d.inquire(ctx, p, s, programs, skipped == nil)
 	if p.inspection == nil {
 		skipped = append(skipped, hd3, hd8, hd9)
 		p.findings = append(p.findings, d.checkGroups(p.User)...)
 	} else {
 		p.findings = slices.Concat(p.findings, p.inspection.findings, p.inspection.logins)
 	}
+	p.findings = append(p.findings, agent...) // after the files, since its remedy may remove one
 	if p.impostor != nil {
 		p.findings = append(p.findings, *p.impostor)
 	}
@@ -114,26 +116,6 @@ func (d *Doctor) watch(ctx context.Context, p *person, llm protocol.LLMCredentia
 
 func (d *Doctor) locations(p *person) probe.Locations {
 	return probe.Locations{Workdirs: paths(p.workdirs), Others: d.Others(p.Name)}
-}
-
-// judgeLogins is HD6 (HST-23).
-func (d *Doctor) judgeLogins(p *person, seen probe.Observation, programs *programs) (findings []Finding) {
-	const detected = "subscription_login_detected"
-	for _, file := range seen.LoginFiles[:min(len(seen.LoginFiles), 2)] {
-		findings = append(findings, failure(hd6, detected, "%s holds a subscription login in %s", p.Name, file).of(p.Name).at(file).
-			mend("runuser -u %s -- rm -- %s", p.Name, file))
-	}
-	switch {
-	case programs.claudeBin == "":
-		findings = append(findings, d.edit(warning(hd6, "auth_status_unchecked", "only login files are looked for: %s", programs.whyNoAgent)))
-	case seen.AuthMethod == "":
-		findings = append(findings, failure(hd6, "auth_status_unknown", "the agent names no authMethod for %s", p.Name).of(p.Name).
-			mend("runuser -u %s -- %s auth status", p.Name, programs.claudeBin))
-	case slices.Contains(subscriptionMethods, seen.AuthMethod):
-		findings = append(findings, failure(hd6, detected, "%s is logged in with a subscription", p.Name).of(p.Name).
-			mend("runuser -u %s -- %s auth logout", p.Name, programs.claudeBin))
-	}
-	return findings
 }
 
 // judgeLocations is HD11 at a person's locations (HST-29).

@@ -1,6 +1,8 @@
 package doctor
 
 import (
+	"bytes"
+	"crypto/x509"
 	"os"
 	"path/filepath"
 	"slices"
@@ -33,8 +35,10 @@ func (d *Doctor) checkPrograms(llm protocol.LLMCredentials) *programs {
 	for _, path := range d.definitions() {
 		p.findings = append(p.findings, d.explain(hd10, "helper_untrusted", "root", d.check(location.Program, path).Faults)...)
 	}
-	if d.Config.CAFile != "" { // whoever can write it can pose as the server
-		p.findings = append(p.findings, d.explain(hd10, "helper_untrusted", "root", d.check(location.Sheltered, d.Config.CAFile).Faults)...)
+	for _, file := range []string{d.Config.CAFile, d.Config.ClaudeCAFile} {
+		if file != "" { // whoever can write it can pose as the server, or as the agent's provider
+			p.findings = append(p.findings, d.explain(hd10, "helper_untrusted", "root", d.check(location.Sheltered, file).Faults)...)
+		}
 	}
 	if d.Config.ClaudeBin != "" {
 		d.findAgent(p)
@@ -73,6 +77,11 @@ func runnable(r location.Result) bool {
 	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }
 
+func holdsCertificate(path string) bool {
+	text, err := os.ReadFile(path)
+	return err == nil && x509.NewCertPool().AppendCertsFromPEM(bytes.TrimPrefix(text, []byte("\uFEFF")))
+}
+
 // offers is HD7 for one profile (HST-24).
 func (d *Doctor) offers(p *programs, profile config.Profile, llm protocol.LLMCredentials) bool {
 	var dropped Finding
@@ -96,6 +105,9 @@ func (d *Doctor) offers(p *programs, profile config.Profile, llm protocol.LLMCre
 		dropped = warning(hd7, "claude_profile_unavailable", "the profile %s is not offered: an owner has declared no LLM login for this host", profile.Name)
 	case p.claudeBin == "":
 		dropped = d.edit(warning(hd7, "claude_profile_unavailable", "the profile %s is not offered: %s", profile.Name, p.whyNoAgent))
+	case d.Config.ClaudeCAFile != "" && !holdsCertificate(d.Config.ClaudeCAFile):
+		dropped = d.edit(warning(hd7, "claude_profile_unavailable",
+			"the profile %s is not offered: the service finds no certificate in PEM form in claude_ca_file", profile.Name).at(d.Config.ClaudeCAFile))
 	default:
 		// Without a key the agent would offer a subscription login, which halts the host.
 		key, err := state.ReadAPIKey(d.Config.StateDir)

@@ -12,6 +12,8 @@ import (
 type Report struct {
 	OK       bool      `json:"ok"`
 	Findings []Finding `json:"findings"`
+	// Awaited says that an agent has yet to answer. The doctor command waits until it is false.
+	Awaited bool `json:"awaited,omitzero"`
 }
 
 // Decode reads the field Local of a verdict.
@@ -22,9 +24,9 @@ func Decode(local []byte) (r Report, err error) {
 	return r, nil
 }
 
-// Scanning reports whether an entry scan has yet to finish.
-func (r Report) Scanning() bool {
-	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Code == codeScanRunning })
+// Unfinished reports whether an entry scan or an agent's answer is still to come.
+func (r Report) Unfinished() bool {
+	return r.Awaited || slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Code == codeScanRunning })
 }
 
 // Print writes a line for each finding, with its cause and its remedy below.

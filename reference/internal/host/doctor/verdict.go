@@ -30,6 +30,7 @@ func judge(findings []Finding) machine.Verdict {
 		}
 	}
 	local.OK = !slices.ContainsFunc(findings, func(f Finding) bool { return !f.OK })
+	local.Awaited = slices.ContainsFunc(findings, func(f Finding) bool { return f.awaited })
 	v.Local, _ = json.Marshal(local) // strings and booleans cannot fail
 	return v
 }
@@ -62,6 +63,7 @@ func (f Finding) apply(v *machine.Verdict) {
 		v.IsServerHost = true
 	case f.OK, f.skipped():
 	case f.Code == codeScanRunning: // the launcher holds up new PTYs; a routine doctor run must not end sessions
+	case f.Code == codeAuthUnknown: // the launcher refuses that account's new PTYs (HST-44)
 	case f.Check == hd6:
 		v.NoStart = true
 		bar("", protocol.DetailSubscriptionLoginDetected)

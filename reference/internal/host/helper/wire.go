@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	wireVersion    = 1
+	wireVersion    = 2
 	maxMessageSize = 4 << 20
 	maxErrorLength = 300
 	writeTimeout   = 10 * time.Second

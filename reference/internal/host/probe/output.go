@@ -2,6 +2,7 @@ package probe
 
 import (
 	"context"
+	"fmt"
 	"os/exec"
 	"time"
 )
@@ -12,17 +13,20 @@ const (
 )
 
 // output returns the end of what a program prints, or nothing if it overruns its time.
-func output(ctx context.Context, dir string, env []string, program string, args ...string) []byte {
+// The error says how it ended, and quotes none of its words.
+func output(ctx context.Context, dir string, env []string, program string, args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, programTimeout)
 	defer cancel()
 	var out tail
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Env, cmd.Stdout = dir, env, &out
 	cmd.WaitDelay = time.Second // a job that it leaves behind may hold the pipe
-	if _ = cmd.Run(); ctx.Err() != nil {
-		return nil
+	killWithChildren(cmd)
+	err := cmd.Run()
+	if ctx.Err() != nil {
+		return nil, fmt.Errorf("no answer within %v", programTimeout)
 	}
-	return out
+	return out, err
 }
 
 type tail []byte

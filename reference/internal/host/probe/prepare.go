@@ -20,6 +20,9 @@ type PrepareRequest struct {
 	Workdir  string
 	Personal bool
 	Others   []location.User
+	// On an organization's host:
+	KeyEnd string // the end of the API key, by which the agent remembers it
+	CAFile string // claude_ca_file, if set
 }
 
 // A Preparation holds resolved paths, unless Shared says that one breaks the location rule.
@@ -46,14 +49,21 @@ func prepare(ctx context.Context, a helper.Account, r PrepareRequest) (p Prepara
 	if p.ConfigDir, p.Shared = config.Path, len(config.Faults) > 0; err != nil || p.Shared {
 		return p, err
 	}
-	return p, os.Chmod(config.Path, 0o700)
+	if r.CAFile != "" && !readable(r.CAFile) { // the agent would go on without it
+		return p, errors.New("this account cannot read claude_ca_file")
+	}
+	if err := os.Chmod(config.Path, 0o700); err != nil {
+		return p, err
+	}
+	return p, approveKey(config.Path, r.KeyEnd)
 }
 
 // holdersConfigDir asks the login shell for CLAUDE_CONFIG_DIR, and for nothing else (HST-13).
 func holdersConfigDir(ctx context.Context, a helper.Account, others []location.User) (dir string, shared bool, err error) {
 	mark := rand.Text() // start-up files print things too
 	script := fmt.Sprintf("echo %s; /usr/bin/printenv CLAUDE_CONFIG_DIR; echo %[1]s", mark)
-	parts := strings.Split(string(output(ctx, a.Home, a.Environ(), a.Shell, "-l", "-c", script)), mark+"\n")
+	out, _ := output(ctx, a.Home, a.Environ(), a.Shell, "-l", "-c", script) // the marks show whether it answered
+	parts := strings.Split(string(out), mark+"\n")
 	if len(parts) != 3 {
 		return "", false, errors.New("the login shell did not say what CLAUDE_CONFIG_DIR is")
 	}

@@ -34,6 +34,7 @@ func Handlers(a helper.Account) map[string]helper.Handler {
 	handlers := map[string]helper.Handler{}
 	Inspect.register(handlers, a)
 	Watch.register(handlers, a)
+	AuthStatus.register(handlers, a)
 	Scan.register(handlers, a)
 	Prepare.register(handlers, a)
 	return handlers

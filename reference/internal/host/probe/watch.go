@@ -2,9 +2,6 @@ package probe
 
 import (
 	"context"
-	"encoding/json"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -24,20 +21,17 @@ type Locations struct {
 	Others   []location.User
 }
 
-// A WatchRequest asks about the locations and, if Logins is set, about subscription logins.
+// A WatchRequest asks about the locations and, if Logins is set, about login files.
 type WatchRequest struct {
 	Locations
-	Logins     bool
-	ClaudeBin  string // resolved and trusted, or empty
-	SearchPath []string
+	Logins bool
 }
 
-// An Observation answers a [WatchRequest]. It holds nothing from a login but the method's name.
+// An Observation answers a [WatchRequest]. It holds nothing from inside a login file.
 type Observation struct {
 	HomeResolves bool
 	Faults       []location.Fault
-	LoginFiles   []string
-	AuthMethod   string // empty if the agent gave none
+	LoginFiles   []LoginFile
 }
 
 // A ScanResult answers a scan.
@@ -46,17 +40,8 @@ type ScanResult struct{ Entries, Faults []location.Fault }
 func watch(ctx context.Context, a helper.Account, r WatchRequest) (Observation, error) {
 	var o Observation
 	_, o.Faults, o.HomeResolves = r.check(a, false)
-	if !r.Logins {
-		return o, nil
-	}
-	for _, dir := range []string{filepath.Join(a.Home, ".claude"), ConfigDir(a.Home)} {
-		file := filepath.Join(dir, ".credentials.json")
-		if _, err := os.Lstat(file); err == nil {
-			o.LoginFiles = append(o.LoginFiles, file)
-		}
-	}
-	if r.ClaudeBin != "" {
-		o.AuthMethod = authMethod(ctx, a, r)
+	if r.Logins {
+		o.LoginFiles = loginFiles(a.Home)
 	}
 	return o, nil
 }
@@ -93,16 +78,4 @@ func scan(ctx context.Context, a helper.Account, l Locations) (ScanResult, error
 		result.Entries = append(result.Entries, entries...)
 	}
 	return result, nil
-}
-
-// authMethod ignores the exit code, which is not zero when nobody is logged in (HST-23).
-func authMethod(ctx context.Context, a helper.Account, r WatchRequest) string {
-	env := a.Environ("PATH=" + strings.Join(r.SearchPath, ":"))
-	var status struct {
-		AuthMethod string `json:"authMethod"`
-	}
-	if json.Unmarshal(output(ctx, "/", env, r.ClaudeBin, "auth", "status"), &status) != nil {
-		return ""
-	}
-	return status.AuthMethod
 }

@@ -2,4 +2,8 @@
 
 package probe
 
+import "os/exec"
+
+func killWithChildren(*exec.Cmd) {}
+
 func protected() bool { return false }
