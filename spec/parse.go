@@ -14,7 +14,7 @@ import (
 var (
 	// opening is loose, so that a mistyped requirement is an error and not prose.
 	opening  = regexp.MustCompile(`^(?:[-*] +)?\*\*[A-Z]{3}-\d`)
-	heading  = regexp.MustCompile(`^\*\*([A-Z]{3}-[1-9]\d*)\*\* \(([a-z, ]+)(; hardened)?\) (.+)$`)
+	heading  = regexp.MustCompile(`^\*\*([A-Z]{3}-[1-9]\d*)\*\* \(([a-z, ]+)(?:; (hardened|extension))?\) (.+)$`)
 	untested = regexp.MustCompile(` \*Untested: ([^*]*[^* ])\*$`)
 	keyword  = regexp.MustCompile(`\b(MUST|SHOULD|MAY)\b`)
 	must     = regexp.MustCompile(`\bMUST\b`)
@@ -71,11 +71,11 @@ func (p *parser) add(file string, para markdown.Paragraph) error {
 func parseRequirement(text string) (Requirement, error) {
 	m := heading.FindStringSubmatch(text)
 	if m == nil {
-		return Requirement{}, errors.New(`a requirement begins "**ID** (roles) " or "**ID** (roles; hardened) "`)
+		return Requirement{}, errors.New(`a requirement begins "**ID** (roles) ", "**ID** (roles; hardened) " or "**ID** (roles; extension) "`)
 	}
 	r := Requirement{ID: m[1], Level: Base, Text: markdown.Unlink(m[4])}
 	if m[3] != "" {
-		r.Level = Hardened
+		r.Level = Level(m[3])
 	}
 	for name := range strings.SplitSeq(m[2], ", ") {
 		if !slices.Contains([]Role{Device, Host, Server}, Role(name)) {

@@ -26,10 +26,12 @@ const (
 // Level says whether conformance depends on a requirement.
 type Level string
 
-// An implementation conforms when it meets Base. Hardened is reported apart.
+// An implementation conforms when it meets Base. Hardened is reported apart,
+// and Extension binds only those who speak the extension of the rule's chapter.
 const (
-	Base     Level = "base"
-	Hardened Level = "hardened"
+	Base      Level = "base"
+	Hardened  Level = "hardened"
+	Extension Level = "extension"
 )
 
 // Requirement is one numbered rule.

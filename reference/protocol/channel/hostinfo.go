@@ -10,6 +10,8 @@ import (
 type HostInfo struct {
 	HostVersion string `json:"host_version"`
 	Profile     string `json:"profile"`
+	// Extensions answers the offer in the token (EXT-3).
+	Extensions protocol.Extensions `json:"extensions,omitzero"`
 }
 
 type versionedHostInfo struct {
@@ -23,13 +25,19 @@ func (h HostInfo) Encode() ([]byte, error) {
 }
 
 // ParseHostInfo reads the payload (CHN-5). On an error the handshake has failed.
-func ParseHostInfo(payload []byte) (HostInfo, error) {
+func ParseHostInfo(payload []byte) (HostInfo, error) { return ParseHostInfoFor(payload, "") }
+
+// ParseHostInfoFor is [ParseHostInfo] for a device that has offered extensions.
+func ParseHostInfoFor(payload []byte, offered protocol.Extensions) (HostInfo, error) {
 	var info versionedHostInfo
 	if err := protocol.DecodeJSON(payload, &info); err != nil {
 		return HostInfo{}, err
 	}
 	if info.V != protocol.Version {
 		return HostInfo{}, errors.New("message 2 is of another version")
+	}
+	if !info.Extensions.Answers(offered) {
+		return HostInfo{}, protocol.ErrExtensions
 	}
 	return info.HostInfo, nil
 }

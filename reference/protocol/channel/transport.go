@@ -11,13 +11,18 @@ import (
 // Overhead is the length of the tag that follows every plaintext.
 const Overhead = 16
 
+// Agree puts the extensions of message 2 in force (EXT-7). It comes before the first frame.
+func (c *Channel) Agree(inForce protocol.Extensions) {
+	c.sent.InForce, c.received.InForce = inForce, inForce
+}
+
 // SealFrame appends the transport message that carries f to dst. It fails the
 // channel on a frame that this side may not send now.
 func (c *Channel) SealFrame(dst []byte, f frame.Frame) ([]byte, error) {
 	start := len(dst)
 	dst, err := frame.Append(slices.Grow(dst, 1+max(4, len(f.Data))+Overhead), f)
 	if err == nil {
-		err = c.sent.Next(f.Type)
+		err = c.sent.Accept(f)
 	}
 	if err != nil {
 		return nil, c.fail("sending a frame", err)
@@ -33,9 +38,9 @@ func (c *Channel) OpenFrame(message []byte) (frame.Frame, error) {
 	if err != nil {
 		return frame.Frame{}, err
 	}
-	f, err := frame.Parse(plaintext, c.received.From)
+	f, err := frame.ParseWith(plaintext, c.received.From, c.received.InForce)
 	if err == nil {
-		err = c.received.Next(f.Type)
+		err = c.received.Accept(f)
 	}
 	if err != nil {
 		return frame.Frame{}, c.fail("receiving a frame", err)

@@ -9,7 +9,10 @@ import (
 type phase int
 
 const (
-	first phase = iota
+	first     phase = iota
+	resumed         // the device has sent resume
+	described       // the device has sent terminal
+	replayDue       // the host has announced a replay
 	replaying
 	live
 	ended
@@ -19,36 +22,64 @@ const (
 //
 //	device: start (data | resize)* close?
 //	host:   (replay_begin data* replay_end)? data* exit?
+//
+// Extensions add to these patterns (RES-2, TRM-1).
 type Order struct {
-	From  protocol.Role
-	phase phase
+	From    protocol.Role
+	InForce protocol.Extensions
+	phase   phase
 }
 
-// Next accepts t as the next frame, or refuses it and all that follow.
-func (o *Order) Next(t Type) error {
-	next, ok := o.after(t)
-	if !ok || !t.SentBy(o.From) {
+// Next is [Order.Accept] for a frame of which only the type is known.
+func (o *Order) Next(t Type) error { return o.Accept(Frame{Type: t}) }
+
+// Accept takes f as the next frame, or refuses it and all that follow.
+func (o *Order) Accept(f Frame) error {
+	after := o.afterHost
+	if o.From == protocol.Device {
+		after = o.afterDevice
+	}
+	next, ok := after(f, o.InForce.Has(protocol.ExtResume))
+	if !ok || !f.Type.SentBy(o.From) || !f.Type.existsWith(o.InForce) {
 		o.phase = ended
-		return fmt.Errorf("%w: %s", ErrOrder, t)
+		return fmt.Errorf("%w: %s", ErrOrder, f.Type)
 	}
 	o.phase = next
 	return nil
 }
 
-func (o *Order) after(t Type) (next phase, ok bool) {
-	flowing := o.phase == live || o.phase == first && o.From == protocol.Host
-	switch t {
+func (o *Order) afterDevice(f Frame, resumes bool) (next phase, ok bool) {
+	ready := o.phase == resumed || o.phase == first && !resumes
+	switch f.Type {
+	case Resume:
+		return resumed, o.phase == first
+	case Terminal:
+		return described, ready
 	case Start:
-		return live, o.phase == first
-	case ReplayBegin:
-		return replaying, o.phase == first
-	case ReplayEnd:
-		return live, o.phase == replaying
-	case Close, Exit:
-		return ended, flowing
+		return live, ready || o.phase == described
+	case Close, Detach:
+		return ended, o.phase == live
 	}
-	if o.phase == replaying {
+	return live, o.phase == live
+}
+
+func (o *Order) afterHost(f Frame, resumes bool) (next phase, ok bool) {
+	fresh := o.phase == first && !resumes
+	switch {
+	case f.Type == Resumed && f.Replay:
+		return replayDue, o.phase == first
+	case f.Type == Resumed:
+		return live, o.phase == first
+	case f.Type == Ack:
+		return o.phase, o.phase != replayDue && o.phase != ended
+	case f.Type == ReplayBegin:
+		return replaying, fresh || o.phase == replayDue
+	case f.Type == ReplayEnd:
+		return live, o.phase == replaying
+	case f.Type == Exit:
+		return ended, fresh || o.phase == live
+	case o.phase == replaying:
 		return replaying, true
 	}
-	return live, flowing
+	return live, fresh || o.phase == live
 }

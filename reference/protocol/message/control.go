@@ -52,6 +52,11 @@ type SessionEnded struct {
 	ExitCode    *int32               `json:"exit_code,omitzero"`
 }
 
+// SessionEndedAck says that the server has stored an end. It belongs to [protocol.ExtEndedAck].
+type SessionEndedAck struct {
+	SessionID protocol.ID `json:"session_id"`
+}
+
 // Error refuses one message of a host. The connection stays open.
 type Error struct {
 	FailedOp string `json:"op"`
@@ -93,6 +98,9 @@ func (SessionStarted) Op() string { return "session.started" }
 
 // Op implements [Message].
 func (SessionEnded) Op() string { return "session.ended" }
+
+// Op implements [Message].
+func (SessionEndedAck) Op() string { return "session.ended_ack" }
 
 // Op implements [Message].
 func (Error) Op() string { return "error" }

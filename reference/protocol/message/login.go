@@ -17,6 +17,8 @@ type Hello struct {
 	IdleTimeoutMS       int64            `json:"idle_timeout_ms"`
 	DetachGraceMS       int64            `json:"detach_grace_ms"`
 	JWKS                protocol.JWKS    `json:"jwks"`
+	// Extensions answers the host's offer, on a control connection (EXT-4).
+	Extensions protocol.Extensions `json:"extensions,omitzero"`
 }
 
 // Identify holds what a host says on both of its channels.

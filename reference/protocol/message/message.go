@@ -44,14 +44,23 @@ func Encode(m Message) ([]byte, error) {
 // Decode reads a message that from has sent on channel, and returns a pointer
 // to its type. It checks the shape alone. On an error the receiver closes with 4002.
 func Decode(channel Channel, from protocol.Role, text []byte) (Message, error) {
+	return DecodeWith(channel, from, text, "")
+}
+
+// DecodeWith is [Decode] for a connection with extensions: for a hello those that
+// were offered, and after it those in force (EXT-6, EXT-7).
+func DecodeWith(channel Channel, from protocol.Role, text []byte, extensions protocol.Extensions) (Message, error) {
 	var e envelope[json.RawMessage]
 	if err := protocol.DecodeJSON(text, &e); err != nil {
 		return nil, err
 	}
-	for _, m := range repertoire(channel, from) {
+	for _, m := range repertoire(channel, from, extensions) {
 		if m.Op() == e.Op {
 			if err := protocol.DecodeJSON(e.D, m); err != nil {
 				return nil, err
+			}
+			if hello, ok := m.(*Hello); ok && !hello.Extensions.Answers(extensions) {
+				return nil, protocol.ErrExtensions
 			}
 			return m, nil
 		}
@@ -59,14 +68,18 @@ func Decode(channel Channel, from protocol.Role, text []byte) (Message, error) {
 	return nil, ErrOp
 }
 
-func repertoire(channel Channel, from protocol.Role) []Message {
+func repertoire(channel Channel, from protocol.Role, inForce protocol.Extensions) []Message {
 	type sender struct {
 		Channel
 		protocol.Role
 	}
 	switch (sender{channel, from}) {
 	case sender{Control, protocol.Server}:
-		return []Message{&Hello{}, &Ready{}, &HeartbeatAck{}, &SessionOpen{}, &SessionClose{}, &Error{}}
+		all := []Message{&Hello{}, &Ready{}, &HeartbeatAck{}, &SessionOpen{}, &SessionClose{}, &Error{}}
+		if inForce.Has(protocol.ExtEndedAck) {
+			all = append(all, &SessionEndedAck{})
+		}
+		return all
 	case sender{Control, protocol.Host}:
 		return []Message{&ControlIdentify{}, &Report{}, &Heartbeat{}, &SessionStarted{}, &SessionEnded{}}
 	case sender{Data, protocol.Server}:

@@ -40,6 +40,8 @@ type Claims struct {
 	Wdi *int             `json:"wdi,omitzero"` // working directory index
 	Own bool             `json:"own"`          // the person is an owner
 	Att Att              `json:"att"`
+	// Ext is the device's offer, as far as the server speaks it (EXT-2).
+	Ext protocol.Offer `json:"ext,omitzero"`
 }
 
 var (
