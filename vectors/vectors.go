@@ -11,9 +11,9 @@ import (
 	"slices"
 )
 
-// Files holds the folders v1, recordings and schema.
+// Files holds the folders v1, extensions, recordings and schema.
 //
-//go:embed v1 recordings schema
+//go:embed v1 extensions recordings schema
 var Files embed.FS
 
 // The values of a vector file's "format" and "version".
@@ -24,8 +24,9 @@ const (
 
 // The levels of a vector.
 const (
-	Base     = "base"
-	Hardened = "hardened"
+	Base      = "base"
+	Hardened  = "hardened"
+	Extension = "extension"
 )
 
 // Refused stands in a result for the bytes of a channel call that failed.
@@ -38,6 +39,7 @@ type Vector struct {
 	Roles        []string `json:"roles"`
 	Requirements []string `json:"requirements"`
 	Level        string   `json:"level"`
+	Extension    string   `json:"extension,omitempty"` // its name, at that level
 	Fault        string   `json:"fault"`
 	About        string   `json:"about,omitempty"`
 	// Input is complete once parsed: shared members are in, and long strings written out.
@@ -56,9 +58,14 @@ type Value struct {
 // For reports whether an implementation of role must pass v.
 func (v Vector) For(role string) bool { return slices.Contains(v.Roles, role) }
 
-// All returns every embedded vector, in the order of the files' names.
-func All() ([]Vector, error) {
-	names, err := fs.Glob(Files, "v1/*.json")
+// All returns every embedded vector of the base and hardened levels, in the order of the files' names.
+func All() ([]Vector, error) { return embedded("v1") }
+
+// Extensions returns the embedded vectors of the extensions.
+func Extensions() ([]Vector, error) { return embedded("extensions") }
+
+func embedded(folder string) ([]Vector, error) {
+	names, err := fs.Glob(Files, folder+"/*.json")
 	if err != nil {
 		return nil, err
 	}

@@ -27,7 +27,7 @@ func validator(t *testing.T, name string) func([]byte) error {
 }
 
 func TestFilesFitTheirSchemas(t *testing.T) {
-	for dir, schema := range map[string]string{"v1": "vectors", "recordings": "recording"} {
+	for dir, schema := range map[string]string{"v1": "vectors", "extensions": "vectors", "recordings": "recording"} {
 		validate := validator(t, schema)
 		names, _ := fs.Glob(vectors.Files, dir+"/*.json")
 		if len(names) == 0 {

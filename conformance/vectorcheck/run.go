@@ -36,7 +36,7 @@ type Run struct {
 
 // Embedded checks the vectors and recordings that are built in.
 func (r *Run) Embedded() {
-	for _, dir := range []string{"v1", "recordings"} {
+	for _, dir := range []string{"v1", "extensions", "recordings"} {
 		r.walk(vectors.Files, dir, "vectors")
 	}
 }

@@ -16,6 +16,7 @@ const none = "none"
 // file collects vectors. Its roles and rules apply to those added from then on.
 type file struct {
 	kind, roles, rules string
+	extension          string
 	shared             obj
 	vectors            []*vectors.Vector
 }
@@ -26,6 +27,9 @@ func (f *file) add(id, fault string, input, expected obj) entry {
 		ID: f.kind + "/" + id, Kind: f.kind, Level: vectors.Base, Fault: fault,
 		Roles: strings.Fields(f.roles), Requirements: strings.Fields(f.rules),
 		Input: marshal(input), Expected: marshal(expected),
+	}
+	if f.extension != "" {
+		v.Level, v.Extension = vectors.Extension, f.extension
 	}
 	if about, ok := strings.CutPrefix(fault, "none: "); ok {
 		v.Fault, v.About = none, about

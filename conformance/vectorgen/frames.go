@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -106,18 +107,22 @@ var sampleFrames = map[string]string{
 	"exit": "0500000007", "replay_begin": "06", "replay_end": "07", "unknown": "08",
 }
 
+// sampleOrder returns the named frames. In names, "!" marks the first that is refused.
+func sampleOrder(names string) (frames []string, accepted int) {
+	accepted = len(strings.Fields(names))
+	for i, name := range strings.Fields(names) {
+		if name[0] == '!' {
+			accepted, name = i, name[1:]
+		}
+		frames = append(frames, cmp.Or(sampleFrames[name], extensionSamples[name]))
+	}
+	return frames, accepted
+}
+
 func frameOrders(f *file) {
 	var from string
-	// In names, "!" marks the first frame that is refused.
 	add := func(id, fault, att, names string) entry {
-		var frames []string
-		accepted := len(strings.Fields(names))
-		for i, name := range strings.Fields(names) {
-			if name[0] == '!' {
-				accepted, name = i, name[1:]
-			}
-			frames = append(frames, sampleFrames[name])
-		}
+		frames, accepted := sampleOrder(names)
 		return f.add(from+"/"+id, fault, obj{"from", from, "att", att, "frames", frames}, obj{"accepted", accepted})
 	}
 	from, f.roles, f.rules = "device", "host", "FRM-5"

@@ -49,5 +49,16 @@ func files() map[string][]byte {
 		build(f)
 		all["vectors/v1/"+name+".json"] = f.encode()
 	}
+	for name, build := range map[string]func(*file){
+		"offer":           offers,
+		"answer":          answers,
+		"extension_frame": extensionFrames,
+		"extension_order": extensionOrders,
+		"terminal_facts":  terminalFacts,
+	} {
+		f := &file{kind: name}
+		build(f)
+		all["vectors/extensions/"+name+".json"] = f.encode()
+	}
 	return all
 }

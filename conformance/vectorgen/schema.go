@@ -89,6 +89,15 @@ func kindShapes() obj {
 		},
 		"frame_order", []obj{shape("from", aSide, "att", enum("open", "attach"), "frames", listOf(in)), shape("accepted", anInteger)},
 		"message", []obj{shape("channel", enum("control", "data", "stream"), "from", ref("role"), "text", anyOf(aString, ref("join"))), verdict("op?", aString)},
+		"offer", []obj{shape("offer", aString, "spoken", aString), shape("answer", listOf(aString))},
+		"answer", []obj{shape("offered", aString, "payload", someHex), verdict("in_force?", listOf(aString))},
+		"extension_frame", []obj{
+			shape("from", aSide, "in_force", aString, "frame", in),
+			verdict("type?", enum("resume", "resumed", "ack", "detach", "terminal"), "turn?", anInteger, "output?", anInteger,
+				"room?", anInteger, "replay?", aBoolean, "input?", anInteger, "received?", anInteger, "data?", out),
+		},
+		"extension_order", []obj{shape("from", aSide, "in_force", aString, "frames", listOf(in)), shape("accepted", anInteger)},
+		"terminal_facts", []obj{shape("body", someHex), shape("facts", listOf(aString))},
 		"data_path", []obj{shape("data_path", aString), verdict()},
 		"pairing_code", []obj{shape("code", aString), verdict()},
 		"noise_key", []obj{shape("noise_public_key", aString), verdict()},
@@ -121,7 +130,7 @@ func vectorSchema() []byte {
 	vector := shape(
 		"id", pattern("[a-z0-9_]+(/[a-z0-9]+(-[a-z0-9]+)*)+"), "kind", enum(kinds...),
 		"roles", listOf(ref("role")).with("minItems", 1), "requirements", listOf(pattern("[A-Z]{3}-[0-9]+")).with("minItems", 1),
-		"level", enum(vectors.Base, vectors.Hardened), "fault", pattern(".+"), "about?", aString,
+		"level", enum(vectors.Base, vectors.Hardened, vectors.Extension), "extension?", aString, "fault", pattern(".+"), "about?", aString,
 		"input", anObject.with("description", `Members that are optional here may come from the file's "shared".`), "expected", anObject,
 		"trace?", listOf(shape("name", aString, "value", someHex)),
 	).with("allOf", byKind)

@@ -39,10 +39,11 @@ func frameEncode(in struct {
 }
 
 func frameDecode(in struct {
-	From  role     `json:"from"`
-	Frame hexBytes `json:"frame"`
+	From    role                `json:"from"`
+	Frame   hexBytes            `json:"frame"`
+	InForce protocol.Extensions `json:"in_force,omitzero"`
 }) (result, error) {
-	f, err := frame.Parse(in.Frame, protocol.Role(in.From))
+	f, err := frame.ParseWith(in.Frame, protocol.Role(in.From), in.InForce)
 	if err != nil {
 		return verdict(false)
 	}
@@ -50,7 +51,14 @@ func frameDecode(in struct {
 	switch f.Type {
 	case frame.Start, frame.Resize:
 		r["cols"], r["rows"] = f.Cols, f.Rows
-	case frame.Data:
+	case frame.Ack:
+		r["received"], r["room"] = f.Received, f.Room
+	case frame.Resumed:
+		r["input"] = f.Input
+		fallthrough
+	case frame.Resume:
+		r["turn"], r["output"], r["room"], r["replay"] = f.Turn, f.Output, f.Room, f.Replay
+	case frame.Data, frame.Terminal:
 		r["data"] = hexBytes(f.Data)
 	case frame.Exit:
 		r["exit_code"] = f.ExitCode
@@ -59,13 +67,14 @@ func frameDecode(in struct {
 }
 
 func frameOrder(in struct {
-	From   role       `json:"from"`
-	Frames []hexBytes `json:"frames"`
+	From    role                `json:"from"`
+	Frames  []hexBytes          `json:"frames"`
+	InForce protocol.Extensions `json:"in_force,omitzero"`
 }) (result, error) {
-	order := frame.Order{From: protocol.Role(in.From)}
+	order := frame.Order{From: protocol.Role(in.From), InForce: in.InForce}
 	accepted := slices.IndexFunc(in.Frames, func(b hexBytes) bool {
-		f, err := frame.Parse(b, order.From)
-		return err != nil || order.Next(f.Type) != nil
+		f, err := frame.ParseWith(b, order.From, in.InForce)
+		return err != nil || order.Accept(f) != nil
 	})
 	if accepted < 0 {
 		accepted = len(in.Frames)

@@ -33,6 +33,11 @@ var kinds = map[string]func([]byte) (result, error){
 	"jws":              decoded(verifyJWS),
 	"host_proof":       decoded(hostProof),
 	"admission":        decoded(admit),
+	"offer":            decoded(offer),
+	"answer":           decoded(answer),
+	"extension_frame":  decoded(frameDecode),
+	"extension_order":  decoded(frameOrder),
+	"terminal_facts":   decoded(terminalFacts),
 }
 
 // Kinds lists the kinds that Run knows.

@@ -14,8 +14,12 @@ func TestReferencePassesEveryVector(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	extensions, err := vectors.Extensions()
+	if err != nil {
+		t.Fatal(err)
+	}
 	unseen := vectorrun.Kinds()
-	for _, v := range all {
+	for _, v := range slices.Concat(all, extensions) {
 		unseen = slices.DeleteFunc(unseen, func(kind string) bool { return kind == v.Kind })
 		result, err := vectorrun.Run(v.Kind, v.Input)
 		if err == nil {

@@ -29,21 +29,22 @@ var FS embed.FS
 type route struct{ channel, from, op string }
 
 var messages = map[route]string{
-	{"stream", "server", "hello"}:          "stream-hello",
-	{"stream", "device", "identify"}:       "stream-identify",
-	{"data", "server", "hello"}:            "host-hello",
-	{"data", "host", "identify"}:           "data-identify",
-	{"control", "server", "hello"}:         "host-hello",
-	{"control", "host", "identify"}:        "control-identify",
-	{"control", "server", "ready"}:         "control-ready",
-	{"control", "host", "report"}:          "control-report",
-	{"control", "host", "heartbeat"}:       "control-heartbeat",
-	{"control", "server", "heartbeat_ack"}: "control-heartbeat-ack",
-	{"control", "server", "session.open"}:  "control-session-open",
-	{"control", "server", "session.close"}: "control-session-close",
-	{"control", "host", "session.started"}: "control-session-started",
-	{"control", "host", "session.ended"}:   "control-session-ended",
-	{"control", "server", "error"}:         "control-error",
+	{"stream", "server", "hello"}:              "stream-hello",
+	{"stream", "device", "identify"}:           "stream-identify",
+	{"data", "server", "hello"}:                "host-hello",
+	{"data", "host", "identify"}:               "data-identify",
+	{"control", "server", "hello"}:             "host-hello",
+	{"control", "host", "identify"}:            "control-identify",
+	{"control", "server", "ready"}:             "control-ready",
+	{"control", "host", "report"}:              "control-report",
+	{"control", "host", "heartbeat"}:           "control-heartbeat",
+	{"control", "server", "heartbeat_ack"}:     "control-heartbeat-ack",
+	{"control", "server", "session.open"}:      "control-session-open",
+	{"control", "server", "session.close"}:     "control-session-close",
+	{"control", "host", "session.started"}:     "control-session-started",
+	{"control", "host", "session.ended"}:       "control-session-ended",
+	{"control", "server", "session.ended_ack"}: "control-session-ended-ack",
+	{"control", "server", "error"}:             "control-error",
 }
 
 const maxMessage = 1 << 20 // WSC-2

@@ -43,7 +43,7 @@ func TestExamplesAreValid(t *testing.T) {
 }
 
 func decode(r route, text []byte) (message.Message, error) {
-	return message.Decode(message.Channel(r.channel), protocol.Role(r.from), text)
+	return message.DecodeWith(message.Channel(r.channel), protocol.Role(r.from), text, protocol.ExtEndedAck)
 }
 
 // WSC-2

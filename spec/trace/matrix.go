@@ -92,7 +92,7 @@ func groupOf(term string) string {
 	switch term {
 	case string(spec.Device), string(spec.Host), string(spec.Server):
 		return "role"
-	case string(spec.Base), string(spec.Hardened):
+	case string(spec.Base), string(spec.Hardened), string(spec.Extension):
 		return "level"
 	}
 	return "name"

@@ -19,7 +19,7 @@ type kind struct {
 
 var kinds = []*kind{
 	{"invariant", true, regexp.MustCompile(`^tla/.*\.tla$`)},
-	{"vector", true, regexp.MustCompile(`^vectors/v\d+/.*\.json$`)},
+	{"vector", true, regexp.MustCompile(`^vectors/(v\d+|extensions)/.*\.json$`)},
 	{"scenario", true, regexp.MustCompile(`^features/.*\.feature$`)},
 	{"go", true, regexp.MustCompile(`_test\.go$|\.txtar$`)},
 	{"case", true, regexp.MustCompile(`^conformance/(internal/)?\w*cases/.*\.go$`)},
