@@ -3,16 +3,22 @@ package state
 import (
 	"bufio"
 	"bytes"
+	"crypto/ed25519"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/admission"
+	"bothy.example/terminal/reference/protocol/token"
 )
 
 func check(t *testing.T, err error) {
@@ -138,6 +144,30 @@ func TestBindingsOutliveRestartAndPairing(t *testing.T) {
 	}
 	if info, _ := os.Stat(filepath.Join(dir, KeyFile)); info.Mode().Perm() != 0o600 {
 		t.Errorf("the key file has mode %v", info.Mode())
+	}
+}
+
+// ADM-4, ADM-16, ADM-17: the token is refused, by check 5, and is spent all the same.
+func TestRefusedTokenAndFloorAreSaved(t *testing.T) {
+	dir, now := fixture(t), time.Unix(1_800_000_000, 0)
+	d, key := open(t, dir), ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
+	forgotten := slices.Max(slices.Collect(maps.Values(d.ledger.Spent)))
+	jwk := protocol.NewTokenKey("k", key.Public().(ed25519.PublicKey))
+	claims := token.Claims{
+		Iss: protocol.NewID(), Aud: protocol.NewID(), Sub: protocol.NewID(), Dev: protocol.NewID(), Sid: protocol.NewID(), Jti: protocol.NewID(),
+		Iat: now.Unix(), Exp: now.Unix() + 30, Prf: "shell", Osu: "term-a", Att: token.Open,
+	}
+	text, err := token.Issue(key, jwk.Kid, claims)
+	check(t, err)
+	host := &admission.Host{ID: claims.Aud, Instance: claims.Iss, Keys: protocol.JWKS{Keys: []protocol.TokenKey{jwk}}}
+	decision, err := d.Admit(host, admission.Request{Session: claims.Sid, Token: text}, now)
+	if err != nil || decision.Refusal == nil || decision.Refusal.Check != 5 {
+		t.Fatalf("got %+v, %v", decision.Refusal, err)
+	}
+	d.Close()
+	want := admission.Ledger{Floor: forgotten, Spent: map[protocol.ID]int64{claims.Jti: claims.Exp}}
+	if got := open(t, dir).ledger; !reflect.DeepEqual(got, want) {
+		t.Errorf("read %+v, want %+v", got, want)
 	}
 }
 
