@@ -87,6 +87,7 @@ func TestRequestGoesWithItsDevice(t *testing.T) {
 		r.Login()
 		sh := r.ask(protocol.NewID(), token.Open, "term-a")
 		r.awaitRequests(1)
+		sh.paste(200_000) // LIF-21
 		sh.Drop()
 		r.awaitRequests(0)
 		r.Control.ExpectNoNews("WSC-22", sh.id)

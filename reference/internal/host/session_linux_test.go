@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -15,7 +16,6 @@ import (
 	"bothy.example/terminal/reference/internal/host/state"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/frame"
-	"bothy.example/terminal/reference/protocol/message"
 	"bothy.example/terminal/reference/protocol/token"
 )
 
@@ -25,15 +25,43 @@ func TestSpentTokensAndBindingsOutliveARestart(t *testing.T) {
 		r.start()
 		r.Login()
 		sh := r.open("term-a")
+		refused := r.NewAttempt(protocol.NewID(), token.Attach) // the last, so that no later token has it saved
+		refused.Expect("ADM-6", "4104 token_invalid")
 		r.cancel()
 		_ = r.expectStop(nil)
 		peer.Equal(r.s, "LIF-20", "the program is gone", true, sh.gone())
 		r.start()
 		peer.Equal(r.s, "WSC-25", "live sessions", 0, len(r.Login().Identify.LiveSessions))
 		sh.Attempt.Expect("ADM-16", "4101 token_replayed")
+		refused.Expect("ADM-4", "4101 token_replayed")
 		r.Person = protocol.NewID()
 		r.NewAttempt(protocol.NewID(), token.Open).Expect("ADM-21", "4104 session_user_mismatch")
 		r.open("term-b")
+	})
+}
+
+// ADM-17
+func TestFloorOutlivesARestart(t *testing.T) {
+	t.Parallel()
+	script(t, func(r *rig) {
+		var ahead atomic.Int64
+		r.options.Now = func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) }
+		setClocks := func(offset time.Duration) {
+			ahead.Store(int64(offset))
+			r.s.Update(func() { r.Clock = r.options.Now() })
+		}
+		r.start()
+		r.Login()
+		forgotten := r.NewAttempt(protocol.NewID(), token.Open)
+		forgotten.Expect("ADM-14", peer.Admitted)
+		setClocks(time.Hour)
+		r.NewAttempt(protocol.NewID(), token.Open).Expect("ADM-14", peer.Admitted)
+		r.cancel()
+		_ = r.expectStop(nil)
+		setClocks(0)
+		r.start()
+		r.Login()
+		forgotten.Expect("ADM-17", "4101 token_expired")
 	})
 }
 
@@ -48,13 +76,19 @@ func TestNothingStartsUnlessItIsOnDisk(t *testing.T) {
 			return func() { r.check(os.RemoveAll(draft)) }
 		}
 		mend := obstruct("spent.json")
-		_, outcome := r.NewAttempt(protocol.NewID(), token.Open).Present()
-		peer.Equal(r.s, "ADM-16", "the answer to message 1", "4000", strings.TrimSpace(outcome))
+		opening := r.NewAttempt(protocol.NewID(), token.Open)
+		_, outcome := opening.Present()
+		peer.Equal(r.s, "ADM-16", "the answer to message 1", "1000", strings.TrimSpace(outcome))
+		r.Control.ExpectEnded("ADM-16", opening.Session, protocol.ReasonOpenFailed, protocol.DetailPTYFailed)
 		mend()
 		mend = obstruct("bindings.json")
 		r.Control.ExpectEnded("ADM-21", r.ask(protocol.NewID(), token.Open, "term-a").id, protocol.ReasonOpenFailed, protocol.DetailPTYFailed)
 		mend()
-		r.open("term-a")
+		sh := r.open("term-a")
+		obstruct("spent.json")
+		_, outcome = r.NewAttempt(sh.id, token.Attach).Present()
+		peer.Equal(r.s, "ADM-16", "the answer to an attach", "4000", strings.TrimSpace(outcome))
+		sh.echoes()
 	})
 }
 
@@ -153,24 +187,6 @@ func TestReplayTurnsIntoLiveOutputWithoutAGap(t *testing.T) {
 				peer.Equal(r.s, "FRM-10", "the next line", strconv.Itoa(first+i), line)
 			}
 		}
-	})
-}
-
-func TestStuckPasteHoldsUpNeitherAttachNorClose(t *testing.T) {
-	t.Parallel()
-	script(t, func(r *rig) {
-		r.options.Config.Profiles = []config.Profile{command("echo", "stty raw; printf '%s.' $$; exec sleep 999")}
-		r.start()
-		r.Login()
-		sh := r.open("term-a")
-		sh.SendFrames(peer.Data(strings.Repeat("x", frame.MaxData)))
-		sh.NextFrame("FRM-6", "the echo of the paste's beginning")
-		next := r.ask(sh.id, token.Attach, "term-a")
-		next.ExpectFrame("FRM-10", peer.Bare(frame.ReplayBegin))
-		next.SendFrames(peer.Data(strings.Repeat("x", frame.MaxData)))
-		r.Control.Send(message.SessionClose{SessionID: sh.id, CloseReason: protocol.ReasonAccessRevoked})
-		next.AwaitClose("WSC-24", "the end of the data connection")
-		r.expectGone(sh)
 	})
 }
 

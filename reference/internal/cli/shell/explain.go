@@ -46,7 +46,7 @@ var details = map[protocol.CloseDetail]string{
 	protocol.DetailSubscriptionLoginDetected: "An account on the host holds a personal LLM login: its operator has to remove it.",
 	protocol.DetailHelperUntrusted:           "The host cannot trust the program that starts shells: its operator should run bothy-host doctor.",
 	protocol.DetailSharedLocation:            "Another account can reach your files or programs: the host's operator should run bothy-host doctor.",
-	protocol.DetailPTYFailed:                 "The program could not be started. The host's operator finds the cause in its log, or with bothy-host doctor.",
+	protocol.DetailPTYFailed:                 "The program could not be started, or the host's disk is full. The host's operator finds the cause in its log, or with bothy-host doctor.",
 	protocol.DetailOpenTimeout:               "The opening took too long.",
 }
 
@@ -101,6 +101,8 @@ func explainCutOff(cut *device.CutOff) string {
 	text := codes[cut.Code]
 	if reason := reasons[protocol.CloseReason(cut.Reason)]; cut.Code == protocol.CloseSessionClosed && reason != "" {
 		text = reason
+	} else if cut.Code == protocol.CloseInternalError && cut.Reason == "host_failed" { // RLY-21
+		text = "The host could not admit you, perhaps because its disk is full: its log says why."
 	} else if text == "" {
 		text = "The stream was cut off."
 	}

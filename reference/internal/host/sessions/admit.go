@@ -23,6 +23,7 @@ func (c *connection) handshake() error {
 	decision, err := c.admit(message)
 	if err != nil { // ADM-16
 		t.Log.Error("admitted nothing, since the spent token could not be stored", "session", c.id, "error", err)
+		c.happen(openFailed(protocol.DetailPTYFailed)) // which leaves a PTY alone
 		c.close(protocol.CloseInternalError, "")
 		return err
 	}

@@ -46,6 +46,7 @@ func (c *connection) serve(m *message.SessionOpen) {
 	}
 	defer context.AfterFunc(c.table.ctx, socket.Hurry)() // a host that stops waits for no slow reader
 	defer socket.Release()
+	context.AfterFunc(c.ctx, c.wakeReader)
 	c.table.SetTerms(terms)
 	c.adopt(socket)
 	socket.KeepAlive(terms.Heartbeat, max(minSilence, terms.Heartbeat*time.Duration(min(terms.MissLimit, 100))))

@@ -27,8 +27,8 @@ type session struct {
 	// Content flows without the table's lock.
 	attached   atomic.Pointer[connection]
 	lastInput  atomic.Int64 // since epoch
-	attaching  sync.Mutex
-	typing     sync.Mutex
+	typing     sync.Mutex   // guards input
+	input      input
 	printing   sync.Mutex // guards scrollback, and sending on the attachment
 	scrollback *scrollback.Buffer
 }

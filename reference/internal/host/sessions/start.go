@@ -139,8 +139,8 @@ func (c *connection) fail(kind lifecycle.Kind, err error) {
 // attach makes this connection the attachment, in place of any other.
 func (c *connection) attach(size helper.Size) {
 	t, bindings := c.table, c.table.State.Bindings()
-	c.attaching.Lock()
-	defer c.attaching.Unlock()
+	c.typing.Lock()
+	defer c.typing.Unlock()
 	t.mu.Lock()
 	attached := c.cleared(bindings) == nil && c.step(lifecycle.Event{Kind: lifecycle.Attach, Conn: c.number}).Replay
 	t.mu.Unlock()
@@ -148,11 +148,9 @@ func (c *connection) attach(size helper.Size) {
 		c.close(protocol.CloseNormal, "")
 		return
 	}
-	// The older attachment may be stuck in the middle of a paste.
-	resume := c.pty.Interrupt()
-	c.typing.Lock()
-	resume()
+	if in := &c.input; in.writing && in.device != c.claims.Dev { // LIF-21
+		in.waiting, in.resume = nil, c.pty.Interrupt()
+	}
 	_ = c.pty.Resize(size) // FRM-7; it fails only if the session has just ended
-	c.typing.Unlock()
 	t.running.Go(c.replay)
 }

@@ -104,6 +104,7 @@ func (t *Table) Open(m *message.SessionOpen) {
 	s := t.sessions[m.SessionID]
 	if s == nil {
 		s = &session{table: t, id: m.SessionID, conns: map[lifecycle.Conn]*connection{}}
+		s.input.changed.L = &s.typing
 		t.sessions[s.id] = s
 	}
 	t.lastConn++

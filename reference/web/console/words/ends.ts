@@ -35,7 +35,7 @@ export const detail = sentences({
   subscription_login_detected: "An account on the host holds a subscription login, which an operator has to remove.",
   helper_untrusted: "The host cannot trust the process that starts its shells. An operator has to run its doctor.",
   shared_location: "Another account could read or change this one's files. An operator has to run the host's doctor.",
-  pty_failed: "The host could not start the program.",
+  pty_failed: "The host could not start the program, or its disk is full.",
   open_timeout: "The connection was not made in time.",
 });
 
