@@ -77,6 +77,13 @@ Relay(g) ==
      \/ "open_failed" \in Endings /\ \E kind \in {"Refused", "RefusedStale"} : Server("Relay", Event(kind, g, ""))
      \/ "idle_timeout" \in Timers /\ Server("Relay", Event("Idled", g, ""))
 
+\* An attach that overtakes session.started gets a second open token (LIF-11), which
+\* the host refuses (ADM-6, ADM-20). The server takes that for a side that goes (RLY-20).
+SecondOpen == "Parted"
+RefuseSecondOpen(g) ==
+  /\ g > 1 /\ data[g] \in {"dialed", "start"} /\ att[g] = "open" /\ session.phase # "waiting"
+  /\ Server("Relay", Event(SecondOpen, g, ""))
+
 Revoke == Server("Revoke", Event("Closed", 0, "access_revoked"))
 
 TimePasses ==
@@ -189,7 +196,7 @@ Calm == calm' = TRUE /\ step' = [do |-> "Calm"] /\ UNCHANGED <<server, host, con
 Next ==
   \/ Grant \/ Claim \/ Revoke \/ TimePasses \/ AcceptLogin \/ ServerReceive
   \/ \E limit \in Limits : Sweep(limit)
-  \/ \E g \in Grants : Relay(g) \/ SendStart(g) \/ ReceiveStart(g) \/ LoseData(g)
+  \/ \E g \in Grants : Relay(g) \/ RefuseSecondOpen(g) \/ SendStart(g) \/ ReceiveStart(g) \/ LoseData(g)
   \/ HostReceive \/ PtyStarts \/ DataSaysClosed \/ Flush \/ Login
   \/ \E limit \in {"idle_timeout", "detach_expired"} : HostTimer(limit)
   \/ \E reason \in Endings : HostEnds(reason)
@@ -236,6 +243,9 @@ NoOrphan == process = "alive" => Running(session)
 
 \* LIF-12, WSC-26: a lost connection is never taken for a restart.
 RestartIsTrue == row.reason = "host_restarted" => process # "alive"
+
+\* RLY-20: where nothing fails and no deadline passes, no attach ends the session.
+AttachHarmsNothing == row.reason # "open_failed"
 
 \* LIF-14, LIF-17, LIF-19, WSC-27, WSC-32, AUZ-19: a revoked or expired session's PTY ends.
 PtyEnds == (row.state = "closed" \/ overdue) ~> [](process # "alive")

@@ -36,6 +36,10 @@ type instance struct {
 func newInstance(t *testing.T, cfg config.Config) *instance {
 	// What a test waits for must come by itself, and not by a limit.
 	cfg.Terminal.OpenTimeout, cfg.Terminal.SweepInterval, cfg.Terminal.HostHeartbeatInterval = limit/12, limit, limit
+	return startInstance(t, cfg)
+}
+
+func startInstance(t *testing.T, cfg config.Config) *instance {
 	in := &instance{t: t, server: servertest.Start(t, cfg), hostConfig: hostConfig(t)}
 	in.olga = in.server.Owner(t, "olga")
 	in.alice = in.olga.Person("alice")

@@ -23,9 +23,10 @@ type lifecycleStep struct {
 }
 
 var outages = map[string]func(*testing.T, []lifecycleStep){
-	"without-live-sessions":         hostIsToldToClose,    // WSC-27
-	"without-late-start":            hostIsToldToClose,    // WSC-32
-	"without-live-sessions-restart": serverSeesTheRestart, // WSC-26
+	"without-live-sessions":         hostIsToldToClose,           // WSC-27
+	"without-late-start":            hostIsToldToClose,           // WSC-32
+	"without-live-sessions-restart": serverSeesTheRestart,        // WSC-26
+	"without-second-open":           secondOpenTokenHarmsNothing, // RLY-20
 	"without-host-timer": func(t *testing.T, steps []lifecycleStep) { // LIF-14
 		s := replay(steps).session
 		if _, effects := s.step(event{Kind: "Tick", Reason: protocol.ReasonDetachExpired}); !effects.EndPTY {

@@ -28,7 +28,7 @@ var faults = map[relay.Cause]struct {
 }
 
 // endingFor is the table of what follows when a side goes.
-func endingFor(e relay.End) ending {
+func (l *link) endingFor(e relay.End) ending {
 	end := ending{device: noCounterpart, host: normal, linger: linger, event: Event{Kind: Parted}} // RLY-8
 	fault, faulty := faults[e.Cause]
 	switch code := e.Close.Code; {
@@ -41,6 +41,12 @@ func endingFor(e relay.End) ending {
 	case e.Side == relay.Device && code == protocol.CloseHandshakeFailed: // RLY-14
 		end.host, end.event = sessionClosed(protocol.ReasonOpenFailed), Event{Kind: Refused, Detail: protocol.DetailHandshakeFailed}
 	case e.Side == relay.Device:
+	case code == protocol.CloseInternalError && l.generation == 1: // RLY-21
+		end.device, end.event = sessionClosed(protocol.ReasonOpenFailed), Event{Kind: Refused, Detail: protocol.DetailPTYFailed}
+	case code == protocol.CloseInternalError: // there may be a PTY, which runs on
+		end.device = relay.Close{Code: code, Reason: "host_failed"}
+	case code == protocol.CloseHandshakeFailed && refusalDetail(e.Close) == protocol.DetailTokenInvalid && l.generation > 1 && !l.attaches:
+		// RLY-20: this is a second open token, and the first has started the PTY.
 	case code == protocol.CloseTokenStale || code == protocol.CloseHandshakeFailed: // RLY-9
 		detail := refusalDetail(e.Close)
 		end.device, end.event = relay.Close{Code: code, Reason: string(detail)}, Event{Kind: Refused, Detail: detail}

@@ -182,6 +182,20 @@ func (l *Life) tick(now time.Time, limits Limits) {
 	}
 }
 
+// StartDue returns until when an attach waits for session.started, or zero if
+// none can be on its way, since no stream has claimed a grant (LIF-22).
+func (l Life) StartDue(now time.Time, limits Limits) time.Time {
+	sent := earliest(l.InputAt, now) // the latest time at which the device can have sent start
+	if l.Grant == Claimed {
+		sent = now
+	}
+	due := sent.Add(limits.Open / 8)
+	if l.State != api.SessionOpening || sent.Equal(l.OpenedAt) || !due.Before(l.Deadline) {
+		return time.Time{}
+	}
+	return due
+}
+
 // Live reports whether the session is not closed, or still drains.
 func (l Life) Live() bool { return l.State != api.SessionClosed || l.Grant != Void }
 

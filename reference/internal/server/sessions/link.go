@@ -155,7 +155,7 @@ func (l *link) FirstFrame() {
 
 // Ended implements relay.Observer.
 func (l *link) Ended(e relay.End) {
-	end := endingFor(e)
+	end := l.endingFor(e)
 	if fault, ok := faults[e.Cause]; ok {
 		end.counter = l.s.metrics.faults.WithLabelValues(fault.name)
 	} else if !l.joined() && end.event.Kind == Parted && !time.Now().Before(l.deadline) {

@@ -93,11 +93,26 @@ func (s *Service) attach(w http.ResponseWriter, r *http.Request, c identity.Call
 	}
 	ctx := r.Context()
 	o.event.Session = o.intent.Target
+	o.awaitStart(ctx)
 	err = o.attach(ctx)
 	if p, ok := errors.AsType[*api.Problem](err); ok && p.Code == api.CodeStepUpRequired && o.request.Resumes() && o.session.State == api.SessionActive {
 		err = o.attachIfSilent(ctx, err)
 	}
 	return o.reply(w, http.StatusOK, s.Audit.Refused(ctx, o.event, err))
+}
+
+// startPoll is how often a waiting attach reads its row, which any node may change.
+const startPoll = 25 * time.Millisecond
+
+// awaitStart lets a session.started that may be on its way arrive, so that the
+// token says attach if there is a PTY (LIF-22). It leaves errors to attach.
+func (o *opening) awaitStart(ctx context.Context) {
+	for now := time.Now(); ; time.Sleep(startPoll) {
+		r, err := Load(ctx, o.DB, o.intent.Target)
+		if err != nil || r.Person != o.caller.UserID || !time.Now().Before(r.StartDue(now, o.limits)) {
+			return
+		}
+	}
 }
 
 // attachIfSilent serves a device whose network has dropped, and whose session

@@ -136,6 +136,28 @@ func TestRefusals(t *testing.T) {
 	})
 }
 
+// RLY-21
+func TestAHostThatFailsIsNotTakenForAbsent(t *testing.T) {
+	each(t, func(w *world) {
+		h := w.newHost()
+		fail := func(id protocol.ID) *socket {
+			stream, data := w.owner.stream(id), h.data(id)
+			stream.sendBytes("message 1")
+			data.wantBytes("message 1")
+			data.close(4000, "the host's own text")
+			return stream
+		}
+		id := h.wantOpen(w.owner.open(h.id))
+		fail(id).wantClose(4100, "open_failed")
+		w.awaitClosed(id, "open_failed", "pty_failed")
+		h.wantSessionClose(id, "open_failed")
+
+		id = h.wantOpen(w.owner.attach(h.runDetached(w.owner)))
+		fail(id).wantClose(4000, "host_failed")
+		equal(w, "state", w.session(id).State, api.SessionDetached)
+	})
+}
+
 // RLY-3, RLY-8, WSC-4
 func TestASideThatFailsHarmsNoOtherSession(t *testing.T) {
 	each(t, func(w *world) {
