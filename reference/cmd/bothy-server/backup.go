@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"bothy.example/terminal/internal/interrupt"
 	"bothy.example/terminal/reference/internal/server"
 	"bothy.example/terminal/reference/internal/server/config"
 )
@@ -23,6 +24,9 @@ func backupCommand() *cobra.Command {
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if args[0] != "-" {
+				ctx, stop := interrupt.Context(cmd.Context()) // a hangup must not leave half a copy
+				defer stop()
+				cmd.SetContext(ctx)
 				return writeNew(args[0], func(f *os.File) error { return backUpInChild(cmd, f) })
 			}
 			if term.IsTerminal(int(os.Stdout.Fd())) {
