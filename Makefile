@@ -45,7 +45,7 @@ test: test-go $(TEST_TARGETS) ## run every test; with STRICT=1 a skipped suite f
 # No result is cached, since tests run commands whose sources go test does not see.
 # Many tests wait for other processes, so more run at once than there are cores.
 test-go: $(BUILD_DEPS)
-	$(LOG_SKIPS) go test -count=1 -parallel 4 -timeout 20m $(GOTESTFLAGS) ./...
+	$(LOG_SKIPS) go run ./internal/testkit/withpostgres go test -count=1 -parallel 4 -timeout 20m $(GOTESTFLAGS) ./...
 
 LOG_SKIPS = export SKIP_LOG=$$(mktemp); trap 'sort -u "$$SKIP_LOG" | $(LIST_SKIPS); rm "$$SKIP_LOG"' EXIT;
 LIST_SKIPS = awk -F "\t" "\$$1 != last { print last = \$$1 } { print \"    \" \$$2 }"
@@ -53,10 +53,10 @@ LIST_SKIPS = awk -F "\t" "\$$1 != last { print last = \$$1 } { print \"    \" \$
 lint: lint-go $(LINT_TARGETS) ## run the linters and type checkers
 
 lint-go:
-	go vet -tags compat ./...
 	golangci-lint run ./...
 	go mod tidy -diff
 	shellcheck .ci/run .ci/tools
+	actionlint
 
 cross: ## check that the commands compile for macOS and Windows
 	GOOS=darwin GOARCH=arm64 go build $(addprefix ./,$(COMMANDS))

@@ -4,10 +4,12 @@ CONFORMANCE_FLAGS ?= --level hardened --timeout 60s
 CONFORM := $(CURDIR)/bin/bothy-conformance
 CONFORM_DEVICE := $(CONFORM) device $(CONFORMANCE_FLAGS)
 
-.PHONY: conformance conformance-tools conformance-go conformance-host mutants
+.PHONY: conformance conformance-tools conformance-clients conformance-go conformance-host mutants
 
-conformance: ## run the suite on the Go, Dart and web devices and on the reference host
-	@$(MAKE) --no-print-directory conformance-go conformance-host $(CONFORMANCE_TARGETS)
+conformance: conformance-go conformance-host conformance-clients ## run the suite on the Go, Dart and web devices and on the reference host
+
+conformance-clients:
+	@$(MAKE) --no-print-directory $(CONFORMANCE_TARGETS)
 
 conformance-tools:
 	go build -o bin/ ./conformance/cmd/bothy-conformance ./reference/cmd/bothy-adapter

@@ -82,7 +82,7 @@ func must(t testing.TB, err error) {
 // Command returns a command that runs as the machine's root.
 func (m *Machine) Command(ctx context.Context, command ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "nsenter", append([]string{"--all", "--target", strconv.Itoa(m.pid), "--"}, command...)...)
-	cmd.Env, cmd.WaitDelay = []string{rootPath, "HOME=/root", "LANG=C.UTF-8"}, time.Second
+	cmd.Env, cmd.WaitDelay = []string{rootPath, "HOME=/root", "LANG=C.UTF-8", "GORACE=atexit_sleep_ms=0"}, time.Second
 	return cmd
 }
 
@@ -128,6 +128,7 @@ func (m *Machine) Start(command ...string) *testkit.Buffer {
 	cmd.Stdout, cmd.Stderr = log, log
 	must(m.t, cmd.Start())
 	go func() { _ = cmd.Wait() }()
+	m.t.Cleanup(func() { log.RefuseRaces(m.t) })
 	return log
 }
 

@@ -27,7 +27,7 @@ dir=$(mktemp -d /tmp/bothy-pg.XXXXXX) || exit
 trap 'kill -QUIT $pid; wait; rm -rf "$dir"' EXIT
 "$1/initdb" -D "$dir/data" -U postgres -A trust -E UTF8 --locale=C --no-sync >"$dir/log" 2>&1 || { cat "$dir/log"; exit; }
 "$1/postgres" -D "$dir/data" -k "$dir" -c listen_addresses= -c fsync=off -c full_page_writes=off \
-	-c max_connections=400 -c shared_buffers=32MB -c autovacuum=off -c dynamic_shared_memory_type=mmap >"$dir/log" 2>&1 &
+	-c max_connections=1000 -c shared_buffers=32MB -c autovacuum=off -c dynamic_shared_memory_type=mmap >"$dir/log" 2>&1 &
 pid=$!
 until "$1/pg_isready" -q -h "$dir" -U postgres; do
 	kill -0 $pid || { cat "$dir/log"; exit; }
@@ -46,15 +46,36 @@ var cluster struct {
 	lifeline *exec.Cmd // keeps the script's standard input from the garbage collector
 }
 
+// sharedCluster is the variable that holds the folder of a parent process's cluster.
+const sharedCluster = "TESTKIT_POSTGRES"
+
+// SharePostgres starts a cluster for the tests that this process starts. It ends with this process.
+func SharePostgres() error {
+	bin := postgresBin()
+	if bin == "" {
+		return nil // each test skips by name
+	}
+	dir, err := startCluster(bin)
+	if err != nil {
+		return err
+	}
+	return os.Setenv(sharedCluster, dir)
+}
+
 // Postgres returns the URL of a fresh, empty database, which is dropped after
-// the test. The tests of one process share a private cluster.
+// the test. The tests of one process share a private cluster, and under
+// [SharePostgres] those of all processes do.
 func Postgres(t testing.TB) string {
 	t.Helper()
 	bin := postgresBin()
 	if bin == "" {
 		Skip(t, "PostgreSQL is not installed", "apt-get install postgresql")
 	}
-	cluster.once.Do(func() { cluster.dir, cluster.err = startCluster(bin) })
+	cluster.once.Do(func() {
+		if cluster.dir = os.Getenv(sharedCluster); cluster.dir == "" {
+			cluster.dir, cluster.err = startCluster(bin)
+		}
+	})
 	if cluster.err != nil {
 		t.Fatalf("starting PostgreSQL: %v", cluster.err)
 	}

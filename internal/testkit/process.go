@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -28,6 +29,16 @@ func (b *Buffer) String() string {
 	defer b.mu.Unlock()
 	return b.buffer.String()
 }
+
+// RefuseRaces fails t if the output holds a race report. That is where one goes
+// when a command does not inherit the tests' environment.
+func (b *Buffer) RefuseRaces(t testing.TB) {
+	if _, report, found := strings.Cut(b.String(), raceWarning); found {
+		t.Errorf("a command that the test started has a race:\n%s%.8000s", raceWarning, report)
+	}
+}
+
+const raceWarning = "WARNING: DATA RACE"
 
 // A Process is a command that ends with its test.
 type Process struct {
@@ -56,6 +67,7 @@ func Start(t testing.TB, cmd *exec.Cmd, log *Buffer) *Process {
 	}()
 	t.Cleanup(func() {
 		p.Stop(syscall.SIGTERM)
+		log.RefuseRaces(t)
 		if text := log.String(); t.Failed() {
 			t.Logf("output of %s:\n%s", filepath.Base(cmd.Path), text[max(0, len(text)-4000):])
 		}

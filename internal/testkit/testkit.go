@@ -58,9 +58,11 @@ var built sync.Map // package path -> func() (string, error)
 
 // Binary builds the command at pkg, a path from the root, and returns its file.
 // Test processes share one copy, which the go command relinks only when stale.
+// Under go test -race the command has the detector too, and a race in it fails t.
 func Binary(t testing.TB, pkg string) string {
 	t.Helper()
 	root := Root(t)
+	watchRaces(t)
 	once, _ := built.LoadOrStore(pkg, sync.OnceValues(func() (string, error) { return build(root, pkg) }))
 	out, err := once.(func() (string, error))()
 	if err != nil {
@@ -71,7 +73,7 @@ func Binary(t testing.TB, pkg string) string {
 
 // build returns the command's file, or the compiler's output with an error.
 func build(root, pkg string) (string, error) {
-	file := filepath.Join(root, "bin", "test", path.Base(pkg))
+	file := filepath.Join(root, "bin", binFolder, path.Base(pkg))
 	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
 		return "", err
 	}
@@ -80,7 +82,7 @@ func build(root, pkg string) (string, error) {
 		return "", err
 	}
 	defer lock.Close()
-	cmd := exec.Command("go", "build", "-o", file, "./"+pkg)
+	cmd := exec.Command("go", "build", raceFlag, "-o", file, "./"+pkg)
 	cmd.Dir = root
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return string(out), err

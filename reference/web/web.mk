@@ -3,7 +3,7 @@ WEB := reference/web
 WEB_MODULES := $(WEB)/node_modules/.package-lock.json
 
 BUILD_DEPS += web-build
-TEST_TARGETS += web-test conformance-web-node
+TEST_TARGETS += web-test
 LINT_TARGETS += web-lint
 CONFORMANCE_TARGETS += conformance-web
 

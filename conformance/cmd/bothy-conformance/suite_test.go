@@ -59,9 +59,9 @@ func read(t *testing.T, path string) string {
 
 func TestTheReferenceConforms(t *testing.T) {
 	for name, args := range map[string][]string{
-		"device":                {"device", "--", reference(t)},
+		"device":                {"device", "--level", "hardened", "--", reference(t)},
 		"device on a WebSocket": {"device", "--listen", "--run", "^(open|http|pin)/", "--", reference(t), "{url}"},
-		"host":                  {"host", "--", reference(t)},
+		"host":                  {"host", "--level", "hardened", "--", reference(t)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

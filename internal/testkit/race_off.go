@@ -1,0 +1,12 @@
+//go:build !race
+
+package testkit
+
+import "testing"
+
+const (
+	binFolder = "test"
+	raceFlag  = "-race=false"
+)
+
+func watchRaces(testing.TB) {}
