@@ -37,7 +37,8 @@ Feature: No shell looks into another account's home
     And the report has no failure
     When alice runs `chmod 755 ~` outside any session
     And root restarts the host
-    Then the start is refused
+    Then that fails with "hd9_foreign_homes: foreign_home_listable"
+    And the start is refused
     And the report has the failure hd9_foreign_homes foreign_home_listable, naming alice
     When root runs `userdel --remove alice; rm -r /srv/a`
     And root restarts the host

@@ -40,7 +40,8 @@ func TestUnderSystemd(t *testing.T) {
 	j.pair()
 	j.revokeAStubbornShell()
 	j.refuseAStart()
-	j.expect("bothy-host session-user remove bob; ls /run/bothy-host/helpers /etc/systemd/system/sockets.target.wants | grep -c bob || true", "\n0")
+	j.keepNeedrestartAway()
+	j.removeALingeringUser()
 	j.expect("bothy-host uninstall --purge --yes", "Done")
 	if left := j.Sh(inventory); left != "" {
 		t.Errorf("uninstall left:\n%s", left)
@@ -134,8 +135,14 @@ func (j *journey) revokeAStubbornShell() {
 // HST-41
 func (j *journey) refuseAStart() {
 	const status = "systemctl show --property=ActiveState,ExecMainStatus,NRestarts bothy-host | sort | xargs"
-	j.Sh("usermod -aG sudo bob; bothy-host restart")
-	testkit.Eventually(j.t, "the start to be refused", func() bool { return j.Sh(status) == "ActiveState=failed ExecMainStatus=78 NRestarts=0" })
+	j.Sh("usermod -aG sudo bob")
+	for _, command := range []string{"restart", "session-user add carol", "session-user remove carol", "install --yes"} {
+		output, code := j.Try("echo >>/etc/systemd/system/bothy-host.service; systemctl daemon-reload; bothy-host " + command)
+		if code != 1 || !strings.Contains(output, "hd2_groups: forbidden_group") || strings.Contains(output, "restarted") {
+			j.t.Errorf("%s: exit code %d and %q", command, code, output)
+		}
+	}
+	j.expect(status, "ActiveState=failed ExecMainStatus=78 NRestarts=0")
 	testkit.Eventually(j.t, "the report", func() bool {
 		return slices.Contains(j.view().Doctor, message.Finding{Check: "hd2_groups", Code: "forbidden_group"})
 	})
@@ -145,4 +152,29 @@ func (j *journey) refuseAStart() {
 		return view.Connected && !slices.ContainsFunc(view.Doctor, func(f message.Finding) bool { return !f.OK })
 	})
 	j.open("echo back-$((6*7))", "back-42")
+}
+
+// The script reads the file and decides as needrestart 3.6 does.
+func (j *journey) keepNeedrestartAway() {
+	j.expect(`perl -e 'use strict; my %nrconf = (override_rc => {qr(^dbus) => 0});
+		for my $file (</etc/needrestart/conf.d/*.conf>) { eval do { local(@ARGV, $/) = $file; <> }; die $@ if $@ }
+		for my $unit (@ARGV) { print "[$unit]" unless grep { $unit =~ /$_/ && !$nrconf{override_rc}{$_} } keys %{$nrconf{override_rc}} }' \
+		cron.service dbus.service bothy-host.service bothy-host-manager.service bothy-host-helper@bob.service bothy-server.service`,
+		"[cron.service][bothy-server.service]")
+}
+
+// HST-10
+func (j *journey) removeALingeringUser() {
+	j.Write("/etc/systemd/user/stay.service", "[Service]\nExecStart=sh -c 'trap \"\" TERM; exec sleep 997'\n", 0o644)
+	j.Write("/etc/systemd/system/user@.service.d/run.conf", "[Service]\nEnvironment=XDG_RUNTIME_DIR=/run/user/%i\n", 0o644) // in place of libpam-systemd
+	j.Sh("systemctl daemon-reload; systemctl --global add-wants default.target stay.service; loginctl enable-linger bob")
+	testkit.Eventually(j.t, "the user service", func() bool { return slices.Contains(j.Processes("bob"), "sleep 997") })
+	if output, code := j.Try("bothy-host doctor"); code != 0 || !strings.Contains(output, "linger_enabled (bob)") {
+		j.t.Errorf("doctor: exit code %d and %q", code, output)
+	}
+	j.expect("bothy-host session-user remove bob; ls /run/bothy-host/helpers /etc/systemd/system/sockets.target.wants /var/lib/systemd/linger | grep -c bob || true", "\n0")
+	if left := j.Processes("bob"); len(left) > 0 {
+		j.t.Errorf("these outlived the removal: %q", left)
+	}
+	j.expect("systemctl --failed --no-legend 'user*' | wc -l", "0")
 }

@@ -26,7 +26,7 @@ func (h *isolatedHost) operatorSteps(sc stepper) {
 	sc.Step(`^that exits with (\d+)$`, func(code int) error { return equal(h.exitCode, code, h.output) })
 	sc.Step(`^(\S+) has the mode (\d+)$`, func(path, mode string) error { return equal(h.Sh(`stat -c %a "$1"`, path), mode, path) })
 	sc.Step(`^(\S+) does not exist$`, func(path string) { h.Sh(`test ! -e "$1"`, path) })
-	sc.Step(`^root restarts the host$`, func() { h.mark(); h.Restart() })
+	sc.Step(`^root restarts the host$`, func() { h.mark(); h.output, h.exitCode = h.Try("bothy-host restart") })
 	sc.Step(`^root restarts the host with the session users alice and bob$`, func() {
 		h.configure([]string{"alice", "bob"})
 		h.mark()

@@ -6,7 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
+	"strings"
 
+	"github.com/coreos/go-systemd/v22/daemon"
 	"github.com/spf13/cobra"
 
 	"bothy.example/terminal/reference/internal/host"
@@ -25,14 +27,10 @@ func (a *app) run() *cobra.Command {
 	return &cobra.Command{
 		Use: "run", Short: "Run the service (started by the service manager)", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			c, err := config.Load(a.configPath)
-			if runtime.GOOS != "linux" { // HST-42
-				err = errPlatform
-			}
+			err := a.serve(cmd.Context())
 			if err != nil {
-				return exit{layout.ExitRefused, err}
+				a.notify("STATUS=" + strings.ReplaceAll(err.Error(), "\n", "; "))
 			}
-			err = a.serve(cmd.Context(), c)
 			for _, final := range []error{host.ErrRefused, host.ErrDismissed, state.ErrUnpaired, state.ErrDamaged, fs.ErrPermission, fs.ErrNotExist} {
 				if errors.Is(err, final) { // HST-41
 					return exit{layout.ExitRefused, err}
@@ -43,7 +41,21 @@ func (a *app) run() *cobra.Command {
 	}
 }
 
-func (a *app) serve(ctx context.Context, c config.Config) error {
+// notify tells the service manager, which passes it on to a command that waits for the start.
+func (a *app) notify(state string) {
+	if _, err := daemon.SdNotify(false, state); err != nil {
+		a.log.Warn("could not notify the service manager", "error", err)
+	}
+}
+
+func (a *app) serve(ctx context.Context) error {
+	c, err := config.Load(a.configPath)
+	if runtime.GOOS != "linux" { // HST-42
+		err = errPlatform
+	}
+	if err != nil {
+		return exit{layout.ExitRefused, err}
+	}
 	program, err := os.Executable()
 	if err != nil {
 		return err
@@ -52,7 +64,7 @@ func (a *app) serve(ctx context.Context, c config.Config) error {
 	defer pool.Close()
 	checks := &doctor.Doctor{Config: c, ConfigPath: a.configPath, Program: program, Helpers: pool}
 	return host.Run(ctx, host.Options{
-		Config: c, Checks: checks, Helpers: pool, Log: a.log,
+		Config: c, Checks: checks, Helpers: pool, Log: a.log, Started: func() { a.notify(daemon.SdNotifyReady) },
 		Launcher: launch.Launcher{Config: c, Checks: checks, Helpers: pool},
 	})
 }

@@ -91,20 +91,28 @@ func (a *app) restart() *cobra.Command {
 	}
 }
 
+// restartHost succeeds without a start only before the pairing, which will start the host.
 func (a *app) restartHost(ctx context.Context) error {
-	if err := install.Restart(ctx, a.configPath); err != nil {
+	switch err := install.Restart(ctx, a.configPath); {
+	case errors.Is(err, install.ErrUnpaired):
+		fmt.Fprintf(os.Stderr, "Note: %v.\n", err)
+	case err != nil:
 		return err
+	default:
+		fmt.Fprintln(os.Stderr, "The host was restarted. To see its checks: bothy-host doctor")
 	}
-	fmt.Fprintln(os.Stderr, "The host was restarted. To see its checks: bothy-host doctor")
 	return nil
 }
 
-// restartIfManaged follows a change, which may be made before supervise first runs.
+// restartIfManaged follows a change, which may be one of several that the host needs before it can run.
 func (a *app) restartIfManaged(ctx context.Context) error {
-	err := a.restartHost(ctx)
-	if errors.Is(err, install.ErrNoManager) {
+	switch err := a.restartHost(ctx); {
+	case errors.Is(err, install.ErrNoManager):
 		fmt.Fprintln(os.Stderr, "This takes effect when bothy-host supervise starts.")
-		return nil
+	case errors.Is(err, install.ErrNoUsers):
+		fmt.Fprintf(os.Stderr, "Note: %v.\n", err)
+	case err != nil:
+		return fmt.Errorf("the change is made, but %w", err)
 	}
-	return err
+	return nil
 }

@@ -1,15 +1,18 @@
 package main
 
 import (
+	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
 
+	"bothy.example/terminal/conformance/instance"
 	"bothy.example/terminal/conformance/peer"
 	"bothy.example/terminal/conformance/sandbox"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/api"
 	"bothy.example/terminal/reference/protocol/token"
 )
 
@@ -92,4 +95,24 @@ func TestSuperviseClearsUpAndStartsAgain(t *testing.T) {
 		})
 		expect(t, h.Machine, "echo sockets: $(find /run/bothy-host -type s).", 0, "sockets: .")
 	})
+}
+
+// HST-41
+func TestACommandSaysWhyTheSupervisedHostDidNotStart(t *testing.T) {
+	t.Parallel()
+	server := instance.Start(t, instance.Options{})
+	h := sandbox.NewHost(t, server.URL)
+	h.Supervise()
+	expect(t, h.Machine, "bothy-host session-user add alice", 0, "once it is paired")
+	h.Sh("usermod -aG sudo alice")
+	code := instance.Must[api.PairingCode](server.Owner(), http.MethodPost, "/hosts", api.CreateHostRequest{Name: "lab", Reason: "test"})
+	for _, command := range []string{"pair " + h.Gateway.URL + " " + code.PairingCode, "restart", "session-user add bob", "session-user remove bob"} {
+		expect(t, h.Machine, "bothy-host "+command, 1, "hd2_groups: forbidden_group")
+	}
+	expect(t, h.Machine, "chmod 700 /usr/local/bin/bothy-host; bothy-host install --yes", 1, "hd2_groups: forbidden_group")
+	expect(t, h.Machine, "gpasswd -d alice sudo; bothy-host restart; bothy-host confirm", 0, "No session is waiting")
+	// A script that hands the host over removes one account and then adds the next.
+	expect(t, h.Machine, "bothy-host session-user remove alice", 0, "once it has a session user")
+	expect(t, h.Machine, "bothy-host restart", 1, "once it has a session user")
+	expect(t, h.Machine, "bothy-host session-user add carol", 0, "restarted")
 }

@@ -36,7 +36,7 @@ func (a *app) addUser() *cobra.Command {
 
 func (a *app) removeUser() *cobra.Command {
 	return &cobra.Command{
-		Use: "remove NAME", Short: "Drop a helper and its working directories, close the home, and restart the host",
+		Use: "remove NAME", Short: "Drop a helper and its working directories, end the user services, close the home, and restart the host",
 		Args: cobra.ExactArgs(1), PreRunE: needRoot,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := install.RemoveUser(a.configPath, args[0]); err != nil {
@@ -44,12 +44,13 @@ func (a *app) removeUser() *cobra.Command {
 			}
 			fmt.Printf("Removed %s. The account, its files and its cron jobs stay; userdel --remove %[1]s deletes the account.\n", args[0])
 			restartErr := a.restartIfManaged(cmd.Context())
-			// Until the restart ended it, a session could open the home again, and HD9 then stops the host.
+			endErr := install.EndUserServices(cmd.Context(), args[0])
+			// Until it was ended, a session or a user service could open the home again, and HD9 then stops the host.
 			if reopened, err := install.CloseFormerHome(args[0]); err != nil || !reopened {
-				return errors.Join(restartErr, err)
+				return errors.Join(restartErr, endErr, err)
 			}
 			fmt.Println("A last session had opened the home again. It is closed now.")
-			return a.restartIfManaged(cmd.Context())
+			return errors.Join(a.restartIfManaged(cmd.Context()), endErr)
 		},
 	}
 }

@@ -148,6 +148,7 @@ func (c *control) report() error {
 		_ = c.sessions.Flush(c.socket.Write) // the refusal stands either way
 		return ruling.refusal
 	}
+	c.Started()
 	// A refused start writes nothing, since it may be running as the wrong user.
 	if err := c.state.Declare(ruling.declared); err != nil {
 		c.Log.Warn("could not store the declaration", "error", err)

@@ -41,6 +41,9 @@ type Options struct {
 	MinBackoff, MaxBackoff time.Duration
 	// Confirm answers requests for local confirmation, in place of the local socket.
 	Confirm func(context.Context, local.Request) bool
+	// Started is called once the checks have passed, and the server has either
+	// taken the report or proved to be out of reach. A refused start never calls it.
+	Started func()
 	// Observe sees every decision about a session. It must not block.
 	Observe func(sessions.Observation)
 }
@@ -94,6 +97,10 @@ func (o Options) withDefaults(desk *local.Desk) Options {
 	if o.Now == nil {
 		o.Now = time.Now
 	}
+	if o.Started == nil {
+		o.Started = func() {}
+	}
+	o.Started = sync.OnceFunc(o.Started)
 	if o.Confirm == nil {
 		o.Confirm = desk.Ask
 	}

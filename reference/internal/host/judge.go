@@ -168,6 +168,12 @@ func (j *judge) refusal() error {
 	return fmt.Errorf("%w (%s)", ErrRefused, strings.Join(failed, ", "))
 }
 
+func (j *judge) refusing() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.refusal() != nil
+}
+
 // declare takes the declaration of a ready. A new one calls for a full run.
 func (j *judge) declare(declared protocol.LLMCredentials) {
 	j.mu.Lock()

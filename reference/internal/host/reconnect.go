@@ -50,6 +50,9 @@ func (s *service) stayConnected(ctx context.Context) {
 		case protocol.CloseHostProofFailed:
 			err = blameClock(err, terms)
 		}
+		if !s.judge.refusing() {
+			s.Started()
+		}
 		s.Log.Warn("no control connection", "error", err, "next_attempt_in", pause.Round(time.Millisecond))
 		select {
 		case <-ctx.Done():

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"os/user"
 	"path"
@@ -75,6 +76,12 @@ func All(ctx context.Context) ([]Account, error) {
 		all = append(all, Account{User: location.User{Name: f[0], UID: ids[0]}, GID: ids[1], Home: f[5], Shell: f[6]})
 	}
 	return all, nil
+}
+
+// Lingers reports whether systemd runs the account's user services while nobody is logged in.
+func (a Account) Lingers() bool {
+	_, err := os.Lstat("/var/lib/systemd/linger/" + a.Name)
+	return err == nil
 }
 
 const (

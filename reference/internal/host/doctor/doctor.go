@@ -102,7 +102,7 @@ func (d *Doctor) run(ctx context.Context, s machine.Situation) machine.Verdict {
 	d.each(func(p *person) { d.inspect(ctx, p) })
 	dropped := d.chooseWorkdirs()
 	d.each(func(p *person) { d.watch(ctx, p, s, programs) })
-	findings := slices.Concat(d.standing, d.serverHost, programs.findings, dropped, d.scanAll(ctx, s.Recheck))
+	findings := slices.Concat(d.standing, d.checkLinger(), d.serverHost, programs.findings, dropped, d.scanAll(ctx, s.Recheck))
 	var users []machine.SessionUser
 	for _, p := range d.people {
 		findings = append(findings, p.findings...)

@@ -56,7 +56,7 @@ func Install(configPath string, systemd bool) (plan.Plan, error) {
 	if systemd {
 		err = installUnits(&p, configPath, c)
 	} else if len(p) > 0 && plan.Exists(layout.ManagerSocket) { // an old service must not meet new helpers
-		p.Add(func(ctx context.Context) error { return Restart(ctx, configPath) }, "restart the host, which ends all sessions")
+		p.Add(restartStep(configPath), "restart the host, which ends all sessions")
 	}
 	return p, err
 }

@@ -2,30 +2,25 @@ package install
 
 import (
 	"bytes"
-	"context"
 	"embed"
 	"errors"
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"text/template"
 	"unicode"
 
 	"bothy.example/terminal/reference/internal/host/config"
 	"bothy.example/terminal/reference/internal/host/layout"
-	"bothy.example/terminal/reference/internal/host/manager"
 	"bothy.example/terminal/reference/internal/host/state"
 	"bothy.example/terminal/reference/internal/plan"
-	"bothy.example/terminal/reference/protocol"
 )
-
-// ErrNoManager says that there is nothing to restart.
-var ErrNoManager = errors.New("no service manager runs this host; start bothy-host supervise, or run bothy-host install under systemd")
 
 //go:embed units
 var unitFiles embed.FS
+
+//go:embed needrestart.conf
+var needrestart []byte
 
 func underSystemd() bool { return plan.HasSystemd() && plan.Exists(unitPath(layout.ServiceUnit)) }
 
@@ -61,7 +56,9 @@ func installUnits(p *plan.Plan, configPath string, c config.Config) error {
 		}
 		p.Write(unitPath(name), text, 0o644)
 	}
-	if len(*p) == 0 && plan.Exists(unitPath("multi-user.target.wants/"+layout.ServiceUnit)) {
+	current := len(*p) == 0 && plan.Exists(unitPath("multi-user.target.wants/"+layout.ServiceUnit))
+	p.Write(layout.NeedrestartFile, needrestart, 0o644) // also where needrestart may be installed later
+	if current {
 		return nil
 	}
 	p.Run("systemctl", "enable", layout.ServiceUnit, layout.ManagerSocketUnit) // also reloads the units
@@ -69,7 +66,7 @@ func installUnits(p *plan.Plan, configPath string, c config.Config) error {
 	if paired(c) {
 		what = "restart the host, which ends all sessions"
 	}
-	p.Add(func(ctx context.Context) error { return restartUnits(ctx, c) }, "%s", what)
+	p.Add(restartStep(configPath), "%s", what)
 	return nil
 }
 
@@ -92,44 +89,4 @@ func enabledSockets() []string {
 		links[i] = filepath.Base(link)
 	}
 	return links
-}
-
-// Restart ends all sessions, and starts the service and the helpers that the
-// configuration now lists (HST-9). If that cannot be read, nothing changes.
-func Restart(ctx context.Context, configPath string) error {
-	c, err := config.Load(configPath)
-	if err != nil {
-		return err
-	}
-	if underSystemd() {
-		return restartUnits(ctx, c)
-	}
-	err = manager.Client{}.Restart(ctx)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
-		return ErrNoManager
-	}
-	return err
-}
-
-func restartUnits(ctx context.Context, c config.Config) error {
-	var wanted []string
-	for _, user := range c.SessionUsers {
-		if protocol.ValidSessionUser(user) { // HD1 reports the others
-			wanted = append(wanted, layout.HelperSocketUnit(user))
-		}
-	}
-	var p plan.Plan
-	p.Run("systemctl", "stop", layout.ServiceUnit)
-	p.Run("systemctl", "stop", layout.ManagerUnit, layout.HelperUnit("*"))
-	if stale := slices.DeleteFunc(enabledSockets(), func(unit string) bool { return slices.Contains(wanted, unit) }); len(stale) > 0 {
-		p.Run(append([]string{"systemctl", "disable", "--now"}, stale...)...)
-	}
-	if enabled := enabledSockets(); slices.ContainsFunc(wanted, func(unit string) bool { return !slices.Contains(enabled, unit) }) {
-		p.Run(append([]string{"systemctl", "enable"}, wanted...)...)
-	}
-	p.Run(append([]string{"systemctl", "restart", layout.ManagerSocketUnit}, wanted...)...)
-	if paired(c) {
-		p.Run("systemctl", "start", layout.ServiceUnit)
-	}
-	return p.Apply(ctx)
 }

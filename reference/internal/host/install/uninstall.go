@@ -23,6 +23,7 @@ func Uninstall(configPath string, purge bool) (plan.Plan, error) {
 	}
 	p.Remove(layout.RunDir)
 	p.Remove(layout.SysctlFile)
+	p.Remove(layout.NeedrestartFile)
 	if purge {
 		if err := planPurge(&p, configPath); err != nil {
 			return nil, err

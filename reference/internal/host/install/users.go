@@ -102,6 +102,24 @@ func RemoveUser(configPath, name string) error {
 	})
 }
 
+// EndUserServices ends what systemd runs for a removed session user, and keeps it from starting at boot (HST-10).
+func EndUserServices(ctx context.Context, name string) error {
+	if a, missing := account.Lookup(name); missing == nil && a.UID != 0 && plan.HasSystemd() {
+		unit := fmt.Sprintf("user@%d.service", a.UID)
+		// A service could hold up a stop for minutes, and turn linger on again meanwhile. This fails if none runs.
+		_ = plan.Run(ctx, "systemctl", "kill", "--signal=KILL", unit)
+		var p plan.Plan
+		if a.Lingers() {
+			p.Run("loginctl", "disable-linger", fmt.Sprint(a.UID))
+		}
+		p.Run("systemctl", "stop", unit)
+		err := p.Apply(ctx)
+		_ = plan.Run(ctx, "systemctl", "reset-failed", unit) // the kill counts as a failure
+		return err
+	}
+	return nil
+}
+
 // CloseFormerHome closes the home of a removed session user, and reports whether it was open.
 // A home that is not the account's own, or is root's, is not ours to close; HD9 judges it.
 func CloseFormerHome(name string) (wasOpen bool, err error) {

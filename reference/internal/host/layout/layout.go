@@ -6,12 +6,14 @@ const ServiceUser = "bothy-host"
 
 // The files and folders that belong to root.
 const (
-	Program       = "/usr/local/bin/bothy-host"
-	RunDir        = "/run/bothy-host"
-	HelperDir     = RunDir + "/helpers"
-	ManagerSocket = RunDir + "/manager.sock"
-	UnitDir       = "/etc/systemd/system"
-	SysctlFile    = "/etc/sysctl.d/60-bothy-host.conf"
+	Program         = "/usr/local/bin/bothy-host"
+	RunDir          = "/run/bothy-host"
+	HelperDir       = RunDir + "/helpers"
+	ManagerSocket   = RunDir + "/manager.sock"
+	NotifySocket    = RunDir + "/notify.sock" // only under supervise
+	UnitDir         = "/etc/systemd/system"
+	SysctlFile      = "/etc/sysctl.d/60-bothy-host.conf"
+	NeedrestartFile = "/etc/needrestart/conf.d/bothy-host.conf"
 	// The units read these for the environment of the service, and of the helpers.
 	EnvironmentFile = "/etc/default/bothy-host"
 	LocaleFile      = "/etc/default/locale"

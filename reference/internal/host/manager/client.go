@@ -25,6 +25,11 @@ const (
 	maxLine   = 4096
 )
 
+// A Refusal is the service manager's reason for not doing what it was asked.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
 // Client implements [machine.Manager].
 type Client struct{}
 
@@ -65,7 +70,8 @@ func (Client) Reset(ctx context.Context, user string) error {
 	return err
 }
 
-// Restart has the service and all helpers started anew from the configuration. It needs root.
+// Restart has the service and all helpers started anew from the configuration,
+// and waits for the outcome. It needs root.
 func (Client) Restart(ctx context.Context) error {
 	_, err := ask(ctx, opRestart, "")
 	return err
@@ -76,7 +82,7 @@ func dial(ctx context.Context, path string) (*net.UnixConn, error) {
 }
 
 func ask(ctx context.Context, op, user string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout(op))
 	defer cancel()
 	conn, err := dial(ctx, layout.ManagerSocket)
 	if err != nil {
@@ -95,7 +101,7 @@ func ask(ctx context.Context, op, user string) (string, error) {
 		return "", fmt.Errorf("the service manager did not answer: %w", err)
 	}
 	if status != "ok" {
-		return "", fmt.Errorf("the service manager says: %s", answer)
+		return "", Refusal(answer)
 	}
 	return answer, nil
 }

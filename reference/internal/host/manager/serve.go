@@ -16,12 +16,21 @@ import (
 
 const requestTimeout = time.Minute
 
+// timeout gives a restart long enough for the checks of many accounts.
+func timeout(op string) time.Duration {
+	if op == opRestart {
+		return 10 * requestTimeout
+	}
+	return requestTimeout
+}
+
 // A Backend starts and ends the processes. It runs as root.
 type Backend interface {
 	// PID returns the process that it started as user's helper, or 0.
 	PID(ctx context.Context, user string) (int, error)
 	// Reset returns once nothing is left under user's helper.
 	Reset(ctx context.Context, user string) error
+	// Restart returns once the new service has started, or with the reason why it has not.
 	Restart(ctx context.Context) error
 }
 
@@ -46,13 +55,15 @@ func Serve(ctx context.Context, listener *net.UnixListener, serviceUID int, b Ba
 }
 
 func answer(ctx context.Context, conn *net.UnixConn, root bool, b Backend) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	context.AfterFunc(ctx, func() { conn.Close() })
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	_ = conn.SetReadDeadline(time.Now().Add(requestTimeout))
 	op, user, err := readLine(conn)
 	if err != nil {
 		return
 	}
+	ctx, cancel := context.WithTimeout(ctx, timeout(op))
+	defer cancel()
 	if result, err := perform(ctx, b, root, op, user); err != nil {
 		fmt.Fprintf(conn, "error %.1000s\n", strings.ReplaceAll(err.Error(), "\n", "; "))
 	} else {

@@ -40,11 +40,15 @@ func listen(path string, gid uint32) (*net.UnixListener, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(os.Chown(path, 0, int(gid)), os.Chmod(path, 0o660)); err != nil {
+	if err := shareWith(path, gid); err != nil {
 		l.Close()
 		return nil, err
 	}
 	return l, nil
+}
+
+func shareWith(path string, gid uint32) error {
+	return errors.Join(os.Chown(path, 0, int(gid)), os.Chmod(path, 0o660))
 }
 
 func newSocket(o Options, user string, gid uint32) (*socket, error) {

@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"strconv"
 	"sync"
 	"sync/atomic"
 	"syscall"
-	"time"
 
 	"github.com/gofrs/flock"
 
@@ -19,11 +17,6 @@ import (
 	"bothy.example/terminal/reference/internal/host/layout"
 	"bothy.example/terminal/reference/internal/host/manager"
 	"bothy.example/terminal/reference/protocol"
-)
-
-const (
-	restartDelay = time.Second
-	stopTimeout  = 15 * time.Second
 )
 
 type supervisor struct {
@@ -55,7 +48,7 @@ func Run(ctx context.Context, o Options) error {
 	}
 	defer listener.Close()
 	s := &supervisor{Options: o, service: service, stop: func() {}}
-	if err := s.Restart(ctx); err != nil {
+	if _, err := s.startAll(); err != nil {
 		return err
 	}
 	// A stopping service still has helpers reset, so requests outlast it.
@@ -95,16 +88,30 @@ func (s *supervisor) shutDown() {
 	}
 }
 
-// Restart implements [manager.Backend]. With a configuration that cannot be read, it changes nothing.
-func (s *supervisor) Restart(context.Context) error {
-	c, err := config.Load(s.ConfigPath)
+// Restart implements [manager.Backend].
+func (s *supervisor) Restart(ctx context.Context) error {
+	outcome, err := s.startAll()
 	if err != nil {
 		return err
+	}
+	select {
+	case err := <-outcome:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// startAll ends what runs and starts anew. With a configuration that cannot be read, it changes nothing.
+func (s *supervisor) startAll() (<-chan error, error) {
+	c, err := config.Load(s.ConfigPath)
+	if err != nil {
+		return nil, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.stop == nil {
-		return errors.New("supervise is stopping")
+		return nil, errors.New("supervise is stopping")
 	}
 	s.stop()
 	sockets := map[string]*socket{}
@@ -122,9 +129,16 @@ func (s *supervisor) Restart(context.Context) error {
 	for _, socket := range sockets {
 		helpers = append(helpers, socket.serve)
 	}
-	stopHelpers, stopService := spawn(helpers...), spawn(s.keepService)
+	outcome := make(chan error, 1)
+	report := func(err error) {
+		select {
+		case outcome <- err:
+		default: // only the first counts
+		}
+	}
+	stopHelpers, stopService := spawn(helpers...), spawn(func(ctx context.Context) { s.keepService(ctx, report) })
 	s.stop = func() { stopService(); stopHelpers() }
-	return nil
+	return outcome, nil
 }
 
 // spawn runs jobs until stop is called, which waits for them.
@@ -135,36 +149,6 @@ func spawn(jobs ...func(context.Context)) (stop func()) {
 		running.Go(func() { job(ctx) })
 	}
 	return func() { cancel(); running.Wait() }
-}
-
-func (s *supervisor) keepService(ctx context.Context) {
-	for ctx.Err() == nil {
-		cmd := exec.CommandContext(ctx, s.Program, "run", "--config", s.ConfigPath)
-		cmd.Dir, cmd.Stdout, cmd.Stderr = "/", os.Stdout, os.Stderr
-		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGTERM}
-		cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, stopTimeout
-		s.service.Own(cmd)
-		err := cmd.Start()
-		if err == nil {
-			s.Log.Info("started the service", "pid", cmd.Process.Pid)
-			err = cmd.Wait()
-		}
-		for user := range *s.sockets.Load() { // a stopped helper does not notice that the service has gone
-			_ = s.Reset(ctx, user)
-		}
-		if ctx.Err() != nil {
-			return
-		}
-		if cmd.ProcessState.ExitCode() == layout.ExitRefused { // HST-41
-			s.Log.Error("the service refused to run and is not started again; see bothy-host doctor, then bothy-host restart")
-			return
-		}
-		s.Log.Warn("the service ended and is started again", "error", err)
-		select {
-		case <-ctx.Done():
-		case <-time.After(restartDelay):
-		}
-	}
 }
 
 func (s *supervisor) keeper(user string) *keeper {

@@ -8,6 +8,7 @@ export const finding = sentences({
   privileged_user: "The service or a session user is root.",
   user_missing: "A configured account does not exist.",
   session_user_name_invalid: "A session user's name is not allowed.",
+  linger_enabled: "A session user can run services outside any session, and no revocation ends those.",
   forbidden_group: "An account is in a privileged group.",
   docker_socket_writable: "An account can write to Docker's socket.",
   passwordless_sudo: "An account can use sudo without a password.",
