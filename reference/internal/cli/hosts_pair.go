@@ -24,7 +24,7 @@ func (a *app) addHostCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.showPairingCode(code)
+		return a.showPairingCode(code, "--llm none --session-user PERSON=ACCOUNT")
 	})
 	a.nameFlag(c, &assignee, "assignee", "assign the host to this `person`", people.complete)
 	return c
@@ -39,15 +39,30 @@ func (a *app) pairHostAgain(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	return a.showPairingCode(code)
+	return a.showPairingCode(code, asDeclared(host))
 }
 
-func (a *app) showPairingCode(code api.PairingCode) error {
+// asDeclared returns the flags of a confirmation that keeps the host as it is. Its accounts stay assigned.
+func asDeclared(host api.Host) string {
+	flags := "--llm " + string(host.LLMCredentials)
+	if host.LLMCredentials == protocol.LLMPersonal {
+		flags += " --holder " + short(host.CredentialHolderID)
+	}
+	if host.DeclaredServerHost {
+		flags += " --server-host"
+	}
+	if len(host.SessionUsers) == 0 {
+		flags += " --session-user PERSON=ACCOUNT"
+	}
+	return flags
+}
+
+func (a *app) showPairingCode(code api.PairingCode, confirmFlags string) error {
 	return a.show(code,
 		[]string{fmt.Sprintf("On the host, before %s:", when(code.ExpiresAt))},
 		[]string{fmt.Sprintf("  sudo bothy-host pair %s %s", a.client.Server(), code.PairingCode)},
 		[]string{"Then here, with the fingerprint that it shows:"},
-		[]string{fmt.Sprintf("  bothy hosts confirm %s FINGERPRINT --llm none --session-user PERSON=ACCOUNT", short(code.HostID))})
+		[]string{fmt.Sprintf("  bothy hosts confirm %s FINGERPRINT %s", short(code.HostID), confirmFlags)})
 }
 
 var llmDeclarations = words(string(protocol.LLMNone), string(protocol.LLMPersonal), string(protocol.LLMOrganization))
