@@ -15,12 +15,11 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
-	"strings"
 	"sync"
 	"time"
 
+	"bothy.example/terminal/internal/serverurl"
 	"bothy.example/terminal/internal/tunnel"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
@@ -106,18 +105,11 @@ func New(config Config) (*Client, error) {
 
 // BaseURL checks a server's URL as a person types it, and returns it without a final slash.
 func BaseURL(typed string) (string, error) {
-	u, err := url.Parse(strings.TrimSpace(typed))
-	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Hostname() == "" ||
-		u.User != nil || u.RawQuery != "" || u.Fragment != "" {
-		return "", errors.New("the server's URL must look like https://bothy.example.org")
+	u, err := serverurl.Parse(typed)
+	if err != nil {
+		return "", err
 	}
-	address, _ := netip.ParseAddr(u.Hostname())
-	if u.Scheme == "http" && !address.IsLoopback() && !strings.EqualFold(u.Hostname(), "localhost") { // DEV-30
-		return "", errors.New("plain http is only for a server on this machine: use https")
-	}
-	// Pins are kept by this text, so one server must have one.
-	host := strings.TrimSuffix(strings.ToLower(u.Host), map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
-	return u.Scheme + "://" + host + strings.TrimRight(u.EscapedPath(), "/"), nil
+	return u.Scheme + "://" + u.Host + u.EscapedPath(), nil
 }
 
 // Server returns the server's base URL.

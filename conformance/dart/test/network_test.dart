@@ -26,6 +26,7 @@ void main() => run({
     }
     expect(_login('http://[::1]:80/').server, 'http://[::1]');
     expect(_login(' HTTPS://A.example/t/\n').server, 'https://a.example/t');
+    expect(_login('HTTP://LOCALHOST:1/T//').server, 'http://localhost:1/T');
   },
   // DEV-9
   'no redirect is followed': () async {

@@ -123,7 +123,7 @@ func TestPairing(t *testing.T) {
 		_ = r.expectStop(state.ErrUnpaired)
 
 		r.s.Update(func() { r.PairAnswer = nil })
-		fingerprint, err := host.Pair(t.Context(), host.PairOptions{Config: r.options.Config, ServerURL: " " + r.web.URL + "/\r\n", Code: " " + r.PairingCode + "\r\n"})
+		fingerprint, err := host.Pair(t.Context(), host.PairOptions{Config: r.options.Config, ServerURL: " " + strings.Replace(r.web.URL, "http://127.0.0.1", "HTTP://LOCALHOST", 1) + "/\r\n", Code: " " + r.PairingCode + "\r\n"})
 		r.check(err)
 		peer.Equal(r.s, "LIF-4", "the fingerprint", protocol.Fingerprint(r.Paired.NoisePublicKey, r.Paired.AuthPublicJWK.X), fingerprint)
 		r.start()

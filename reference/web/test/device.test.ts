@@ -32,6 +32,8 @@ test("a server's URL is https, or http on the loopback (DEV-30)", async (t) => {
   }
   const { device } = await scripted(t, { device: { server: "https://Terminal.example:443/" } });
   assert.equal(device.api.server, "https://terminal.example");
+  const typed = await scripted(t, { device: { server: " HTTP://LOCALHOST:8420/Term//\r\n" } });
+  assert.equal(typed.device.api.server, "http://localhost:8420/Term");
 });
 
 test("a certificate that does not verify is reported, not tried again (DEV-30)", async (t) => {

@@ -10,12 +10,12 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"os"
 	"strings"
 	"time"
 
+	"bothy.example/terminal/internal/serverurl"
 	"bothy.example/terminal/internal/tunnel"
 )
 
@@ -40,7 +40,7 @@ func NewNetwork(server, caFile string, dial DialFunc) (*Network, error) {
 		n.tcp = (&net.Dialer{Control: limitUnsent}).DialContext
 	}
 	var err error
-	if n.Server, err = parseServer(server); err != nil {
+	if n.Server, err = serverurl.Parse(server); err != nil {
 		return nil, err
 	}
 	if n.proxy, err = tunnel.ProxyFor(n.Server); err != nil {
@@ -55,18 +55,6 @@ func NewNetwork(server, caFile string, dial DialFunc) (*Network, error) {
 		}
 	}
 	return n, nil
-}
-
-func parseServer(text string) (*url.URL, error) {
-	u, err := url.Parse(strings.TrimRight(strings.TrimSpace(text), "/"))
-	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Hostname() == "" || u.User != nil || u.ForceQuery || u.RawQuery != "" || u.Fragment != "" {
-		return nil, errors.New("the server's URL must look like https://terminal.example.org, with a path at most")
-	}
-	// Whoever can rewrite the traffic hands out the token keys, and so the shells.
-	if address, _ := netip.ParseAddr(u.Hostname()); u.Scheme == "http" && !address.IsLoopback() && u.Hostname() != "localhost" {
-		return nil, errors.New("the server's URL must begin with https://, unless the server is on loopback")
-	}
-	return u, nil
 }
 
 func roots(caFile string) (*x509.CertPool, error) {

@@ -6,8 +6,9 @@ import (
 	"net/netip"
 	"net/url"
 	"path/filepath"
-	"strings"
 	"time"
+
+	"bothy.example/terminal/internal/serverurl"
 )
 
 // DefaultPath is where bothy-server looks for its configuration.
@@ -141,15 +142,14 @@ func Default() Config {
 // Origin returns the public URL's origin as a browser writes it.
 func (c Config) Origin() string {
 	u := c.publicURL()
-	defaultPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
-	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), defaultPort)
+	return u.Scheme + "://" + u.Host
 }
 
 // Hostname returns the public URL's host without its port.
-func (c Config) Hostname() string { return strings.ToLower(c.publicURL().Hostname()) }
+func (c Config) Hostname() string { return c.publicURL().Hostname() }
 
 // Prefix returns the path under which the server lives: empty, or like "/term".
-func (c Config) Prefix() string { return strings.TrimSuffix(c.publicURL().Path, "/") }
+func (c Config) Prefix() string { return c.publicURL().Path }
 
 // BaseURL returns the public URL without a final slash.
 func (c Config) BaseURL() string { return c.Origin() + c.Prefix() }
@@ -169,10 +169,4 @@ func (c Config) SecretFile() string {
 }
 
 // publicURL is empty if the setting is malformed, which Validate refuses.
-func (c Config) publicURL() *url.URL {
-	u, err := url.Parse(c.Server.PublicURL)
-	if err != nil {
-		return &url.URL{}
-	}
-	return u
-}
+func (c Config) publicURL() *url.URL { return serverurl.Normalize(c.Server.PublicURL) }

@@ -89,6 +89,7 @@ func TestThePublicURLHasOneSpelling(t *testing.T) {
 		"https://Term.Example.org:443/": "https://term.example.org",
 		"HTTPS://example.org:8443/term": "https://example.org:8443/term",
 		"https://example.org/a/b/":      "https://example.org/a/b",
+		" HTTP://LOCALHOST:8420/a// ":   "http://localhost:8420/a",
 		"http://[::1]:80":               "http://[::1]",
 	} {
 		c, err := load(t, "[server]\ntrusted_proxies = ['::1']\npublic_url = '"+typed+"'")

@@ -5,11 +5,11 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
 	"time"
 
+	"bothy.example/terminal/internal/serverurl"
 	"bothy.example/terminal/reference/internal/plan"
 	"bothy.example/terminal/reference/internal/server/config"
 )
@@ -53,8 +53,8 @@ func (s Site) configure(p *plan.Plan) (config.Config, error) {
 
 func (s Site) config() (config.Config, error) {
 	cfg := config.Default()
-	u, err := url.Parse(s.URL)
-	if err != nil || u.Scheme != "https" {
+	u := serverurl.Normalize(s.URL)
+	if u.Scheme != "https" {
 		return cfg, errors.New("it must be a URL such as https://terminal.example.org")
 	}
 	cfg.Server.PublicURL, cfg.Server.Listen = s.URL, ":"+cmp.Or(u.Port(), "443")
