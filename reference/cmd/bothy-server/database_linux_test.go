@@ -18,6 +18,7 @@ import (
 	"bothy.example/terminal/conformance/instance"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/device"
+	"bothy.example/terminal/reference/internal/server/bus"
 	. "bothy.example/terminal/reference/internal/server/servertest"
 	"bothy.example/terminal/reference/internal/server/store"
 )
@@ -119,8 +120,8 @@ func TestBehindPgBouncer(t *testing.T) {
 	OK(t, db.Write(t.Context(), func(tx *store.Tx) error { Equal(t, "in a Write", settings(tx), "on 15s"); return nil }))
 
 	// In transaction mode it would lose every note, and mix up the settings of its connections.
-	url = pgbouncer(t, behind, "transaction") + "&default_query_exec_mode=exec" // as if it could prepare statements, as later versions do
-	if _, err := store.Open(t.Context(), store.Options{URL: url, Log: Log(t)}); err == nil || !strings.Contains(err.Error(), "session mode") {
+	url = pgbouncer(t, behind, "transaction")
+	if _, err := bus.Open(t.Context(), store.Options{URL: url, Log: Log(t)}); err == nil || !strings.Contains(err.Error(), "session mode") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -33,15 +33,15 @@ func Restore(ctx context.Context, cfg config.Config, log *slog.Logger, r io.Read
 	if errors.Is(err, os.ErrNotExist) {
 		return taken, fmt.Errorf("%s is missing: first put the backup's master secret there", cfg.SecretFile())
 	}
-	if err := errors.Join(err, makeStateDir(cfg)); err != nil {
-		return taken, err
-	}
-	db, err := store.Open(ctx, storeOptions(cfg, log))
 	if err != nil {
 		return taken, err
 	}
-	defer db.Close()
-	err = db.WriteLong(ctx, func(tx *store.Tx) (err error) {
+	s, err := connect(ctx, cfg, log)
+	if err != nil {
+		return taken, err
+	}
+	defer s.Close()
+	err = s.db.WriteLong(ctx, func(tx *store.Tx) (err error) {
 		if taken, err = store.Restore(ctx, tx, r); err != nil {
 			return err
 		}
@@ -56,7 +56,7 @@ func Restore(ctx context.Context, cfg config.Config, log *slog.Logger, r io.Read
 			return err
 		}
 		e := audit.Event{Action: "backup.restore", Actor: audit.Operator, Detail: map[string]any{"taken_at": taken}}
-		return audit.New(db, secret, cfg.Limits.AuditDenials, log).Append(ctx, tx, e)
+		return audit.New(s.db, secret, cfg.Limits.AuditDenials, log).Append(ctx, tx, e)
 	})
 	return taken, err
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"bothy.example/terminal/reference/internal/server/audit"
+	"bothy.example/terminal/reference/internal/server/bus"
 	"bothy.example/terminal/reference/internal/server/identity"
 	"bothy.example/terminal/reference/internal/server/keys"
 	"bothy.example/terminal/reference/internal/server/store"
@@ -49,6 +50,7 @@ func (s *Server) RotateKey(ctx context.Context, now bool) (key keys.Key, err err
 	tail := max(t.SessionTokenTTL, s.cfg.Auth.AccessTokenTTL) + s.cfg.Auth.ClockLeeway
 	e := audit.Event{Action: "key.rotate", Actor: audit.Operator, Detail: map[string]any{"now": now}}
 	err = s.audit.Write(ctx, &e, func(tx *store.Tx) (err error) {
+		s.bus.Publish(tx, bus.Note{Topic: bus.KeysChanged})
 		if now {
 			key, err = s.keys.Replace(ctx, tx, s.keys.Instance)
 		} else {
@@ -94,6 +96,7 @@ func (s *Server) rekey(ctx context.Context, tx *store.Tx, secret keys.Secret) er
 	if err := s.audit.Rekey(ctx, tx, secret); err != nil {
 		return err
 	}
+	s.bus.Publish(tx, bus.Note{Topic: bus.KeysChanged})
 	_, err := secret.Replace(ctx, tx, s.keys.Instance)
 	return err
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"bothy.example/terminal/reference/internal/server/audit"
+	"bothy.example/terminal/reference/internal/server/bus"
 	"bothy.example/terminal/reference/internal/server/httpx"
 	"bothy.example/terminal/reference/internal/server/keys"
 	"bothy.example/terminal/reference/internal/server/store"
@@ -93,14 +94,14 @@ func (s *Server) shutdown(ctx context.Context, servers map[net.Listener]*http.Se
 // maintain does the periodic work. It fails only if the node must not go on.
 func (s *Server) maintain(ctx context.Context) error {
 	rotated := make(chan struct{}, 1)
-	s.db.Subscribe(func(n store.Note) {
-		if n.Kind == keys.Changed || n.Kind == store.Resync {
-			select {
-			case rotated <- struct{}{}:
-			default:
-			}
+	wake := func(bus.Note) {
+		select {
+		case rotated <- struct{}{}:
+		default:
 		}
-	})
+	}
+	s.bus.Subscribe(bus.KeysChanged, wake)
+	s.bus.Subscribe(bus.Resync, wake)
 	refresh, sweep, summary := time.Tick(keyRefresh), time.Tick(s.cfg.Terminal.SweepInterval), time.Tick(audit.SummaryInterval)
 	for {
 		var err error

@@ -16,6 +16,7 @@ import (
 
 	"bothy.example/terminal/internal/version"
 	"bothy.example/terminal/reference/internal/server/audit"
+	"bothy.example/terminal/reference/internal/server/bus"
 	"bothy.example/terminal/reference/internal/server/config"
 	"bothy.example/terminal/reference/internal/server/control"
 	"bothy.example/terminal/reference/internal/server/hosts"
@@ -32,6 +33,7 @@ type Server struct {
 	cfg      config.Config
 	log      *slog.Logger
 	db       *store.DB
+	bus      *bus.Bus
 	keys     *keys.Ring
 	audit    *audit.Log
 	identity *identity.Service
@@ -49,55 +51,58 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger) (*Server, err
 	if err := cfg.Validate(); err != nil {
 		return nil, err
 	}
-	if err := makeStateDir(cfg); err != nil {
-		return nil, err
-	}
-	db, err := store.Open(ctx, storeOptions(cfg, log))
+	s, err := connect(ctx, cfg, log)
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{cfg: cfg, log: log, db: db, metrics: newRegistry()}
-	if err := s.assemble(ctx); err != nil {
-		db.Close()
+	if s.keys, err = keys.Open(ctx, s.db, cfg.SecretFile()); err != nil {
+		s.Close()
 		return nil, err
 	}
+	// This starts nothing. The operator's commands need the sessions too, which a change of rights may end.
+	s.metrics = newRegistry()
+	s.router = httpx.NewRouter(log, s.metrics)
+	s.audit = audit.New(s.db, s.keys.Secret, cfg.Limits.AuditDenials, log)
+	s.identity = identity.New(cfg, s.db, s.bus, s.audit, s.keys)
+	s.identity.Register(s.router)
+	s.node = node.New(cfg, s.db, s.bus, log)
+	hosts := hosts.New(hosts.Deps{Config: cfg, DB: s.db, Bus: s.bus, Audit: s.audit, Keys: s.keys, Identity: s.identity}, s.router)
+	s.sessions = sessions.New(sessions.Deps{Terminal: cfg.Terminal, DB: s.db, Bus: s.bus, Audit: s.audit, Keys: s.keys,
+		Identity: s.identity, Node: s.node, Hosts: hosts}, s.router, s.metrics)
+	s.control = control.New(control.Deps{Terminal: cfg.Terminal, DB: s.db, Bus: s.bus, Audit: s.audit, Keys: s.keys,
+		Node: s.node, Hosts: hosts, Sessions: s.sessions, Log: log}, s.router, s.metrics)
+	s.db.OnRightsChange = s.sessions.Revoke
 	return s, nil
 }
 
-// assemble starts nothing. The operator's commands need the sessions too, which a change of rights may end.
-func (s *Server) assemble(ctx context.Context) (err error) {
-	if s.keys, err = keys.Open(ctx, s.db, s.cfg.SecretFile()); err != nil {
-		return err
+// connect opens the bus first, since that finds a pooler which would break a migration's lock.
+func connect(ctx context.Context, cfg config.Config, log *slog.Logger) (s *Server, err error) {
+	s = &Server{cfg: cfg, log: log}
+	if cfg.Database.URL == "" || cfg.Server.MasterSecretFile == "" { // or nothing would be kept there
+		if err := os.MkdirAll(cfg.Server.StateDir, 0o700); err != nil {
+			return nil, fmt.Errorf("server.state_dir: %w", err)
+		}
 	}
-	s.router = httpx.NewRouter(s.log, s.metrics)
-	s.audit = audit.New(s.db, s.keys.Secret, s.cfg.Limits.AuditDenials, s.log)
-	s.identity = identity.New(s.cfg, s.db, s.audit, s.keys)
-	s.identity.Register(s.router)
-	s.node = node.New(node.Parts{Config: s.cfg, DB: s.db, Audit: s.audit, Keys: s.keys, Identity: s.identity, Metrics: s.metrics, Log: s.log})
-	hosts := hosts.New(s.node, s.router)
-	s.sessions = sessions.New(s.node, hosts, s.router)
-	s.control = control.New(s.node, hosts, s.sessions, s.router)
-	return nil
+	if s.bus, err = bus.Open(ctx, storeOptions(cfg, log)); err != nil {
+		return nil, err
+	}
+	if s.db, err = store.Open(ctx, storeOptions(cfg, log)); err != nil {
+		s.bus.Close()
+	}
+	return s, err
 }
 
 // Close releases the database. Call it after Serve has returned.
-func (s *Server) Close() error { return s.db.Close() }
+func (s *Server) Close() error {
+	s.bus.Close()
+	return s.db.Close()
+}
 
 // Metrics returns what /metrics would show.
 func (s *Server) Metrics() prometheus.Gatherer { return s.metrics }
 
 // Routes lists the routes under /api/v1, each like "GET /hosts/{id}".
 func (s *Server) Routes() []string { return s.router.Routes() }
-
-func makeStateDir(cfg config.Config) error {
-	if cfg.Database.URL != "" && cfg.Server.MasterSecretFile != "" { // nothing would be kept there
-		return nil
-	}
-	if err := os.MkdirAll(cfg.Server.StateDir, 0o700); err != nil {
-		return fmt.Errorf("server.state_dir: %w", err)
-	}
-	return nil
-}
 
 func storeOptions(cfg config.Config, log *slog.Logger) store.Options {
 	return store.Options{URL: cfg.Database.URL, File: cfg.SQLiteFile(), MaxConnections: cfg.Database.MaxConnections, Log: log}

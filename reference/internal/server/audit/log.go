@@ -74,6 +74,20 @@ func (l *Log) Append(ctx context.Context, tx *store.Tx, e Event) error {
 	return l.append(ctx, tx, e, api.AuditAllowed)
 }
 
+// LogReason keeps the reason for a change in the log, if tx commits. The audit holds no free text.
+func (l *Log) LogReason(tx *store.Tx, e *Event, reason string) {
+	tx.AfterCommit(func() {
+		about := []any{"by", e.Actor.ID, "host", e.Host, "reason", reason}
+		if op, ok := e.Detail["op"]; ok {
+			about = append(about, "op", op)
+		}
+		if !e.Session.IsZero() {
+			about = append(about, "session", e.Session)
+		}
+		l.log.Info(e.Action, about...)
+	})
+}
+
 // denialStatuses are refusals of who asks or of what is asked, as opposed to bad input.
 var denialStatuses = []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusConflict}
 

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"bothy.example/terminal/reference/internal/server/audit"
+	"bothy.example/terminal/reference/internal/server/bus"
 	"bothy.example/terminal/reference/internal/server/hosts"
-	"bothy.example/terminal/reference/internal/server/node"
 	"bothy.example/terminal/reference/internal/server/relay"
 	"bothy.example/terminal/reference/internal/server/sessions"
 	"bothy.example/terminal/reference/internal/server/store"
@@ -31,15 +31,15 @@ var (
 
 // serve returns why the connection has ended.
 func (s *Service) serve(r *http.Request, socket *relay.Conn) (err error) {
-	login, err := s.hosts.Login(r, socket, message.Control)
+	login, err := s.Hosts.Login(s.Node.Context(), r, socket, message.Control)
 	if err != nil {
 		return err
 	}
 	c := newConnection(s, socket, login)
 	defer func() { c.leave(err) }()
 	for round, h := 1, login.Host; ; round++ {
-		if err = c.outliveOlder(s.Context(), h); err == nil {
-			h, err = c.takeOver(s.Context(), h.Connection, login)
+		if err = c.outliveOlder(s.Node.Context(), h); err == nil {
+			h, err = c.takeOver(s.Node.Context(), h.Connection, login)
 		}
 		switch {
 		case err == nil:
@@ -58,11 +58,11 @@ func (c *connection) outliveOlder(ctx context.Context, h *hosts.Host) error {
 	if h.Node.IsZero() {
 		return nil
 	}
-	if alive, err := c.s.Probe(ctx, store.Note{Kind: probeHost, Node: h.Node, Host: h.ID}); !alive {
+	if alive, err := c.s.Node.Probe(ctx, bus.Note{Topic: bus.ProbeHost, Node: h.Node, Host: h.ID}); !alive {
 		return err
 	}
 	// An honest host may have given up on this login, and made the other since.
-	if _, err := c.socket.Receive(time.Now().Add(glance)); errors.Is(err, relay.ErrGone) {
+	if _, err := c.socket.Receive(message.Control, time.Now().Add(glance), 0); errors.Is(err, relay.ErrGone) {
 		return err
 	}
 	if err := c.s.DB.Write(ctx, func(tx *store.Tx) error { return c.disable(ctx, tx) }); err != nil {
@@ -73,7 +73,7 @@ func (c *connection) outliveOlder(ctx context.Context, h *hosts.Host) error {
 
 func (c *connection) disable(ctx context.Context, tx *store.Tx) error {
 	h, err := hosts.Load(ctx, tx, c.host)
-	if err != nil || h.AuthKey != c.key || !h.Apply(tx, hosts.Duplicated, 0) {
+	if err != nil || h.AuthKey != c.key || !c.s.Hosts.Apply(tx, h, hosts.Duplicated) {
 		return err
 	}
 	h.Version++
@@ -101,11 +101,11 @@ func (c *connection) takeOver(ctx context.Context, probed int64, login hosts.Log
 			return errOvertaken
 		}
 		h.Connection++
-		h.Node, h.Reported, h.HostVersion, h.LastSeenAt = c.s.ID, false, login.HostVersion, tx.Now
+		h.Node, h.Reported, h.HostVersion, h.LastSeenAt = c.s.Node.ID, false, login.HostVersion, tx.Now
 		c.number = h.Connection
 		tx.OnRollback(func() { c.number = 0 }) // the next login gets that number
 		c.s.add(c)                             // before the commit, so that no note and no probe can miss it
-		tx.Notify(store.Note{Kind: node.HostChanged, Host: c.host})
+		c.s.Bus.Publish(tx, bus.Note{Topic: bus.HostChanged, Host: c.host})
 		if err := h.Save(ctx, tx); err != nil {
 			return err
 		}
@@ -136,7 +136,7 @@ func (c *connection) reconcile(ctx context.Context, tx *store.Tx, listed []proto
 			// Its device does better to try again than to wait for the deadline.
 			e = sessions.Event{Kind: sessions.Parted, Generation: r.Generation}
 		}
-		if _, err := c.s.sessions.Apply(ctx, tx, r, e, audit.Host(c.host)); err != nil {
+		if _, err := c.s.Sessions.Apply(ctx, tx, r, e, audit.Host(c.host)); err != nil {
 			return err
 		}
 		if r.State != api.SessionClosed {
@@ -148,12 +148,12 @@ func (c *connection) reconcile(ctx context.Context, tx *store.Tx, listed []proto
 
 // leave does not hold up the close code for a database that is away.
 func (c *connection) leave(why error) {
-	c.s.remove(c)
+	c.s.byHost.CompareAndDelete(c.host, c)
 	close(c.gone)
-	if c.number == 0 || c.s.Context().Err() != nil { // a node that has left holds no connection
+	if c.number == 0 || c.s.Node.Context().Err() != nil { // a node that has left holds no connection
 		return
 	}
 	go func() {
-		c.s.Warn("record that a host has gone", c.s.Record(func(ctx context.Context, tx *store.Tx) error { return c.recordEnd(ctx, tx, why) }))
+		c.s.Node.Warn("record that a host has gone", c.s.Node.Record(func(ctx context.Context, tx *store.Tx) error { return c.recordEnd(ctx, tx, why) }))
 	}()
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"bothy.example/terminal/reference/internal/server/hosts"
-	"bothy.example/terminal/reference/internal/server/node"
 	"bothy.example/terminal/reference/internal/server/relay"
 	"bothy.example/terminal/reference/internal/server/sessions"
 	"bothy.example/terminal/reference/internal/server/store"
@@ -56,7 +55,7 @@ func newConnection(s *Service, socket *relay.Conn, login hosts.Login) *connectio
 func (c *connection) send(m message.Message) error {
 	c.sending.Lock()
 	defer c.sending.Unlock()
-	return node.Send(c.socket, m)
+	return c.socket.Send(m)
 }
 
 // lookAt has a session's row read again, or everything.
@@ -75,7 +74,7 @@ func (c *connection) run(h *hosts.Host) error {
 	if err := c.declare(h); err != nil {
 		return err
 	}
-	if err := c.orderAll(c.s.Context()); err != nil {
+	if err := c.orderAll(c.s.Node.Context()); err != nil {
 		return err
 	}
 	go c.giveOrders()
@@ -89,12 +88,12 @@ func (c *connection) giveOrders() {
 			return
 		case <-c.wake:
 		}
-		switch err := c.orderDirty(c.s.Context()); {
+		switch err := c.orderDirty(c.s.Node.Context()); {
 		case err == nil, errors.Is(err, store.ErrUnavailable): // the next sweep looks again
 		case errors.Is(err, relay.ErrGone) && !c.socket.Closing():
 			c.socket.Drop() // a host that takes no orders must not stay connected
 		default:
-			c.s.Dismiss(c.socket, err)
+			c.s.Node.Dismiss(c.socket, err)
 		}
 	}
 }
@@ -135,7 +134,7 @@ func (c *connection) current(h *hosts.Host) error {
 	if err := h.Dismissal(c.key); err != nil {
 		return err
 	}
-	if h.Connection != c.number || h.Node != c.s.ID {
+	if h.Connection != c.number || h.Node != c.s.Node.ID {
 		return errSuperseded
 	}
 	return nil

@@ -9,7 +9,6 @@ import (
 
 	"bothy.example/terminal/reference/internal/server/audit"
 	"bothy.example/terminal/reference/internal/server/hosts"
-	"bothy.example/terminal/reference/internal/server/node"
 	"bothy.example/terminal/reference/internal/server/relay"
 	"bothy.example/terminal/reference/internal/server/sessions"
 	"bothy.example/terminal/reference/internal/server/store"
@@ -20,11 +19,11 @@ import (
 
 // receive serves the host's messages, and returns why the connection has ended.
 func (c *connection) receive() error {
-	t := c.s.Config.Terminal
+	t := c.s.Terminal
 	// WSC-17. The last heartbeat allowed is sent at the limit, and has to travel.
 	patience := t.HostHeartbeatInterval*time.Duration(t.HostHeartbeatMissLimit) + t.HostHeartbeatInterval/4
 	for deadline := time.Now().Add(patience); ; {
-		m, err := node.Receive(c.socket, message.Control, deadline, protocol.CloseHeartbeatTimeout)
+		m, err := c.socket.Receive(message.Control, deadline, protocol.CloseHeartbeatTimeout)
 		if err != nil {
 			return err
 		}
@@ -85,10 +84,10 @@ func (c *connection) report(m *message.Report) error {
 	if err := m.Validate(); err != nil {
 		return err
 	}
-	if err := c.s.hosts.Charge(c.host); err != nil {
+	if err := c.s.Hosts.Charge(c.host); err != nil {
 		return err
 	}
-	return c.s.Record(func(ctx context.Context, tx *store.Tx) error {
+	return c.s.Node.Record(func(ctx context.Context, tx *store.Tx) error {
 		h, err := hosts.Load(ctx, tx, c.host)
 		if err != nil {
 			return err
@@ -109,7 +108,7 @@ func (c *connection) started(id protocol.ID) error {
 	if err := c.step(id, sessions.Event{Kind: sessions.Started}, nil); err != nil {
 		return err
 	}
-	r, err := c.load(c.s.Context(), c.s.DB, id)
+	r, err := c.load(c.s.Node.Context(), c.s.DB, id)
 	if err != nil || r.State != api.SessionClosed {
 		return err
 	}
@@ -129,16 +128,16 @@ func (c *connection) ended(m *message.SessionEnded) error {
 
 func (c *connection) step(id protocol.ID, e sessions.Event, exitCode *int32) error {
 	// What changes nothing must not take the write lock.
-	if r, err := c.load(c.s.Context(), c.s.DB, id); errors.Is(err, store.ErrNotFound) || err == nil && !c.s.sessions.Changes(r, e) {
+	if r, err := c.load(c.s.Node.Context(), c.s.DB, id); errors.Is(err, store.ErrNotFound) || err == nil && !c.s.Sessions.Changes(r, e) {
 		return err
 	}
-	return c.s.Record(func(ctx context.Context, tx *store.Tx) error {
+	return c.s.Node.Record(func(ctx context.Context, tx *store.Tx) error {
 		r, err := c.load(ctx, tx, id)
 		if err != nil {
 			return err
 		}
 		r.ExitCode = exitCode // saved only if the session was not closed
-		_, err = c.s.sessions.Apply(ctx, tx, r, e, audit.Host(c.host))
+		_, err = c.s.Sessions.Apply(ctx, tx, r, e, audit.Host(c.host))
 		return err
 	})
 }

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"bothy.example/terminal/reference/internal/server/audit"
+	"bothy.example/terminal/reference/internal/server/bus"
 	"bothy.example/terminal/reference/internal/server/httpx"
 	"bothy.example/terminal/reference/internal/server/identity"
 	"bothy.example/terminal/reference/internal/server/naming"
-	"bothy.example/terminal/reference/internal/server/node"
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
@@ -47,7 +47,7 @@ func (s *Service) grant(w http.ResponseWriter, r *http.Request, c identity.Calle
 	describe(event, g)
 	err := s.Identity.OwnerChange(ctx, c, event, func(tx *store.Tx) error {
 		g.GrantedAt = tx.Now
-		changed, err := putGrant(ctx, tx, &g)
+		changed, err := s.putGrant(ctx, tx, &g)
 		if err == nil {
 			describe(event, g)
 			event.Changed(changed)
@@ -74,14 +74,14 @@ func checkGrant(g api.GrantRequest) error {
 	case !g.ExpiresAt.IsZero() && !g.ExpiresAt.After(time.Now()):
 		return invalid("/expires_at", "it lies in the past")
 	}
-	return httpx.CheckText("/reason", g.Reason, node.MaxReason)
+	return httpx.CheckText("/reason", g.Reason, httpx.MaxReason)
 }
 
 // putGrant stores g, unless it repeats a grant in force. Then g becomes that grant (AUZ-18).
-func putGrant(ctx context.Context, tx *store.Tx, g *api.Grant) (changed bool, err error) {
+func (s *Service) putGrant(ctx context.Context, tx *store.Tx, g *api.Grant) (changed bool, err error) {
 	h, err := Load(ctx, tx, g.TargetID)
 	if err != nil {
-		return false, node.NotFound(err)
+		return false, httpx.OrNotFound(err)
 	}
 	if h.State == api.HostRetired {
 		return false, wrongState(h)
@@ -116,7 +116,7 @@ func putGrant(ctx context.Context, tx *store.Tx, g *api.Grant) (changed bool, er
 		return false, err
 	}
 	if !g.ExpiresAt.IsZero() {
-		tx.Notify(store.Note{Kind: node.GrantExpires, N: g.ExpiresAt.UnixMicro()})
+		s.Bus.Publish(tx, bus.Note{Topic: bus.GrantExpires, N: g.ExpiresAt.UnixMicro()})
 	}
 	return true, checkI6(ctx, tx, h)
 }
@@ -142,7 +142,7 @@ func (s *Service) listGrants(w http.ResponseWriter, r *http.Request, c identity.
 
 // revokeGrant may be repeated, for a client that has lost the answer.
 func (s *Service) revokeGrant(w http.ResponseWriter, r *http.Request, c identity.Caller) error {
-	id, reason, err := node.DecodeReason(r)
+	id, reason, err := httpx.DecodeReason(r)
 	if err != nil {
 		return err
 	}
@@ -150,10 +150,10 @@ func (s *Service) revokeGrant(w http.ResponseWriter, r *http.Request, c identity
 	ctx, event := r.Context(), &audit.Event{Action: "grant.revoke", Actor: c.Actor(), Target: id}
 	err = s.Identity.OwnerChange(ctx, c, event, func(tx *store.Tx) (err error) {
 		if g, err = scanGrant(tx.Row(ctx, selectGrants+`id = $1`, id)); err != nil {
-			return node.NotFound(err)
+			return httpx.OrNotFound(err)
 		}
 		describe(event, g)
-		s.LogReason(tx, event, reason)
+		s.Audit.LogReason(tx, event, reason)
 		tx.RightsChanged()
 		n, err := tx.Exec(ctx, `UPDATE grants SET revoked_at = $1 WHERE id = $2 AND revoked_at IS NULL`, tx.Now, id)
 		event.Changed(n > 0)

@@ -8,7 +8,6 @@ import (
 
 	"bothy.example/terminal/reference/internal/server/audit"
 	"bothy.example/terminal/reference/internal/server/httpx"
-	"bothy.example/terminal/reference/internal/server/node"
 	"bothy.example/terminal/reference/internal/server/relay"
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
@@ -27,16 +26,16 @@ type Login struct {
 }
 
 // Login opens a control or data connection. A refusal is a relay.Close (WSC-9).
-func (s *Service) Login(r *http.Request, c *relay.Conn, channel message.Channel) (Login, error) {
+func (s *Service) Login(ctx context.Context, r *http.Request, c *relay.Conn, channel message.Channel) (Login, error) {
 	hello := s.hello()
-	if err := node.Send(c, hello); err != nil {
+	if err := c.Send(hello); err != nil {
 		return Login{}, err
 	}
-	login, err := s.identify(c, channel, hello)
+	login, err := s.identify(ctx, c, channel, hello)
 	// WSC-10. A proof that verifies is never limited by its address, which a neighbour can use up.
 	if refusal, ok := errors.AsType[relay.Close](err); ok && refusal.Code != protocol.CloseRateLimited && refusal.Code != protocol.CloseHostDisabled {
 		if wait, ok := s.failures.Allow(httpx.ClientAddr(r)); !ok {
-			return login, node.RateLimited(wait)
+			return login, relay.RateLimited(wait)
 		}
 	}
 	return login, err
@@ -52,9 +51,9 @@ func (s *Service) hello() message.Hello {
 	}
 }
 
-func (s *Service) identify(c *relay.Conn, channel message.Channel, hello message.Hello) (Login, error) {
+func (s *Service) identify(ctx context.Context, c *relay.Conn, channel message.Channel, hello message.Hello) (Login, error) {
 	login := Login{JWKS: hello.JWKS}
-	m, err := node.Receive(c, channel, time.Now().Add(s.Config.Terminal.HostAuthTimeout), protocol.CloseHostProofFailed)
+	m, err := c.Receive(channel, time.Now().Add(s.Config.Terminal.HostAuthTimeout), protocol.CloseHostProofFailed)
 	if err != nil {
 		return login, err
 	}
@@ -74,7 +73,7 @@ func (s *Service) identify(c *relay.Conn, channel message.Channel, hello message
 		return login, relay.Close{Code: protocol.CloseDecodeError, Reason: "host_version is not a semantic version"}
 	}
 	login.HostVersion = id.HostVersion
-	if login.Host, err = s.authenticate(s.Context(), id, hello.Challenge); err != nil {
+	if login.Host, err = s.authenticate(ctx, id, hello.Challenge); err != nil {
 		return login, err
 	}
 	c.Identified()
@@ -84,7 +83,7 @@ func (s *Service) identify(c *relay.Conn, channel message.Channel, hello message
 // Charge counts a costly step against a host's rate limit.
 func (s *Service) Charge(host protocol.ID) error {
 	if wait, ok := s.perHost.Allow(host); !ok {
-		return node.RateLimited(wait)
+		return relay.RateLimited(wait)
 	}
 	return nil
 }

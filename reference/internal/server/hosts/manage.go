@@ -6,9 +6,9 @@ import (
 	"net/http"
 
 	"bothy.example/terminal/reference/internal/server/audit"
+	"bothy.example/terminal/reference/internal/server/bus"
 	"bothy.example/terminal/reference/internal/server/httpx"
 	"bothy.example/terminal/reference/internal/server/identity"
-	"bothy.example/terminal/reference/internal/server/node"
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
@@ -119,7 +119,7 @@ func (e edit) addSessionUser(pointer string, a api.AssignmentRequest) error {
 
 // record gives an assignment an audit row of its own, since one request can hold many.
 func (e edit) record(op string, person protocol.ID, name string) error {
-	return e.node.Audit.Append(e.ctx, e.tx, audit.Event{Action: e.event.Action, Actor: e.event.Actor, Host: e.ID, Target: person,
+	return e.s.Audit.Append(e.ctx, e.tx, audit.Event{Action: e.event.Action, Actor: e.event.Actor, Host: e.ID, Target: person,
 		Detail: map[string]any{"op": op, "os_user": audit.Name(name)}})
 }
 
@@ -153,7 +153,7 @@ func (e edit) declare(llm protocol.LLMCredentials, holder protocol.ID) error {
 	e.event.Set("llm_credentials", llm)
 	e.event.Set("credential_holder_id", holder)
 	e.tx.RightsChanged()
-	e.tx.Notify(store.Note{Kind: node.HostChanged, Host: e.ID}) // WSC-11
+	e.s.Bus.Publish(e.tx, bus.Note{Topic: bus.HostChanged, Host: e.ID}) // WSC-11
 	return checkI6(e.ctx, e.tx, e.Host)
 }
 

@@ -11,7 +11,6 @@ import (
 	"bothy.example/terminal/reference/internal/server/audit"
 	"bothy.example/terminal/reference/internal/server/httpx"
 	"bothy.example/terminal/reference/internal/server/identity"
-	"bothy.example/terminal/reference/internal/server/node"
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
@@ -32,7 +31,7 @@ func (s *Service) create(w http.ResponseWriter, r *http.Request, c identity.Call
 	if err := httpx.Decode(r, &req); err != nil {
 		return err
 	}
-	if err := errors.Join(httpx.CheckText("/name", req.Name, maxName), httpx.CheckText("/reason", req.Reason, node.MaxReason)); err != nil {
+	if err := errors.Join(httpx.CheckText("/name", req.Name, maxName), httpx.CheckText("/reason", req.Reason, httpx.MaxReason)); err != nil {
 		return err
 	}
 	var code api.PairingCode
@@ -42,10 +41,10 @@ func (s *Service) create(w http.ResponseWriter, r *http.Request, c identity.Call
 		if h.Name, err = notRetired.Claim(ctx, tx, h.ID, "", req.Name, maxName); err != nil {
 			return err
 		}
-		if err := (edit{h, s.Node, ctx, tx, event}).assignTo(req.AssignedUserID); err != nil {
+		if err := (edit{h, s, ctx, tx, event}).assignTo(req.AssignedUserID); err != nil {
 			return err
 		}
-		s.LogReason(tx, event, req.Reason)
+		s.Audit.LogReason(tx, event, req.Reason)
 		h.CreatedAt, code = tx.Now, s.newCode(h, tx.Now)
 		return h.Save(ctx, tx)
 	})
@@ -104,7 +103,7 @@ func (s *Service) redeem(r *http.Request) (h *Host, err error) {
 	ctx, event := r.Context(), &audit.Event{Action: "host.pair"}
 	err = s.Audit.Write(ctx, event, func(tx *store.Tx) (err error) {
 		h, err = scanHost(tx.Row(ctx, selectHosts+`code_mac = $1 AND code_expires_at > $2`, s.Keys.MAC(macPurpose, req.PairingCode), tx.Now))
-		if errors.Is(err, store.ErrNotFound) || err == nil && !h.Apply(tx, Paired, 0) {
+		if errors.Is(err, store.ErrNotFound) || err == nil && !s.Apply(tx, h, Paired) {
 			return errCode
 		} else if err != nil {
 			return err
@@ -168,7 +167,7 @@ func (s *Service) confirm(w http.ResponseWriter, r *http.Request, c identity.Cal
 
 func (e edit) mistype() (*api.Problem, error) {
 	p := &api.Problem{Status: http.StatusConflict, Code: api.CodeFingerprintMismatch,
-		AttemptsRemaining: new(max(e.node.Config.Terminal.FingerprintMaxAttempts-e.WrongTries-1, 0)),
+		AttemptsRemaining: new(max(e.s.Config.Terminal.FingerprintMaxAttempts-e.WrongTries-1, 0)),
 		Detail:            "That is not how the fingerprint of the paired keys begins.",
 		Hint:              "Read it on the host itself. If it differs, another machine has used the code."}
 	e.event.Set("op", "count_wrong_fingerprint")

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"bothy.example/terminal/reference/internal/server/authz"
+	"bothy.example/terminal/reference/internal/server/bus"
 	"bothy.example/terminal/reference/internal/server/node"
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
@@ -83,9 +84,9 @@ func (h *Host) Save(ctx context.Context, tx *store.Tx) error {
 
 // Apply takes h through e, with all that follows from its new state, and
 // reports whether e can happen now. The caller saves h.
-func (h *Host) Apply(tx *store.Tx, e Event, maxTries int) bool {
+func (s *Service) Apply(tx *store.Tx, h *Host, e Event) bool {
 	before := h.State
-	next, ok := h.Step(e, maxTries)
+	next, ok := h.Step(e, s.Config.Terminal.FingerprintMaxAttempts)
 	if !ok {
 		return false
 	}
@@ -99,7 +100,7 @@ func (h *Host) Apply(tx *store.Tx, e Event, maxTries int) bool {
 	if before == api.HostActive {
 		tx.RightsChanged()
 	}
-	tx.Notify(store.Note{Kind: node.HostChanged, Host: h.ID})
+	s.Bus.Publish(tx, bus.Note{Topic: bus.HostChanged, Host: h.ID})
 	return true
 }
 

@@ -7,10 +7,12 @@ import (
 
 	"bothy.example/terminal/reference/internal/server/audit"
 	"bothy.example/terminal/reference/internal/server/authz"
+	"bothy.example/terminal/reference/internal/server/bus"
+	"bothy.example/terminal/reference/internal/server/config"
 	"bothy.example/terminal/reference/internal/server/httpx"
 	"bothy.example/terminal/reference/internal/server/identity"
+	"bothy.example/terminal/reference/internal/server/keys"
 	"bothy.example/terminal/reference/internal/server/naming"
-	"bothy.example/terminal/reference/internal/server/node"
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
@@ -21,35 +23,45 @@ const maxName = 100
 // notRetired are the hosts that hold their names (API-17).
 var notRetired = naming.Among(`hosts WHERE state <> $1`, api.HostRetired)
 
+// Deps are what a Service uses.
+type Deps struct {
+	Config   config.Config
+	DB       *store.DB
+	Bus      *bus.Bus
+	Audit    *audit.Log
+	Keys     *keys.Ring
+	Identity *identity.Service
+}
+
 // Service serves the routes of hosts and grants, and logs hosts in.
 type Service struct {
-	*node.Node
+	Deps
 	failures *httpx.Limiter // of pairings and logins, by address
 	perHost  *httpx.Limiter
 }
 
 // New adds the routes to router.
-func New(n *node.Node, router *httpx.Router) *Service {
-	s := &Service{n, httpx.NewLimiter(n.Config.Limits.PerAddress), httpx.NewLimiter(n.Config.Limits.PerHost)}
+func New(d Deps, router *httpx.Router) *Service {
+	s := &Service{d, httpx.NewLimiter(d.Config.Limits.PerAddress), httpx.NewLimiter(d.Config.Limits.PerHost)}
 	router.Handle("POST /hosts/pair", s.pair)
-	router.Handle("POST /hosts", n.ForPeople("host.manage", s.create))
-	router.Handle("GET /hosts", n.ForPeople("host.read", s.list))
-	router.Handle("GET /hosts/{id}", n.ForPeople("host.read", s.get))
-	router.Handle("PATCH /hosts/{id}", n.ForPeople("host.manage", s.update))
-	router.Handle("POST /hosts/{id}/pairing-code", n.ForPeople("host.manage", s.rekey))
-	router.Handle("POST /hosts/{id}/confirm", n.ForPeople("host.manage", s.confirm))
-	router.Handle("PUT /hosts/{id}/llm-credentials", n.ForPeople("host.manage", s.declare))
-	router.Handle("POST /hosts/{id}/state", n.ForPeople("host.manage", s.setState))
-	router.Handle("POST /grants", n.ForPeople("grant.create", s.grant))
-	router.Handle("GET /grants", n.ForPeople("grant.read", s.listGrants))
-	router.Handle("POST /grants/{id}/revoke", n.ForPeople("grant.revoke", s.revokeGrant))
+	router.Handle("POST /hosts", s.Identity.ForPeople("host.manage", s.create))
+	router.Handle("GET /hosts", s.Identity.ForPeople("host.read", s.list))
+	router.Handle("GET /hosts/{id}", s.Identity.ForPeople("host.read", s.get))
+	router.Handle("PATCH /hosts/{id}", s.Identity.ForPeople("host.manage", s.update))
+	router.Handle("POST /hosts/{id}/pairing-code", s.Identity.ForPeople("host.manage", s.rekey))
+	router.Handle("POST /hosts/{id}/confirm", s.Identity.ForPeople("host.manage", s.confirm))
+	router.Handle("PUT /hosts/{id}/llm-credentials", s.Identity.ForPeople("host.manage", s.declare))
+	router.Handle("POST /hosts/{id}/state", s.Identity.ForPeople("host.manage", s.setState))
+	router.Handle("POST /grants", s.Identity.ForPeople("grant.create", s.grant))
+	router.Handle("GET /grants", s.Identity.ForPeople("grant.read", s.listGrants))
+	router.Handle("POST /grants/{id}/revoke", s.Identity.ForPeople("grant.revoke", s.revokeGrant))
 	return s
 }
 
 // An edit is an owner's change of one host.
 type edit struct {
 	*Host
-	node  *node.Node
+	s     *Service
 	ctx   context.Context
 	tx    *store.Tx
 	event *audit.Event
@@ -61,14 +73,14 @@ func (s *Service) manage(r *http.Request, c identity.Caller, op, reason string, 
 	if err != nil {
 		return nil, err
 	}
-	if err := httpx.CheckText("/reason", reason, node.MaxReason); err != nil {
+	if err := httpx.CheckText("/reason", reason, httpx.MaxReason); err != nil {
 		return nil, err
 	}
 	var h *Host
 	ctx, event := r.Context(), &audit.Event{Action: "host.manage", Actor: c.Actor(), Host: id, Detail: map[string]any{"op": op}}
 	err = s.Identity.OwnerChange(ctx, c, event, func(tx *store.Tx) (err error) {
 		if h, err = Load(ctx, tx, id); err != nil {
-			return node.NotFound(err)
+			return httpx.OrNotFound(err)
 		}
 		if err := checkVersion(r, h, op != opRekey); err != nil {
 			return err
@@ -77,8 +89,8 @@ func (s *Service) manage(r *http.Request, c identity.Caller, op, reason string, 
 			return wrongState(h)
 		}
 		h.Version++
-		s.LogReason(tx, event, reason)
-		if err := change(edit{h, s.Node, ctx, tx, event}); err != nil {
+		s.Audit.LogReason(tx, event, reason)
+		if err := change(edit{h, s, ctx, tx, event}); err != nil {
 			return err
 		}
 		return h.Save(ctx, tx)
@@ -99,7 +111,7 @@ func checkVersion(r *http.Request, h *Host, required bool) error {
 }
 
 func (e edit) step(event Event) error {
-	if !e.Apply(e.tx, event, e.node.Config.Terminal.FingerprintMaxAttempts) {
+	if !e.s.Apply(e.tx, e.Host, event) {
 		return wrongState(e.Host)
 	}
 	e.event.Set("state", e.State)

@@ -102,6 +102,21 @@ func QueryID(r *http.Request, name string) (protocol.ID, error) {
 	return id, nil
 }
 
+// MaxReason bounds the reason that people give for a change.
+const MaxReason = 500
+
+// DecodeReason reads a request that has an ID in its path and a reason for a body.
+func DecodeReason(r *http.Request) (id protocol.ID, reason string, err error) {
+	if id, err = PathID(r, "id"); err != nil {
+		return id, "", err
+	}
+	var req api.ReasonRequest
+	if err := Decode(r, &req); err != nil {
+		return id, "", err
+	}
+	return id, req.Reason, CheckText("/reason", req.Reason, MaxReason)
+}
+
 // CheckText refuses people's text that is blank, longer than limit characters,
 // or able to break or reorder the line in which it is shown (API-7).
 func CheckText(pointer, text string, limit int) error {

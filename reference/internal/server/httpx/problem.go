@@ -1,11 +1,13 @@
 package httpx
 
 import (
+	"errors"
 	"net/http"
 	"strconv"
 	"strings"
 	"time"
 
+	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 )
@@ -24,6 +26,14 @@ func Explain(p *api.Problem, detail string) *api.Problem {
 
 // NotFound is the answer for what does not exist and for what the caller may not see.
 func NotFound() *api.Problem { return Fail(http.StatusNotFound, api.CodeNotFound, "") }
+
+// OrNotFound turns a missing row into the problem that the audit counts as a denial.
+func OrNotFound(err error) error {
+	if errors.Is(err, store.ErrNotFound) {
+		return NotFound()
+	}
+	return err
+}
 
 // Invalid refuses one member of a body, or one query parameter, as "/name".
 func Invalid(pointer, code string) *api.Problem {

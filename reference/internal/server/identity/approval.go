@@ -13,9 +13,6 @@ import (
 	"bothy.example/terminal/reference/protocol/api"
 )
 
-// approvalDecided is the Kind of the note that wakes the devices that wait.
-const approvalDecided = "approval"
-
 // longestWait ends a wait well before a proxy would. The device then asks again.
 const longestWait = 20 * time.Second
 

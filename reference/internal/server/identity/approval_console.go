@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"bothy.example/terminal/reference/internal/server/audit"
+	"bothy.example/terminal/reference/internal/server/bus"
 	"bothy.example/terminal/reference/internal/server/httpx"
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
@@ -80,7 +81,7 @@ func (s *Service) decide(w http.ResponseWriter, r *http.Request, c Caller, actio
 		if err := verdict(tx, &a); err != nil {
 			return err
 		}
-		tx.Notify(store.Note{Kind: approvalDecided})
+		s.bus.Publish(tx, bus.Note{Topic: bus.ApprovalDecided})
 		return changeOne(r.Context(), tx, `UPDATE approvals SET state = $1, user_id = $2, passkey_id = $3, decided_at = $4, expires_at = $5 WHERE id = $6`,
 			a.State, c.UserID, a.passkey, tx.Now, a.ExpiresAt, a.ID)
 	}); err != nil {

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"strings"
 
+	"bothy.example/terminal/reference/internal/server/audit"
+	"bothy.example/terminal/reference/internal/server/authz"
 	"bothy.example/terminal/reference/internal/server/httpx"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
@@ -30,6 +32,26 @@ func (s *Service) public(h httpx.Handler) httpx.Handler {
 // Authed wraps a route that needs a credential, and applies the limit for each person.
 func (s *Service) Authed(h Handler) httpx.Handler {
 	return s.authed(h, func(c Caller) protocol.ID { return c.Actor().ID })
+}
+
+// ForPeople guards a route. An agent or app is refused before anything else is
+// looked at, and the denial is recorded under action (AUZ-1, AUZ-2).
+func (s *Service) ForPeople(action string, h Handler) httpx.Handler {
+	return s.Authed(func(w http.ResponseWriter, r *http.Request, c Caller) error {
+		if c.Person() {
+			return h(w, r, c)
+		}
+		event := audit.Event{Action: action, Actor: c.Actor()}
+		switch id, _ := httpx.PathID(r, "id"); {
+		case strings.Contains(r.Pattern, "/hosts/{id}"):
+			event.Host = id
+		case strings.Contains(r.Pattern, "/sessions/{id}"):
+			event.Session = id
+		default:
+			event.Target = id
+		}
+		return s.audit.Refused(r.Context(), event, authz.SubjectKind.Problem())
+	})
 }
 
 // rescue is Authed with a limit for each login, so that a stolen device cannot

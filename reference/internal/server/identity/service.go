@@ -6,6 +6,7 @@ import (
 	"github.com/go-webauthn/webauthn/webauthn"
 
 	"bothy.example/terminal/reference/internal/server/audit"
+	"bothy.example/terminal/reference/internal/server/bus"
 	"bothy.example/terminal/reference/internal/server/config"
 	"bothy.example/terminal/reference/internal/server/httpx"
 	"bothy.example/terminal/reference/internal/server/keys"
@@ -20,6 +21,7 @@ type Service struct {
 
 	cfg      config.Config
 	db       *store.DB
+	bus      *bus.Bus
 	audit    *audit.Log
 	keys     *keys.Ring
 	webauthn *webauthn.WebAuthn // nil if the public URL cannot have passkeys
@@ -27,18 +29,15 @@ type Service struct {
 }
 
 // New returns the service. It serves nothing before Register.
-func New(cfg config.Config, db *store.DB, log *audit.Log, ring *keys.Ring) *Service {
+func New(cfg config.Config, db *store.DB, notes *bus.Bus, log *audit.Log, ring *keys.Ring) *Service {
 	s := &Service{
 		PerPerson:  httpx.NewLimiter(cfg.Limits.PerPerson),
 		perAddress: httpx.NewLimiter(cfg.Limits.PerAddress),
-		cfg:        cfg, db: db, audit: log, keys: ring,
+		cfg:        cfg, db: db, bus: notes, audit: log, keys: ring,
 		webauthn: newRelyingParty(cfg),
 	}
-	db.Subscribe(func(n store.Note) {
-		if n.Kind == approvalDecided || n.Kind == store.Resync {
-			s.changes.raise()
-		}
-	})
+	notes.Subscribe(bus.ApprovalDecided, func(bus.Note) { s.changes.raise() })
+	notes.Subscribe(bus.Resync, func(bus.Note) { s.changes.raise() })
 	return s
 }
 

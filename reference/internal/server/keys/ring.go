@@ -14,9 +14,6 @@ import (
 	"bothy.example/terminal/reference/protocol"
 )
 
-// Changed is the Kind of the note that follows a rotation.
-const Changed = "keys"
-
 // ErrWrongSecret means that the database was set up under another master secret.
 var ErrWrongSecret = errors.New("the master secret is not the one that belongs to this database")
 

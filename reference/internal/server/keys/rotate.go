@@ -47,7 +47,6 @@ func (s Secret) addKey(ctx context.Context, tx *store.Tx, signsFrom time.Time) (
 	seed := protocol.Random32()
 	k := Key{SignsFrom: signsFrom, private: ed25519.NewKeyFromSeed(seed[:])}
 	k.Kid = protocol.Ed25519JWK(protocol.Bytes32(k.private.Public().(ed25519.PublicKey))).Thumbprint()
-	tx.Notify(store.Note{Kind: Changed})
 	_, err := tx.Exec(ctx, `INSERT INTO signing_keys (kid, sealed, created_at, signs_from) VALUES ($1, $2, $3, $4)`,
 		k.Kid, s.seal(k.Kid, seed[:]), tx.Now, signsFrom)
 	return k, err

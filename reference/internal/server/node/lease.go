@@ -10,15 +10,15 @@ func Lives(column string) string {
 	return `EXISTS (SELECT 1 FROM nodes WHERE nodes.id = ` + column + `)`
 }
 
-func (n *Node) renewal() time.Duration { return min(n.Config.Terminal.SweepInterval, 5*time.Second) }
+func (n *Node) renewal() time.Duration { return min(n.cfg.Terminal.SweepInterval, 5*time.Second) }
 
 func (n *Node) lease() time.Duration { return max(4*n.renewal(), 5*time.Second) }
 
 func (n *Node) renew(ctx context.Context) error {
-	_, err := n.DB.Exec(ctx, `INSERT INTO nodes (id, expires_at) VALUES ($1, $2)
+	_, err := n.db.Exec(ctx, `INSERT INTO nodes (id, expires_at) VALUES ($1, $2)
 		ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at`, n.ID, time.Now().Add(n.lease()))
-	if err == nil && !n.joined.Load() && n.Config.Database.URL == "" { // an SQLite file has one node, so any other has died
-		_, err = n.DB.Exec(ctx, `DELETE FROM nodes WHERE id <> $1`, n.ID)
+	if err == nil && !n.joined.Load() && n.cfg.Database.URL == "" { // an SQLite file has one node, so any other has died
+		_, err = n.db.Exec(ctx, `DELETE FROM nodes WHERE id <> $1`, n.ID)
 	}
 	if err == nil {
 		n.joined.Store(true)
@@ -53,8 +53,8 @@ func (n *Node) KeepLease(ctx context.Context, died func()) {
 		if last = time.Now(); last.Sub(since) < n.lease()/2 {
 			continue
 		}
-		if dead, _ := n.DB.Exec(ctx, `DELETE FROM nodes WHERE expires_at < $1`, last); dead > 0 {
-			n.Log.Warn("a node has stopped without shutting down; detaching its sessions", "nodes", dead)
+		if dead, _ := n.db.Exec(ctx, `DELETE FROM nodes WHERE expires_at < $1`, last); dead > 0 {
+			n.log.Warn("a node has stopped without shutting down; detaching its sessions", "nodes", dead)
 			died()
 		}
 	}

@@ -1,6 +1,6 @@
-// Package node is one server process among those that share a database: what
-// its terminal routes have in common, its lease, and how it asks another node
-// whether a connection is alive.
+// Package node is one server process among those that share a database: its ID
+// and lease, its WebSockets, its shutdown, and how it asks another node whether
+// a connection is alive.
 package node
 
 import (
@@ -12,48 +12,31 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-
-	"bothy.example/terminal/reference/internal/server/audit"
+	"bothy.example/terminal/reference/internal/server/bus"
 	"bothy.example/terminal/reference/internal/server/config"
 	"bothy.example/terminal/reference/internal/server/httpx"
-	"bothy.example/terminal/reference/internal/server/identity"
-	"bothy.example/terminal/reference/internal/server/keys"
 	"bothy.example/terminal/reference/internal/server/relay"
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 )
 
-// The kinds of note that say which rows to read again.
-const (
-	HostChanged    = "host"
-	SessionChanged = "session"
-	GrantExpires   = "expiry" // at N, in microseconds
-)
-
 const (
 	retryDelay = 500 * time.Millisecond
 	// maxStrangers bounds the sockets whose peer has not shown a good credential.
 	maxStrangers = 2048
+	// refusalLinger is how long a refused peer has to take its close code.
+	refusalLinger = 5 * time.Second
 )
-
-// Parts are what a Node is made of.
-type Parts struct {
-	Config   config.Config
-	DB       *store.DB
-	Audit    *audit.Log
-	Keys     *keys.Ring
-	Identity *identity.Service
-	Metrics  prometheus.Registerer
-	Log      *slog.Logger
-}
 
 // A Node has a new ID at every start.
 type Node struct {
-	Parts
 	ID protocol.ID
 
+	cfg     config.Config
+	db      *store.DB
+	bus     *bus.Bus
+	log     *slog.Logger
 	life    context.Context
 	stop    context.CancelFunc
 	joined  atomic.Bool
@@ -64,10 +47,11 @@ type Node struct {
 
 // New returns a node that has not joined the others. It does so with its first
 // socket or KeepLease, and so never in a command that only changes rights.
-func New(parts Parts) *Node {
-	n := &Node{Parts: parts, ID: protocol.NewID(), lobby: httpx.NewLobby(maxStrangers), sockets: relay.Sockets{Log: parts.Log}}
+func New(cfg config.Config, db *store.DB, notes *bus.Bus, log *slog.Logger) *Node {
+	n := &Node{ID: protocol.NewID(), cfg: cfg, db: db, bus: notes, log: log, lobby: httpx.NewLobby(maxStrangers), sockets: relay.Sockets{Log: log}}
 	n.life, n.stop = context.WithCancel(context.Background())
-	n.DB.Subscribe(n.onAnswer)
+	notes.Subscribe(bus.ProbeAnswered, n.onAnswer)
+	notes.Subscribe(bus.ProbeSilent, n.onAnswer)
 	return n
 }
 
@@ -78,19 +62,20 @@ func (n *Node) Context() context.Context { return n.life }
 func (n *Node) Leave(ctx context.Context, last func(context.Context, *store.Tx) error) {
 	n.stop()
 	n.sockets.Shutdown()
-	err := n.DB.Write(ctx, func(tx *store.Tx) error {
+	err := n.db.Write(ctx, func(tx *store.Tx) error {
 		if _, err := tx.Exec(ctx, `DELETE FROM nodes WHERE id = $1`, n.ID); err != nil {
 			return err
 		}
 		return last(ctx, tx)
 	})
 	if err != nil {
-		n.Log.Warn("could not record the shutdown; a sweep will detach this node's sessions", "error", err)
+		n.log.Warn("could not record the shutdown; a sweep will detach this node's sessions", "error", err)
 	}
 }
 
-// Socket serves a WebSocket. Until use calls Identified, it may be dropped to make room for another.
-func (n *Node) Socket(w http.ResponseWriter, r *http.Request, use func(*relay.Conn)) error {
+// Socket serves a WebSocket, and dismisses it if use fails. Until use calls
+// Identified, it may be dropped to make room for another.
+func (n *Node) Socket(w http.ResponseWriter, r *http.Request, use func(*relay.Conn) error) error {
 	if !n.joined.Load() {
 		if err := n.renew(r.Context()); err != nil {
 			return err
@@ -101,7 +86,7 @@ func (n *Node) Socket(w http.ResponseWriter, r *http.Request, use func(*relay.Co
 	err := n.sockets.Serve(w, r, func(c *relay.Conn) {
 		leave = n.lobby.Enter(httpx.ClientAddr(r), c.Drop)
 		c.OnIdentified(leave)
-		use(c)
+		n.Dismiss(c, use(c))
 	})
 	if err != nil {
 		return httpx.Explain(httpx.Fail(http.StatusBadRequest, api.CodeMalformedRequest, ""),
@@ -110,12 +95,27 @@ func (n *Node) Socket(w http.ResponseWriter, r *http.Request, use func(*relay.Co
 	return nil
 }
 
+// Dismiss closes c with the code that err is, or else with 4000. A nil err leaves it open.
+func (n *Node) Dismiss(c *relay.Conn, err error) {
+	how, ok := errors.AsType[relay.Close](err)
+	switch {
+	case err == nil || errors.Is(err, relay.ErrGone):
+		return
+	case n.life.Err() != nil:
+		how = relay.Close{Code: protocol.CloseServerRestart}
+	case !ok:
+		n.Warn("serve a WebSocket", err)
+		how = relay.Close{Code: protocol.CloseInternalError}
+	}
+	c.Close(how, refusalLinger)
+}
+
 // Record writes down what has happened already and cannot be refused. It waits
 // for a database that is away, until the node shuts down.
 func (n *Node) Record(change func(context.Context, *store.Tx) error) error {
 	ctx := context.WithoutCancel(n.life)
 	for {
-		err := n.DB.Write(n.life, func(tx *store.Tx) error { return change(ctx, tx) })
+		err := n.db.Write(n.life, func(tx *store.Tx) error { return change(ctx, tx) })
 		if !errors.Is(err, store.ErrUnavailable) {
 			return err
 		}
@@ -130,6 +130,6 @@ func (n *Node) Record(change func(context.Context, *store.Tx) error) error {
 // Warn logs an error of work that nobody waits for, unless the node is shutting down.
 func (n *Node) Warn(doing string, err error) {
 	if err != nil && n.life.Err() == nil {
-		n.Log.Warn("could not "+doing, "error", err)
+		n.log.Warn("could not "+doing, "error", err)
 	}
 }

@@ -148,7 +148,7 @@ func (p *Pipe) serve(s Side) {
 }
 
 func endOf(s Side, err error) End {
-	if errors.Is(err, ErrMalformed) {
+	if errors.Is(err, errMalformed) {
 		return End{Side: s, Cause: Malformed}
 	}
 	if c, ok := errors.AsType[*websocket.CloseError](err); ok && c.Code != websocket.CloseAbnormalClosure {
@@ -165,7 +165,7 @@ func (p *Pipe) pass(s Side, firstFrame bool) error {
 		return err
 	}
 	if kind != websocket.BinaryMessage { // WSC-4
-		return ErrMalformed
+		return errMalformed
 	}
 	c.heard.Add(1)
 	buf := buffers.Get().(*buffer)
@@ -205,7 +205,7 @@ func readInto(buf []byte, r io.Reader) ([]byte, error) {
 			return nil, err
 		}
 	}
-	return nil, ErrMalformed
+	return nil, errMalformed
 }
 
 // enqueue keeps msg for a side that has not come, if there is room.

@@ -7,6 +7,9 @@ import (
 	"time"
 
 	"github.com/gorilla/websocket"
+
+	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/message"
 )
 
 const (
@@ -21,12 +24,10 @@ const (
 // longTexts keeps strangers apart, so that they cannot hold up a host's report.
 var longTexts = map[bool]chan struct{}{false: make(chan struct{}, longTextSlots), true: make(chan struct{}, longTextSlots)}
 
-// The errors of Send and Receive.
-var (
-	ErrGone      = errors.New("the connection is closed")
-	ErrMalformed = errors.New("message of the wrong type or size")
-	ErrLate      = errors.New("no message in time")
-)
+// ErrGone means that there is no peer left to tell anything.
+var ErrGone = errors.New("the connection is closed")
+
+var errMalformed = errors.New("message of the wrong type or size")
 
 // OnIdentified sets what Identified calls.
 func (c *Conn) OnIdentified(f func()) { c.onIdentified = f }
@@ -38,8 +39,17 @@ func (c *Conn) Identified() {
 	}
 }
 
+// RateLimited is the close of a peer that has to wait.
+func RateLimited(wait time.Duration) Close {
+	return Close{Code: protocol.CloseRateLimited, Reason: protocol.RetryAfterReason(wait)}
+}
+
 // Send writes a text message.
-func (c *Conn) Send(text []byte) error {
+func (c *Conn) Send(m message.Message) error {
+	text, err := message.Encode(m)
+	if err != nil {
+		return err
+	}
 	_ = c.ws.SetWriteDeadline(time.Now().Add(writeTimeout)) // only sets a field
 	defer func() { _ = c.ws.SetWriteDeadline(time.Time{}) }()
 	if c.ws.WriteMessage(websocket.TextMessage, text) != nil {
@@ -48,8 +58,9 @@ func (c *Conn) Send(text []byte) error {
 	return nil
 }
 
-// Receive reads a text message that is complete by the deadline.
-func (c *Conn) Receive(deadline time.Time) ([]byte, error) {
+// Receive reads a text message that is complete by the deadline. It fails with
+// ErrGone, or with the Close for the client's fault: late, or 4002 (WSC-3).
+func (c *Conn) Receive(channel message.Channel, deadline time.Time, late protocol.CloseCode) (message.Message, error) {
 	_ = c.ws.SetReadDeadline(deadline) // on a closed socket the read fails too
 	defer func() { _ = c.ws.SetReadDeadline(time.Time{}) }()
 	text, err := c.receive(deadline)
@@ -57,11 +68,18 @@ func (c *Conn) Receive(deadline time.Time) ([]byte, error) {
 	case c.Closing():
 		return nil, ErrGone
 	case os.IsTimeout(err):
-		return nil, ErrLate
-	case err != nil && !errors.Is(err, ErrMalformed):
+		return nil, Close{Code: late}
+	case err != nil && !errors.Is(err, errMalformed):
 		return nil, ErrGone
 	}
-	return text, err
+	from := protocol.Host
+	if channel == message.Stream {
+		from = protocol.Device
+	}
+	if m, undecodable := message.Decode(channel, from, text); err == nil && undecodable == nil {
+		return m, nil
+	}
+	return nil, Close{Code: protocol.CloseDecodeError}
 }
 
 func (c *Conn) receive(deadline time.Time) ([]byte, error) {
@@ -70,7 +88,7 @@ func (c *Conn) receive(deadline time.Time) ([]byte, error) {
 		return nil, err
 	}
 	if kind != websocket.TextMessage {
-		return nil, ErrMalformed
+		return nil, errMalformed
 	}
 	text, err := io.ReadAll(io.LimitReader(r, shortText))
 	if err != nil || len(text) < shortText {
@@ -87,7 +105,7 @@ func (c *Conn) receive(deadline time.Time) ([]byte, error) {
 	}
 	rest, err := io.ReadAll(io.LimitReader(r, maxText-shortText+1))
 	if len(text)+len(rest) > maxText {
-		return nil, ErrMalformed
+		return nil, errMalformed
 	}
 	return append(text, rest...), err
 }

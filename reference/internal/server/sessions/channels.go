@@ -10,7 +10,6 @@ import (
 	"bothy.example/terminal/reference/internal/server/audit"
 	"bothy.example/terminal/reference/internal/server/httpx"
 	"bothy.example/terminal/reference/internal/server/identity"
-	"bothy.example/terminal/reference/internal/server/node"
 	"bothy.example/terminal/reference/internal/server/relay"
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
@@ -35,26 +34,25 @@ func (s *Service) stream(w http.ResponseWriter, r *http.Request) error {
 	if s.Identity.ForeignOrigin(r) { // WSC-5
 		return s.Audit.Refused(r.Context(), event, httpx.Fail(http.StatusForbidden, api.CodeForbidden, api.ReasonForeignRequest))
 	}
-	return s.Socket(w, r, func(c *relay.Conn) {
+	return s.Node.Socket(w, r, func(c *relay.Conn) error {
 		session, err := s.admitStream(r, c, &event)
 		if err == nil {
-			s.serveStream(session, c)
-			return
+			return s.serveStream(session, c)
 		}
 		if refusal, ok := errors.AsType[relay.Close](err); ok {
-			s.Audit.Deny(s.Context(), event, strconv.Itoa(int(refusal.Code)), refusal.Reason)
+			s.Audit.Deny(s.Node.Context(), event, strconv.Itoa(int(refusal.Code)), refusal.Reason)
 		}
-		s.Dismiss(c, err)
+		return err
 	})
 }
 
 // admitStream makes the checks of WSC-7, in order.
 func (s *Service) admitStream(r *http.Request, c *relay.Conn, event *audit.Event) (*Session, error) {
 	hello := message.StreamHello{ProtocolVersions: []int{protocol.Version}, DPoPNonce: s.Identity.Nonce(), ServerTime: time.Now()}
-	if err := node.Send(c, hello); err != nil {
+	if err := c.Send(hello); err != nil {
 		return nil, err
 	}
-	m, err := node.Receive(c, message.Stream, time.Now().Add(s.Config.Terminal.HostAuthTimeout), protocol.CloseAuthFailed)
+	m, err := c.Receive(message.Stream, time.Now().Add(s.Terminal.HostAuthTimeout), protocol.CloseAuthFailed)
 	if err != nil {
 		return nil, err
 	}
@@ -74,9 +72,9 @@ func (s *Service) admitStream(r *http.Request, c *relay.Conn, event *audit.Event
 	c.Identified()
 	event.Actor = caller.Actor()
 	if wait, ok := s.Identity.PerPerson.Allow(caller.UserID); !ok {
-		return nil, node.RateLimited(wait)
+		return nil, relay.RateLimited(wait)
 	}
-	return s.claim(s.Context(), caller, event)
+	return s.claim(s.Node.Context(), caller, event)
 }
 
 // claim takes the pending grant from the row, so it does not matter whether
@@ -95,7 +93,7 @@ func (s *Service) claim(ctx context.Context, caller identity.Caller, event *audi
 		case r.State == api.SessionClosed:
 			return sessionClosed(r.Reason)
 		}
-		r.Node = s.ID
+		r.Node = s.Node.ID
 		if claimed, err = s.Apply(ctx, tx, r, Event{Kind: Claim, Generation: r.Generation}, event.Actor); err == nil && !claimed {
 			return noCounterpart
 		}
@@ -107,15 +105,14 @@ func (s *Service) claim(ctx context.Context, caller identity.Caller, event *audi
 	return r, err
 }
 
-func (s *Service) serveStream(r *Session, c *relay.Conn) {
+func (s *Service) serveStream(r *Session, c *relay.Conn) error {
 	for {
 		l := s.links.obtain(s, r)
 		if l.generation != r.Generation {
-			s.Dismiss(c, replaced)
-			return
+			return replaced
 		}
 		if l.serve(relay.Device, c) {
-			return
+			return nil
 		}
 		s.links.remove(l) // it had only a host, which has just gone
 	}
@@ -123,19 +120,15 @@ func (s *Service) serveStream(r *Session, c *relay.Conn) {
 
 func (s *Service) data(w http.ResponseWriter, r *http.Request) error {
 	id, _ := httpx.PathID(r, "id")
-	return s.Socket(w, r, func(c *relay.Conn) {
-		if err := s.serveData(r, c, id); err != nil {
-			s.Dismiss(c, err)
-		}
-	})
+	return s.Node.Socket(w, r, func(c *relay.Conn) error { return s.serveData(r, c, id) })
 }
 
 func (s *Service) serveData(req *http.Request, c *relay.Conn, id protocol.ID) error {
-	login, err := s.hosts.Login(req, c, message.Data)
+	login, err := s.Hosts.Login(s.Node.Context(), req, c, message.Data)
 	if err != nil {
 		return err
 	}
-	r, err := Load(s.Context(), s.DB, id)
+	r, err := Load(s.Node.Context(), s.DB, id)
 	switch { // WSC-9
 	case errors.Is(err, store.ErrNotFound) || err == nil && (r.Host != login.Host.ID || login.Session != id):
 		return unknownSession
@@ -156,7 +149,7 @@ func (s *Service) serveData(req *http.Request, c *relay.Conn, id protocol.ID) er
 
 // record applies an event of a grant's connections.
 func (s *Service) record(id protocol.ID, e Event) {
-	s.Warn("record a change of a session", s.Record(func(ctx context.Context, tx *store.Tx) error {
+	s.Node.Warn("record a change of a session", s.Node.Record(func(ctx context.Context, tx *store.Tx) error {
 		_, _, err := s.step(ctx, tx, id, e, audit.System)
 		return err
 	}))

@@ -44,7 +44,7 @@ type link struct {
 }
 
 func newLink(s *Service, r *Session) *link {
-	t := s.Config.Terminal
+	t := s.Terminal
 	l := &link{s: s, id: r.ID, generation: r.Generation, attaches: r.State == api.SessionDetached,
 		deadline: r.Deadline, expires: r.OpenedAt.Add(s.limits.MaxDuration), told: make(chan struct{})}
 	l.pipe = relay.NewPipe(relay.Limits{Buffer: t.RelayBufferMaxBytes, Stall: t.RelayStallTimeout,
@@ -75,8 +75,8 @@ func (l *link) joined() bool { return l.has(relay.Device) && l.has(relay.Host) }
 
 // refresh leaves a row that it cannot read to the next sweep.
 func (l *link) refresh() {
-	r, err := Load(l.s.Context(), l.s.DB, l.id)
-	if l.s.Warn("read a session", err); err == nil {
+	r, err := Load(l.s.Node.Context(), l.s.DB, l.id)
+	if l.s.Node.Warn("read a session", err); err == nil {
 		l.follow(r)
 	}
 }
@@ -183,7 +183,7 @@ func (l *link) finish(end ending) {
 	if end.counter != nil {
 		end.counter.Inc()
 	}
-	if l.s.Context().Err() != nil { // RLY-13; Leave records it
+	if l.s.Node.Context().Err() != nil { // RLY-13; Leave records it
 		restart := relay.Close{Code: protocol.CloseServerRestart}
 		l.pipe.Close(restart, restart, relay.Brief)
 		return
@@ -212,7 +212,7 @@ func (l *link) conclude(end ending) {
 	l.pipe.Close(end.device, end.host, end.linger)
 	<-recorded
 	l.record(Event{})
-	if l.s.Context().Err() == nil {
+	if l.s.Node.Context().Err() == nil {
 		l.s.links.remove(l)
 	}
 }
@@ -226,7 +226,7 @@ func (l *link) stamp(e Event) Event {
 
 func (l *link) record(e Event) {
 	if e.Kind != 0 || l.uncounted() {
-		l.s.Warn("record the end of a connection", l.s.Record(func(ctx context.Context, tx *store.Tx) error { return l.settle(ctx, tx, e) }))
+		l.s.Node.Warn("record the end of a connection", l.s.Node.Record(func(ctx context.Context, tx *store.Tx) error { return l.settle(ctx, tx, e) }))
 	}
 }
 

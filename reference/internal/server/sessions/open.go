@@ -9,6 +9,7 @@ import (
 
 	"bothy.example/terminal/reference/internal/server/audit"
 	"bothy.example/terminal/reference/internal/server/authz"
+	"bothy.example/terminal/reference/internal/server/bus"
 	"bothy.example/terminal/reference/internal/server/hosts"
 	"bothy.example/terminal/reference/internal/server/httpx"
 	"bothy.example/terminal/reference/internal/server/identity"
@@ -123,7 +124,7 @@ func (o *opening) attachIfSilent(ctx context.Context, refusal error) error {
 	}
 	lives, err := store.Column[bool](o.DB.Row(ctx, `SELECT `+node.Lives("$1"), o.session.Node))
 	if lives {
-		lives, err = o.Probe(ctx, store.Note{Kind: probeStream, Node: o.session.Node, Session: o.session.ID})
+		lives, err = o.Node.Probe(ctx, bus.Note{Topic: bus.ProbeStream, Node: o.session.Node, Session: o.session.ID})
 	}
 	if err != nil || lives {
 		return cmp.Or(err, refusal)
@@ -140,7 +141,7 @@ func (o *opening) attachIfSilent(ctx context.Context, refusal error) error {
 func (o *opening) attach(ctx context.Context) error {
 	return o.DB.Write(ctx, func(tx *store.Tx) (err error) {
 		if o.session, err = Load(ctx, tx, o.intent.Target); err != nil {
-			return node.NotFound(err)
+			return httpx.OrNotFound(err)
 		}
 		// A limit that has passed counts, even if no sweep has seen it yet.
 		now, _ := o.session.Step(Event{Kind: Tick}, tx.Now, o.limits)
@@ -163,7 +164,7 @@ func (o *opening) authorize(ctx context.Context, tx *store.Tx) error {
 	if err := o.gather(ctx, tx); err != nil {
 		return err
 	}
-	t := o.Config.Terminal
+	t := o.Terminal
 	switch rule := authz.Authorize(o.request, tx.Now, authz.Limits{
 		SessionsPerPerson: t.MaxSessionsPerPerson, SessionsPerHost: t.MaxSessionsPerHost, QuickReattach: t.QuickReattachWindow,
 	}); rule {
@@ -191,7 +192,7 @@ func (o *opening) gather(ctx context.Context, tx *store.Tx) (err error) {
 		return err
 	}
 	if o.host, err = hosts.Load(ctx, tx, o.session.Host); err != nil {
-		return node.NotFound(err)
+		return httpx.OrNotFound(err)
 	}
 	if q.Person, err = hosts.Standing(ctx, tx, o.host.ID, c.UserID, c.Owner, tx.Now); err != nil {
 		return err
@@ -233,7 +234,7 @@ func (o *opening) claims(now time.Time) token.Claims {
 	}
 	return token.Claims{
 		Iss: o.Keys.Instance, Aud: o.host.ID, Sub: o.caller.UserID, Dev: o.caller.DeviceID, Sid: o.session.ID, Jti: protocol.NewID(),
-		Iat: now.Unix(), Exp: now.Unix() + int64(o.Config.Terminal.SessionTokenTTL/time.Second), Cek: o.intent.CEK,
+		Iat: now.Unix(), Exp: now.Unix() + int64(o.Terminal.SessionTokenTTL/time.Second), Cek: o.intent.CEK,
 		Prf: o.session.Profile, Osu: o.session.SessionUser, Wdi: o.request.Workdir(), Own: o.caller.Owner, Att: att,
 	}
 }

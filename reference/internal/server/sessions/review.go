@@ -70,9 +70,9 @@ func review(ctx context.Context, q store.Querier, now time.Time, condition strin
 	return all, err
 }
 
-// revoke is the one mechanism of revocation (AUZ-19). It judges every live
+// Revoke is the one mechanism of revocation (AUZ-19). It judges every live
 // session by the facts in tx, whatever has changed them.
-func (s *Service) revoke(ctx context.Context, tx *store.Tx) error {
+func (s *Service) Revoke(ctx context.Context, tx *store.Tx) error {
 	all, err := review(ctx, tx, tx.Now, "")
 	if err != nil {
 		return err

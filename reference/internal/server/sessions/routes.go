@@ -10,7 +10,6 @@ import (
 	"bothy.example/terminal/reference/internal/server/httpx"
 	"bothy.example/terminal/reference/internal/server/identity"
 	"bothy.example/terminal/reference/internal/server/naming"
-	"bothy.example/terminal/reference/internal/server/node"
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
@@ -26,7 +25,7 @@ func (s *Service) loadVisible(r *http.Request, c identity.Caller) (*Session, err
 	if err == nil && !c.Owner && session.Person != c.UserID {
 		err = store.ErrNotFound
 	}
-	return session, node.NotFound(err)
+	return session, httpx.OrNotFound(err)
 }
 
 func (s *Service) get(w http.ResponseWriter, r *http.Request, c identity.Caller) error {
@@ -92,7 +91,7 @@ func filter(r *http.Request, c identity.Caller, page httpx.Page) (condition stri
 // close ends one's own session without a step-up, and another's as an owner's
 // change (AUZ-23). It may be repeated: the first reason stays.
 func (s *Service) close(w http.ResponseWriter, r *http.Request, c identity.Caller) error {
-	id, why, err := node.DecodeReason(r)
+	id, why, err := httpx.DecodeReason(r)
 	if err != nil {
 		return err
 	}
@@ -105,7 +104,7 @@ func (s *Service) close(w http.ResponseWriter, r *http.Request, c identity.Calle
 	end := func(reason protocol.CloseReason) func(*store.Tx) error {
 		event.Set("close_reason", reason)
 		return func(tx *store.Tx) (err error) {
-			s.LogReason(tx, &event, why)
+			s.Audit.LogReason(tx, &event, why)
 			session, _, err = s.step(ctx, tx, id, Event{Kind: Closed, Reason: reason}, event.Actor)
 			return err
 		}

@@ -5,7 +5,7 @@ import (
 
 	"bothy.example/terminal/reference/internal/server/audit"
 	"bothy.example/terminal/reference/internal/server/authz"
-	"bothy.example/terminal/reference/internal/server/node"
+	"bothy.example/terminal/reference/internal/server/bus"
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
@@ -84,7 +84,7 @@ func (s *Service) Apply(ctx context.Context, tx *store.Tx, r *Session, e Event, 
 func (s *Service) save(ctx context.Context, tx *store.Tx, r *Session) error {
 	r.Version++
 	due := r.Due(s.limits)
-	tx.Notify(store.Note{Kind: node.SessionChanged, Host: r.Host, Session: r.ID, N: r.Version})
+	s.Bus.Publish(tx, bus.Note{Topic: bus.SessionChanged, Host: r.Host, Session: r.ID, N: r.Version})
 	tx.AfterCommit(func() { s.alarm.set(due) })
 	_, err := tx.Exec(ctx, upsertSession, append(r.fields(), due)...)
 	return err

@@ -3,8 +3,15 @@ package sessions
 import (
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
+	"bothy.example/terminal/reference/internal/server/audit"
+	"bothy.example/terminal/reference/internal/server/bus"
+	"bothy.example/terminal/reference/internal/server/config"
 	"bothy.example/terminal/reference/internal/server/hosts"
 	"bothy.example/terminal/reference/internal/server/httpx"
+	"bothy.example/terminal/reference/internal/server/identity"
+	"bothy.example/terminal/reference/internal/server/keys"
 	"bothy.example/terminal/reference/internal/server/node"
 	"bothy.example/terminal/reference/internal/server/relay"
 	"bothy.example/terminal/reference/internal/server/store"
@@ -15,13 +22,23 @@ const (
 	confirmLimit = 10 * time.Minute
 	// A drain that keeps moving may last this many times relay_stall_timeout.
 	drainStalls = 10
-	probeStream = "probe.stream"
 )
+
+// Deps are what a Service uses.
+type Deps struct {
+	Terminal config.Terminal
+	DB       *store.DB
+	Bus      *bus.Bus
+	Audit    *audit.Log
+	Keys     *keys.Ring
+	Identity *identity.Service
+	Node     *node.Node
+	Hosts    *hosts.Service
+}
 
 // Service serves the routes and channels of sessions, and ends them.
 type Service struct {
-	*node.Node
-	hosts   *hosts.Service
+	Deps
 	limits  Limits
 	links   links
 	alarm   *alarm
@@ -29,43 +46,34 @@ type Service struct {
 	metrics metrics
 }
 
-// New adds the routes to router, and has every change of rights end the sessions that it must.
-func New(n *node.Node, h *hosts.Service, router *httpx.Router) *Service {
-	t := n.Config.Terminal
+// New adds the routes to router.
+func New(d Deps, router *httpx.Router, metrics prometheus.Registerer) *Service {
+	t := d.Terminal
 	s := &Service{
-		Node: n, hosts: h,
-		alarm: newAlarm(), sweepc: make(chan struct{}, 1),
+		Deps: d, alarm: newAlarm(), sweepc: make(chan struct{}, 1),
 		limits: Limits{Open: t.OpenTimeout, Confirm: max(confirmLimit, t.OpenTimeout), Drain: drainStalls * t.RelayStallTimeout,
 			Idle: t.IdleTimeout + t.IdleGrace, Detach: t.DetachGrace, MaxDuration: t.MaxSessionDuration},
 	}
-	s.metrics = newMetrics(n.Metrics, &s.links)
-	n.DB.OnRightsChange(s.revoke)
-	n.DB.Subscribe(s.onNote)
-	n.AnswerProbes(probeStream, func(question store.Note) *relay.Conn {
+	s.metrics = newMetrics(metrics, &s.links)
+	s.Bus.Subscribe(bus.Resync, func(bus.Note) { s.SweepSoon() })
+	s.Bus.Subscribe(bus.GrantExpires, func(note bus.Note) { s.alarm.set(time.UnixMicro(note.N)) })
+	s.Bus.Subscribe(bus.SessionChanged, func(note bus.Note) {
+		if l := s.links.get(note.Session); l != nil && note.N > l.version.Load() {
+			go l.refresh()
+		}
+	})
+	s.Node.AnswerProbes(bus.ProbeStream, func(question bus.Note) *relay.Conn {
 		if l := s.links.get(question.Session); l != nil {
 			return l.pipe.Conn(relay.Device)
 		}
 		return nil
 	})
-	router.Handle("POST /hosts/{id}/terminal/sessions", n.ForPeople("terminal.open", s.open))
-	router.Handle("POST /terminal/sessions/{id}/attach", n.ForPeople("terminal.attach", s.attach))
-	router.Handle("POST /terminal/sessions/{id}/close", n.ForPeople("terminal.close", s.close))
-	router.Handle("GET /terminal/sessions", n.ForPeople("terminal.read", s.list))
-	router.Handle("GET /terminal/sessions/{id}", n.ForPeople("terminal.read", s.get))
+	router.Handle("POST /hosts/{id}/terminal/sessions", s.Identity.ForPeople("terminal.open", s.open))
+	router.Handle("POST /terminal/sessions/{id}/attach", s.Identity.ForPeople("terminal.attach", s.attach))
+	router.Handle("POST /terminal/sessions/{id}/close", s.Identity.ForPeople("terminal.close", s.close))
+	router.Handle("GET /terminal/sessions", s.Identity.ForPeople("terminal.read", s.list))
+	router.Handle("GET /terminal/sessions/{id}", s.Identity.ForPeople("terminal.read", s.get))
 	router.Handle("GET /terminal/sessions/{id}/stream", s.stream)
 	router.Handle("GET /hosts/sessions/{id}/stream", s.data)
 	return s
-}
-
-func (s *Service) onNote(note store.Note) {
-	switch note.Kind {
-	case node.SessionChanged:
-		if l := s.links.get(note.Session); l != nil && note.N > l.version.Load() {
-			go l.refresh()
-		}
-	case node.GrantExpires:
-		s.alarm.set(time.UnixMicro(note.N))
-	case store.Resync:
-		s.SweepSoon()
-	}
 }

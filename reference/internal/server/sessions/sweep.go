@@ -15,7 +15,7 @@ const batchSize = 50
 // Run keeps the time limits until ctx ends. An alarm keeps them to the moment;
 // the sweep makes up for whatever was missed: a lost note, a dead node, an outage.
 func (s *Service) Run(ctx context.Context) {
-	ticker := time.NewTicker(s.Config.Terminal.SweepInterval)
+	ticker := time.NewTicker(s.Terminal.SweepInterval)
 	defer ticker.Stop()
 	var reviewed time.Time // grants that expired before this have been dealt with
 	for full := true; ; {
@@ -24,7 +24,7 @@ func (s *Service) Run(ctx context.Context) {
 		if err := s.keepTime(ctx, full, reviewed, started); err == nil {
 			reviewed = started
 		} else if ctx.Err() == nil {
-			s.Warn("sweep the sessions", err)
+			s.Node.Warn("sweep the sessions", err)
 		}
 		select {
 		case <-ctx.Done():

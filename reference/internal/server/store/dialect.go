@@ -25,7 +25,6 @@ type dialect struct {
 	name      goose.Dialect
 	lock      string // takes the write lock, unless BEGIN does
 	patience  string // lets one transaction pause for long
-	notify    string // reaches the other nodes, if there can be any
 	oneWriter bool
 	lockFile  string // is held while migrating, where the database has no lock for that
 }

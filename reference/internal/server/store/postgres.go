@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"crypto/rand"
 	"database/sql"
 	"database/sql/driver"
 	"errors"
@@ -23,11 +22,8 @@ func connectPostgres(o Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The settings are statements, because a pooler refuses them as startup parameters.
 	open := func(settings string) *sql.DB {
-		config := config.Copy()
-		config.AfterConnect = func(ctx context.Context, c *pgconn.PgConn) error { return c.Exec(ctx, settings).Close() }
-		return stdlib.OpenDB(*config, stdlib.OptionResetSession(func(_ context.Context, c *pgx.Conn) error {
+		return stdlib.OpenDB(*startingWith(config, settings), stdlib.OptionResetSession(func(_ context.Context, c *pgx.Conn) error {
 			if !o.onlyReads && c.PgConn().ParameterStatus("default_transaction_read_only") == "on" { // as after a switchover
 				return driver.ErrBadConn
 			}
@@ -36,12 +32,30 @@ func connectPostgres(o Options) (*DB, error) {
 	}
 	// A node that dies inside Write must not keep the lock, and each statement must see what the lock's last holder committed.
 	writer := open(fmt.Sprintf(`SET idle_in_transaction_session_timeout = %d; SET default_transaction_isolation = 'read committed'`, timeout.Milliseconds()))
-	return &DB{pool: open(`SET synchronous_commit = off`), writer: writer, node: rand.Text(), dialect: dialect{
+	return &DB{pool: open(`SET synchronous_commit = off`), writer: writer, dialect: dialect{
 		name:     goose.DialectPostgres,
 		lock:     `SELECT pg_advisory_xact_lock(7093013773953754161)`,
 		patience: `SET LOCAL idle_in_transaction_session_timeout = 0`,
-		notify:   `SELECT pg_notify('` + channel + `', $1)`,
 	}}, nil
+}
+
+// Dial opens a connection of the caller's own to PostgreSQL, and runs a first statement on it.
+func Dial(ctx context.Context, o Options, statement string) (*pgx.Conn, error) {
+	config, err := postgresConfig(o)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	conn, err := pgx.ConnectConfig(ctx, startingWith(config, statement))
+	return conn, classify(err)
+}
+
+// startingWith also serves for settings, which a pooler refuses as startup parameters.
+func startingWith(config *pgx.ConnConfig, statement string) *pgx.ConnConfig {
+	config = config.Copy()
+	config.AfterConnect = func(ctx context.Context, c *pgconn.PgConn) error { return c.Exec(ctx, statement).Close() }
+	return config
 }
 
 func postgresConfig(o Options) (*pgx.ConnConfig, error) {

@@ -1,5 +1,5 @@
 // Package store is the server's database: an SQLite file, or PostgreSQL for
-// several nodes. Both run the same SQL; only locking and notification differ.
+// several nodes. Both run the same SQL; only locking differs.
 //
 // Columns are TEXT, BIGINT or BOOLEAN. Arguments and scanned values are
 // converted: a time is microseconds since 1970, a value that marshals to text
@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -40,21 +39,17 @@ type Options struct {
 // may lose its last moments: it is for leases, spent proofs and the like, never for a revocation.
 // Inside Write, use the Tx alone.
 type DB struct {
+	// OnRightsChange runs last in every Write that called RightsChanged. If it
+	// fails, the change is rolled back. Set it before the first such Write.
+	OnRightsChange func(context.Context, *Tx) error
+
 	pool     *sql.DB
 	writer   *sql.DB       // one connection, which syncs every commit
 	turn     chan struct{} // held by this node's writer
 	dialect  dialect
 	format   int64
-	node     string // tells this node's notes from the others'
 	log      *slog.Logger
 	refusing atomic.Bool // a write has failed, and Ready has not seen one succeed since
-
-	mu          sync.RWMutex
-	subscribers []func(Note)
-	rightsHooks []func(context.Context, *Tx) error
-
-	stop     context.CancelFunc
-	listener sync.WaitGroup
 }
 
 // Open connects, and brings the database to the current format.
@@ -74,10 +69,7 @@ func open(ctx context.Context, o Options, version int64) (*DB, error) {
 	db.pool.SetMaxOpenConns(max(o.MaxConnections, 2))
 	db.pool.SetMaxIdleConns(max(o.MaxConnections, 2))
 	db.pool.SetConnMaxIdleTime(5 * time.Minute)
-	if err = db.startListening(ctx, o); err == nil { // first, as it finds a pooler that would break the migration's lock
-		err = db.migrate(ctx, version)
-	}
-	if err != nil {
+	if err := db.migrate(ctx, version); err != nil {
 		db.Close()
 		return nil, fmt.Errorf("opening the database: %w", err)
 	}
@@ -85,13 +77,7 @@ func open(ctx context.Context, o Options, version int64) (*DB, error) {
 }
 
 // Close ends all use of the database.
-func (db *DB) Close() error {
-	if db.stop != nil {
-		db.stop()
-	}
-	db.listener.Wait()
-	return errors.Join(db.pool.Close(), db.writer.Close())
-}
+func (db *DB) Close() error { return errors.Join(db.pool.Close(), db.writer.Close()) }
 
 // Exec runs a statement and returns the number of rows it changed.
 func (db *DB) Exec(ctx context.Context, query string, args ...any) (int64, error) {

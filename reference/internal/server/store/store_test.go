@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -36,24 +37,6 @@ func count(t *testing.T, q store.Querier, table string) int {
 	n, err := store.Column[int](q.Row(t.Context(), `SELECT COUNT(*) FROM `+table))
 	ok(t, err)
 	return n
-}
-
-func notes(db *store.DB) <-chan store.Note {
-	received := make(chan store.Note, 100)
-	db.Subscribe(func(n store.Note) { received <- n })
-	return received
-}
-
-func expect(t *testing.T, received <-chan store.Note, want store.Note) {
-	t.Helper()
-	select {
-	case got := <-received:
-		if got != want {
-			t.Fatalf("got the note %+v, want %+v", got, want)
-		}
-	case <-time.After(testkit.Patience):
-		t.Fatalf("no note %+v", want)
-	}
 }
 
 func TestValuesComeBackAsTheyWent(t *testing.T) {
@@ -114,12 +97,13 @@ func TestWritesAreSerialAcrossNodes(t *testing.T) {
 func TestOnlyACommitHasEffects(t *testing.T) {
 	t.Parallel()
 	storetest.Each(t, func(t *testing.T, db *store.DB) {
-		received, after := notes(db), 0
+		var seen []int
+		after := 0
 		var hookResult error
-		db.OnRightsChange(func(_ context.Context, tx *store.Tx) error {
-			tx.Notify(store.Note{Kind: "hook", N: int64(count(t, tx, "spent"))})
+		db.OnRightsChange = func(_ context.Context, tx *store.Tx) error {
+			tx.BeforeCommit(func(context.Context) error { seen = append(seen, count(t, tx, "spent")); return nil })
 			return hookResult
-		})
+		}
 		write := func(id string, rights bool, result error) error {
 			return db.Write(t.Context(), func(tx *store.Tx) error {
 				exec(t, tx, `INSERT INTO spent VALUES ($1, 0)`, id)
@@ -138,39 +122,25 @@ func TestOnlyACommitHasEffects(t *testing.T) {
 		ok(t, write("no hook", false, nil))
 		hookResult = nil
 		ok(t, write("hook", true, nil))
-		expect(t, received, store.Note{Kind: "hook", N: 2})
-		if rows := count(t, db, "spent"); rows != 2 || after != 2 || len(received) != 0 {
-			t.Errorf("%d rows, %d calls after a commit, %d more notes", rows, after, len(received))
+		if rows := count(t, db, "spent"); rows != 2 || after != 2 || !slices.Equal(seen, []int{2}) {
+			t.Errorf("%d rows, %d calls after a commit, and %v rows before one", rows, after, seen)
 		}
 	})
 }
 
-func TestNotesReachEachNodeOnceAndAnOutageIsMadeUpFor(t *testing.T) {
+func TestAnOutageIsToldFromAMistake(t *testing.T) {
 	t.Parallel()
 	o := storetest.Postgres(t)
-	here, there := storetest.Open(t, o), storetest.Open(t, o)
-	local, remote := notes(here), notes(there)
-	first, second := store.Note{Kind: "a", Host: protocol.NewID(), Session: protocol.NewID(), N: 3}, store.Note{Kind: "b"}
-	ok(t, here.Write(t.Context(), func(tx *store.Tx) error { tx.Notify(first); return nil }))
-	expect(t, remote, first)
-	ok(t, there.Notify(t.Context(), second))
-	expect(t, local, first)
-	expect(t, local, second) // and not the first again
-	expect(t, remote, second)
-
-	end := testkit.PostgresOutage(t, o.URL)
+	db, end := storetest.Open(t, o), testkit.PostgresOutage(t, o.URL)
 	for range 3 { // on a connection that was cut, and on new ones
-		if err := here.Write(t.Context(), func(*store.Tx) error { return nil }); !errors.Is(err, store.ErrUnavailable) {
-			t.Errorf("a write in an outage gave %v", err)
-		}
-		if err := here.Ready(t.Context()); !errors.Is(err, store.ErrUnavailable) {
-			t.Errorf("Ready in an outage gave %v", err)
+		for _, err := range []error{db.Ready(t.Context()), db.Write(t.Context(), func(*store.Tx) error { return nil })} {
+			if !errors.Is(err, store.ErrUnavailable) {
+				t.Errorf("an outage gave %v", err)
+			}
 		}
 	}
 	end()
-	expect(t, remote, store.Note{Kind: store.Resync})
-	ok(t, here.Write(t.Context(), func(tx *store.Tx) error { tx.Notify(first); return nil }))
-	expect(t, remote, first)
+	ok(t, db.Ready(t.Context()))
 }
 
 func TestNodesMayStartTogether(t *testing.T) {

@@ -13,7 +13,7 @@ type Tx struct {
 
 	tx            *sql.Tx
 	rightsChanged bool
-	notes         []Note
+	beforeCommit  []func(context.Context) error
 	afterCommit   []func()
 	undo          []func()
 }
@@ -46,9 +46,6 @@ func (db *DB) write(ctx context.Context, limit time.Duration, change func(*Tx) e
 	}
 	for _, f := range tx.afterCommit {
 		f()
-	}
-	for _, n := range tx.notes {
-		db.deliver(n)
 	}
 	return nil
 }
@@ -85,8 +82,10 @@ func (db *DB) commit(ctx context.Context, limit time.Duration, change func(*Tx) 
 	if err := db.SettleRights(ctx, tx); err != nil {
 		return nil, err
 	}
-	if err := db.publish(ctx, tx, tx.notes...); err != nil {
-		return nil, err
+	for _, f := range tx.beforeCommit {
+		if err := f(ctx); err != nil {
+			return nil, err
+		}
 	}
 	if err := inner.Commit(); err != nil {
 		return nil, classify(err)
@@ -98,36 +97,22 @@ func (db *DB) commit(ctx context.Context, limit time.Duration, change func(*Tx) 
 // Now returns the time as a column would hold it.
 func Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
 
-// OnRightsChange adds a hook that runs last in every Write that called
-// RightsChanged. If it fails, the change is rolled back.
-func (db *DB) OnRightsChange(hook func(context.Context, *Tx) error) {
-	db.mu.Lock()
-	defer db.mu.Unlock()
-	db.rightsHooks = append(db.rightsHooks, hook)
-}
-
-// SettleRights runs those hooks now, if RightsChanged was called, and not again later.
+// SettleRights runs OnRightsChange now, if RightsChanged was called, and not again later.
 func (db *DB) SettleRights(ctx context.Context, tx *Tx) error {
-	if !tx.rightsChanged {
+	if !tx.rightsChanged || db.OnRightsChange == nil {
 		return nil
 	}
-	db.mu.RLock()
-	hooks := db.rightsHooks
-	db.mu.RUnlock()
-	for _, hook := range hooks {
-		if err := hook(ctx, tx); err != nil {
-			return err
-		}
-	}
 	tx.rightsChanged = false
-	return nil
+	return db.OnRightsChange(ctx, tx)
 }
 
 // RightsChanged has the live sessions evaluated again before the commit.
 func (tx *Tx) RightsChanged() { tx.rightsChanged = true }
 
-// Notify sends n to every node's subscribers if the transaction commits.
-func (tx *Tx) Notify(n Note) { tx.notes = append(tx.notes, n) }
+// BeforeCommit runs f as a last step of the transaction.
+func (tx *Tx) BeforeCommit(f func(context.Context) error) {
+	tx.beforeCommit = append(tx.beforeCommit, f)
+}
 
 // AfterCommit runs f on this node if the transaction commits, outside the lock.
 func (tx *Tx) AfterCommit(f func()) { tx.afterCommit = append(tx.afterCommit, f) }
