@@ -20,7 +20,7 @@ const limit = time.Hour
 type row struct {
 	State      api.SessionState
 	Generation int64
-	Grant      sessions.Grant
+	Grant      sessions.SessionGrantState
 	Reason     protocol.CloseReason
 }
 
@@ -36,7 +36,7 @@ var serverEvents = map[string]sessions.Event{
 	"Claim": {Kind: sessions.Claim}, "Attached": {Kind: sessions.Attached}, "Parted": {Kind: sessions.Parted},
 	"Refused":      {Kind: sessions.Refused, Detail: protocol.DetailTokenInvalid},
 	"RefusedStale": {Kind: sessions.Refused, Detail: protocol.DetailTokenReplayed},
-	"Idled":        {Kind: sessions.Idled}, "Granted": {Kind: sessions.Granted}, "Started": {Kind: sessions.Started},
+	"Idled":        {Kind: sessions.Idled}, "Granted": {Kind: sessions.Reissued}, "Started": {Kind: sessions.Started},
 	"Unlisted": {Kind: sessions.Unlisted}, "Ended": {Kind: sessions.Ended}, "Closed": {Kind: sessions.Closed},
 	"Tick": {Kind: sessions.Tick},
 }
@@ -44,13 +44,13 @@ var serverEvents = map[string]sessions.Event{
 // step is ServerStep, by the shipping code.
 func (r row) step(e event) (next row, changed bool) {
 	life := sessions.Life{
-		State: r.State, Generation: r.Generation, Grant: r.Grant, Reason: r.Reason, Deadline: e.began("deadline").Add(limit),
+		State: r.State, Generation: r.Generation, SessionGrant: r.Grant, Reason: r.Reason, Deadline: e.began("deadline").Add(limit),
 		OpenedAt: e.began(protocol.ReasonMaxDuration), DetachedAt: e.began(protocol.ReasonDetachExpired), InputAt: e.began(protocol.ReasonIdleTimeout),
 	}
 	shipped := serverEvents[e.Kind]
 	shipped.Generation, shipped.Reason = e.Generation, e.Reason
 	life, changed = life.Step(shipped, epoch, sessions.Limits{Open: limit, Drain: limit, Idle: limit, Detach: limit, MaxDuration: limit})
-	return row{life.State, life.Generation, life.Grant, life.Reason}, changed
+	return row{life.State, life.Generation, life.SessionGrant, life.Reason}, changed
 }
 
 // began returns when a limit began to run: just long enough ago if e is its Tick, and else not quite.

@@ -60,7 +60,7 @@ type replayed struct {
 
 func replay(steps []lifecycleStep) replayed {
 	opened := sessions.Opened(epoch, sessions.Limits{})
-	r := replayed{row: row{opened.State, opened.Generation, opened.Grant, ""}, session: hostSessionOf(lifecycle.State{})}
+	r := replayed{row: row{opened.State, opened.Generation, opened.SessionGrant, ""}, session: hostSessionOf(lifecycle.State{})}
 	for _, s := range steps {
 		r.effects = lifecycle.Effects{}
 		if s.Server != "" {

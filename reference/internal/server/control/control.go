@@ -76,13 +76,13 @@ func New(d Deps, router *httpx.Router, metrics prometheus.Registerer) *Service {
 // RLY-19
 func (s *Service) onChange(note bus.Note) {
 	if c, ok := s.byHost.Load(note.Host); ok {
-		c.(*connection).lookAt(note.Session)
+		c.(*connection).markDirty(note.Session)
 	}
 }
 
 func (s *Service) resync() {
 	for _, c := range s.byHost.Range {
-		c.(*connection).lookAt(everything)
+		c.(*connection).markDirty(wholeHost)
 	}
 }
 
@@ -99,7 +99,7 @@ func (s *Service) Run(ctx context.Context) {
 			s.resync()
 			stranded = s.logStranded(ctx, stranded)
 			if _, err := s.DB.Exec(ctx, `UPDATE hosts SET last_seen_at = $1 WHERE node_id = $2`, now, s.Node.ID); ctx.Err() == nil {
-				s.Node.Warn("record which hosts are connected", err)
+				s.Node.LogFailure("record which hosts are connected", err)
 			}
 		}
 	}

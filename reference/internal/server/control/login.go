@@ -20,8 +20,8 @@ import (
 const (
 	// maxRounds bounds how often a login starts over because another has overtaken it.
 	maxRounds = 3
-	// glance is long enough to read a close that has already arrived.
-	glance = 50 * time.Millisecond
+	// pendingCloseWait is long enough to read a close that has already arrived.
+	pendingCloseWait = 50 * time.Millisecond
 )
 
 var (
@@ -36,9 +36,9 @@ func (s *Service) serve(r *http.Request, socket *relay.Conn) (err error) {
 		return err
 	}
 	c := newConnection(s, socket, login)
-	defer func() { c.leave(err) }()
+	defer func() { c.disconnect(err) }()
 	for round, h := 1, login.Host; ; round++ {
-		if err = c.outliveOlder(s.Node.Context(), h); err == nil {
+		if err = c.probeOlder(s.Node.Context(), h); err == nil {
 			h, err = c.takeOver(s.Node.Context(), h.Connection, login)
 		}
 		switch {
@@ -53,8 +53,8 @@ func (s *Service) serve(r *http.Request, socket *relay.Conn) (err error) {
 	}
 }
 
-// outliveOlder returns nil if h has no control connection that answers (WSC-28).
-func (c *connection) outliveOlder(ctx context.Context, h *hosts.Host) error {
+// probeOlder returns nil if h has no control connection that answers (WSC-28).
+func (c *connection) probeOlder(ctx context.Context, h *hosts.Host) error {
 	if h.Node.IsZero() {
 		return nil
 	}
@@ -62,16 +62,16 @@ func (c *connection) outliveOlder(ctx context.Context, h *hosts.Host) error {
 		return err
 	}
 	// An honest host may have given up on this login, and made the other since.
-	if _, err := c.socket.Receive(message.Control, time.Now().Add(glance), 0); errors.Is(err, relay.ErrGone) {
+	if _, err := c.socket.Receive(message.Control, time.Now().Add(pendingCloseWait), 0); errors.Is(err, relay.ErrGone) {
 		return err
 	}
-	if err := c.s.DB.Write(ctx, func(tx *store.Tx) error { return c.disable(ctx, tx) }); err != nil {
+	if err := c.s.DB.Write(ctx, func(tx *store.Tx) error { return c.disableDuplicate(ctx, tx) }); err != nil {
 		return err
 	}
 	return relay.Close{Code: protocol.CloseHostDuplicate}
 }
 
-func (c *connection) disable(ctx context.Context, tx *store.Tx) error {
+func (c *connection) disableDuplicate(ctx context.Context, tx *store.Tx) error {
 	h, err := hosts.Load(ctx, tx, c.host)
 	if err != nil || h.AuthKey != c.key || !c.s.Hosts.Apply(tx, h, hosts.Duplicated) {
 		return err
@@ -140,20 +140,20 @@ func (c *connection) reconcile(ctx context.Context, tx *store.Tx, listed []proto
 			return err
 		}
 		if r.State != api.SessionClosed {
-			c.held[r.ID] = r.Generation // a grant is announced on one connection only (WSC-19)
+			c.held[r.ID] = r.Generation // a session grant is announced on one connection only (WSC-19)
 		}
 	}
 	return nil
 }
 
-// leave does not hold up the close code for a database that is away.
-func (c *connection) leave(why error) {
+// disconnect does not hold up the close code for a database that is away.
+func (c *connection) disconnect(why error) {
 	c.s.byHost.CompareAndDelete(c.host, c)
 	close(c.gone)
 	if c.number == 0 || c.s.Node.Context().Err() != nil { // a node that has left holds no connection
 		return
 	}
 	go func() {
-		c.s.Node.Warn("record that a host has gone", c.s.Node.Record(func(ctx context.Context, tx *store.Tx) error { return c.recordEnd(ctx, tx, why) }))
+		c.s.Node.LogFailure("record that a host has gone", c.s.Node.WriteEventually(func(ctx context.Context, tx *store.Tx) error { return c.recordEnd(ctx, tx, why) }))
 	}()
 }

@@ -69,7 +69,7 @@ func (s *Service) logOffline(host protocol.ID, name, why string) {
 // recordEnd says nothing of a connection that another has replaced, or whose host may no longer connect.
 func (c *connection) recordEnd(ctx context.Context, tx *store.Tx, why error) error {
 	name, err := store.Column[string](tx.Row(ctx, `UPDATE hosts SET node_id = NULL, last_seen_at = $1
-		WHERE id = $2 AND connection = $3 AND node_id = $4 RETURNING name`, c.heard, c.host, c.number, c.s.Node.ID))
+		WHERE id = $2 AND connection = $3 AND node_id = $4 RETURNING name`, c.heardAt, c.host, c.number, c.s.Node.ID))
 	if errors.Is(err, store.ErrNotFound) {
 		return nil
 	}

@@ -17,12 +17,12 @@ import (
 	"bothy.example/terminal/reference/protocol/message"
 )
 
-// everything stands for the host's own row and all its sessions.
-var everything protocol.ID
+// wholeHost stands for the host's own row and all its sessions.
+var wholeHost protocol.ID
 
-// over stands in held for a session whose end the host has reported. It needs
+// endReported stands in held for a session whose end the host has reported. It needs
 // no more session.open, and no session.close, which would cut off its last output.
-const over = math.MaxInt64
+const endReported = math.MaxInt64
 
 // A connection is a control connection that has logged in. One goroutine
 // receives from the host, and another gives it orders.
@@ -38,17 +38,17 @@ type connection struct {
 	sending sync.Mutex
 	ready   message.Ready // as last sent
 
-	jwks  protocol.JWKS // as last sent
-	heard time.Time
+	jwks    protocol.JWKS // as last sent
+	heardAt time.Time
 
 	mu    sync.Mutex
 	dirty map[protocol.ID]bool
-	// held has the sessions that the host may hold, each with the last grant announced.
+	// held has the sessions that the host may hold, each with the last session grant announced.
 	held map[protocol.ID]int64
 }
 
 func newConnection(s *Service, socket *relay.Conn, login hosts.Login) *connection {
-	return &connection{s: s, socket: socket, host: login.Host.ID, key: login.Host.AuthKey, jwks: login.JWKS, heard: time.Now(),
+	return &connection{s: s, socket: socket, host: login.Host.ID, key: login.Host.AuthKey, jwks: login.JWKS, heardAt: time.Now(),
 		wake: make(chan struct{}, 1), gone: make(chan struct{}), dirty: map[protocol.ID]bool{}, held: map[protocol.ID]int64{}}
 }
 
@@ -58,8 +58,8 @@ func (c *connection) send(m message.Message) error {
 	return c.socket.Send(m)
 }
 
-// lookAt has a session's row read again, or everything.
-func (c *connection) lookAt(session protocol.ID) {
+// markDirty has a session's row read again, or all rows for wholeHost.
+func (c *connection) markDirty(session protocol.ID) {
 	c.mu.Lock()
 	c.dirty[session] = true
 	c.mu.Unlock()
@@ -71,7 +71,7 @@ func (c *connection) lookAt(session protocol.ID) {
 
 // run sends ready and what follows right after it (WSC-27), and serves the connection.
 func (c *connection) run(h *hosts.Host) error {
-	if err := c.declare(h); err != nil {
+	if err := c.sendReady(h); err != nil {
 		return err
 	}
 	if err := c.orderAll(c.s.Node.Context()); err != nil {
@@ -103,7 +103,7 @@ func (c *connection) orderDirty(ctx context.Context) error {
 	dirty := c.dirty
 	c.dirty = map[protocol.ID]bool{}
 	c.mu.Unlock()
-	if dirty[everything] {
+	if dirty[wholeHost] {
 		return c.followHost(ctx)
 	}
 	for id := range dirty {
@@ -123,14 +123,14 @@ func (c *connection) followHost(ctx context.Context) error {
 	if err := c.orderAll(ctx); err != nil {
 		return err
 	}
-	if err := c.current(h); err != nil {
+	if err := c.checkCurrent(h); err != nil {
 		return err
 	}
-	return c.declare(h)
+	return c.sendReady(h)
 }
 
-// current returns how to close c, if h has no more use for it.
-func (c *connection) current(h *hosts.Host) error {
+// checkCurrent returns how to close c, if h has no more use for it.
+func (c *connection) checkCurrent(h *hosts.Host) error {
 	if err := h.Dismissal(c.key); err != nil {
 		return err
 	}
@@ -141,7 +141,7 @@ func (c *connection) current(h *hosts.Host) error {
 }
 
 // WSC-11
-func (c *connection) declare(h *hosts.Host) error {
+func (c *connection) sendReady(h *hosts.Host) error {
 	ready := message.Ready{HostID: h.ID, State: string(h.State), LLMCredentials: h.LLM}
 	if ready == c.ready {
 		return nil
@@ -152,19 +152,19 @@ func (c *connection) declare(h *hosts.Host) error {
 
 func (c *connection) orderAll(ctx context.Context) error {
 	c.mu.Lock()
-	rest := maps.Clone(c.held)
+	notLive := maps.Clone(c.held)
 	c.mu.Unlock()
 	live, err := sessions.LiveOn(ctx, c.s.DB, c.host)
 	if err != nil {
 		return err
 	}
 	for _, r := range live {
-		delete(rest, r.ID)
+		delete(notLive, r.ID)
 		if err := c.order(r); err != nil {
 			return err
 		}
 	}
-	for id := range rest {
+	for id := range notLive {
 		if err := c.orderOne(ctx, id); err != nil {
 			return err
 		}
@@ -199,11 +199,11 @@ func (c *connection) order(r *sessions.Session) error {
 	return nil
 }
 
-func (c *connection) markOver(id protocol.ID) {
+func (c *connection) markEndReported(id protocol.ID) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if _, held := c.held[id]; held {
-		c.held[id] = over
+		c.held[id] = endReported
 	}
 }
 
@@ -214,10 +214,10 @@ func (c *connection) nextOrder(r *sessions.Session) message.Message {
 	switch announced, held := c.held[r.ID]; {
 	case r.State == api.SessionClosed && held: // LIF-19
 		delete(c.held, r.ID)
-		if announced != over {
+		if announced != endReported {
 			return message.SessionClose{SessionID: r.ID, CloseReason: r.Reason}
 		}
-	case r.State != api.SessionClosed && r.Grant != sessions.Void && r.Generation > announced && r.Connection == c.number: // WSC-19
+	case r.State != api.SessionClosed && r.SessionGrant != sessions.Void && r.Generation > announced && r.Connection == c.number: // WSC-19
 		c.held[r.ID] = r.Generation
 		return message.SessionOpen{SessionID: r.ID, DataPath: api.DataPath(r.ID), Profile: r.Profile, ExpiresAt: r.Deadline}
 	}

@@ -21,25 +21,25 @@ import (
 func (c *connection) receive() error {
 	t := c.s.Terminal
 	// WSC-17. The last heartbeat allowed is sent at the limit, and has to travel.
-	patience := t.HostHeartbeatInterval*time.Duration(t.HostHeartbeatMissLimit) + t.HostHeartbeatInterval/4
-	for deadline := time.Now().Add(patience); ; {
+	silenceLimit := t.HostHeartbeatInterval*time.Duration(t.HostHeartbeatMissLimit) + t.HostHeartbeatInterval/4
+	for deadline := time.Now().Add(silenceLimit); ; {
 		m, err := c.socket.Receive(message.Control, deadline, protocol.CloseHeartbeatTimeout)
 		if err != nil {
 			return err
 		}
-		c.heard = time.Now()
+		c.heardAt = time.Now()
 		if _, ok := m.(*message.Heartbeat); ok {
-			deadline = c.heard.Add(patience)
+			deadline = c.heardAt.Add(silenceLimit)
 		}
-		if err := c.answer(m, c.handle(m)); err != nil {
+		if err := c.answerError(m, c.handle(m)); err != nil {
 			return err
 		}
-		deadline = deadline.Add(time.Since(c.heard)) // our delay is not the host's
+		deadline = deadline.Add(time.Since(c.heardAt)) // our delay is not the host's
 	}
 }
 
-// answer keeps the connection after the errors that allow it (WSC-14).
-func (c *connection) answer(m message.Message, err error) error {
+// answerError keeps the connection after the errors that allow it (WSC-14).
+func (c *connection) answerError(m message.Message, err error) error {
 	if field, ok := errors.AsType[*protocol.FieldError](err); ok {
 		return c.send(message.Error{FailedOp: m.Op(), Code: message.CodeValidationFailed, Detail: field.Pointer})
 	}
@@ -87,12 +87,12 @@ func (c *connection) report(m *message.Report) error {
 	if err := c.s.Hosts.Charge(c.host); err != nil {
 		return err
 	}
-	return c.s.Node.Record(func(ctx context.Context, tx *store.Tx) error {
+	return c.s.Node.WriteEventually(func(ctx context.Context, tx *store.Tx) error {
 		h, err := hosts.Load(ctx, tx, c.host)
 		if err != nil {
 			return err
 		}
-		if err := c.current(h); err != nil {
+		if err := c.checkCurrent(h); err != nil {
 			return err
 		}
 		if m.IsServerHost != h.Report.IsServerHost || !reflect.DeepEqual(m.SessionUsers, h.Report.SessionUsers) {
@@ -122,7 +122,7 @@ func (c *connection) ended(m *message.SessionEnded) error {
 	case m.CloseReason.HasDetail() && !m.CloseDetail.Valid(), !m.CloseReason.HasDetail() && m.CloseDetail != "":
 		return invalid("/close_detail")
 	}
-	c.markOver(m.SessionID)
+	c.markEndReported(m.SessionID)
 	return c.step(m.SessionID, sessions.Event{Kind: sessions.Ended, Reason: m.CloseReason, Detail: m.CloseDetail}, m.ExitCode)
 }
 
@@ -131,7 +131,7 @@ func (c *connection) step(id protocol.ID, e sessions.Event, exitCode *int32) err
 	if r, err := c.load(c.s.Node.Context(), c.s.DB, id); errors.Is(err, store.ErrNotFound) || err == nil && !c.s.Sessions.Changes(r, e) {
 		return err
 	}
-	return c.s.Node.Record(func(ctx context.Context, tx *store.Tx) error {
+	return c.s.Node.WriteEventually(func(ctx context.Context, tx *store.Tx) error {
 		r, err := c.load(ctx, tx, id)
 		if err != nil {
 			return err

@@ -52,10 +52,10 @@ func roomForLogin(r *http.Request, q store.Querier) error {
 		tooMany = "too many logins wait for approval; try again in a few minutes"
 		count   = `SELECT COUNT(*) FROM approvals WHERE action = 'login' AND expires_at > $1`
 	)
-	if err := below(r.Context(), q, maxPendingPerAddress, tooMany, count+` AND address = $2 AND state = 'pending'`, store.Now(), httpx.ClientAddr(r)); err != nil {
+	if err := requireBelow(r.Context(), q, maxPendingPerAddress, tooMany, count+` AND address = $2 AND state = 'pending'`, store.Now(), httpx.ClientAddr(r)); err != nil {
 		return err
 	}
-	return below(r.Context(), q, maxPendingLogins, tooMany, count, store.Now())
+	return requireBelow(r.Context(), q, maxPendingLogins, tooMany, count, store.Now())
 }
 
 // waitForLogin gives the login once, and only to the key that asked for it (IDN-17).
@@ -134,7 +134,7 @@ func (s *Service) askForStepUp(w http.ResponseWriter, r *http.Request, c Caller)
 			c.DeviceID).Scan(&a.DeviceName); err != nil {
 			return orElse(err, errNoPasskey)
 		}
-		if err := below(ctx, tx, maxPendingStepUps, "too many of this device's requests wait for approval",
+		if err := requireBelow(ctx, tx, maxPendingStepUps, "too many of this device's requests wait for approval",
 			`SELECT COUNT(*) FROM approvals WHERE login_id = $1 AND state = 'pending' AND expires_at > $2`, c.LoginID, tx.Now); err != nil {
 			return err
 		}

@@ -54,9 +54,9 @@ func (s *Service) ForPeople(action string, h Handler) httpx.Handler {
 	})
 }
 
-// rescue is Authed with a limit for each login, so that a stolen device cannot
+// authedPerLogin is Authed with a limit for each login, so that a stolen device cannot
 // hold off its own revocation by using up its person's.
-func (s *Service) rescue(h Handler) httpx.Handler {
+func (s *Service) authedPerLogin(h Handler) httpx.Handler {
 	return s.authed(s.peopleOnly(h), func(c Caller) protocol.ID { return cmp.Or(c.LoginID, c.TokenID) })
 }
 

@@ -44,7 +44,7 @@ func checkDevice(name string, stepUpKey *protocol.JWK, jkt string) error {
 
 // admit makes a login, and returns it with its refresh token or cookie. It fills in e.
 func (s *Service) admit(ctx context.Context, tx *store.Tx, e *audit.Event, a admission) (c Caller, secret string, err error) {
-	if err := below(ctx, tx, maxLogins, "this person has too many logins; revoke some devices",
+	if err := requireBelow(ctx, tx, maxLogins, "this person has too many logins; revoke some devices",
 		`SELECT COUNT(*) FROM logins WHERE user_id = $1 AND ended_at IS NULL`, a.user); err != nil {
 		return c, "", err
 	}

@@ -43,8 +43,8 @@ func changeOne(ctx context.Context, tx *store.Tx, query string, args ...any) err
 	return err
 }
 
-// below refuses a change once the query, a count, has reached limit.
-func below(ctx context.Context, q store.Querier, limit int, detail, query string, args ...any) error {
+// requireBelow refuses a change once the query, a count, has reached limit.
+func requireBelow(ctx context.Context, q store.Querier, limit int, detail, query string, args ...any) error {
 	n, err := store.Column[int](q.Row(ctx, query, args...))
 	if err == nil && n >= limit {
 		return conflict(api.ReasonLimitReached, detail)

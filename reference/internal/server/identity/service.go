@@ -87,7 +87,7 @@ func (s *Service) Register(rt *httpx.Router) {
 		"GET /logins":               s.listLogins,
 		"POST /logins/{id}/revoke":  s.revokeLogin,
 	} {
-		rt.Handle(route, s.rescue(h))
+		rt.Handle(route, s.authedPerLogin(h))
 	}
 	for route, h := range map[string]Handler{ // each goes through OwnerChange
 		"POST /users":                           s.createUser,

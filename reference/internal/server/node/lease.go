@@ -39,7 +39,7 @@ func (n *Node) KeepLease(ctx context.Context, died func()) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-n.life.Done():
+		case <-n.ctx.Done():
 			return
 		case <-ticker.C:
 		}

@@ -37,7 +37,7 @@ type Node struct {
 	db      *store.DB
 	bus     *bus.Bus
 	log     *slog.Logger
-	life    context.Context
+	ctx     context.Context
 	stop    context.CancelFunc
 	joined  atomic.Bool
 	sockets relay.Sockets
@@ -49,14 +49,14 @@ type Node struct {
 // socket or KeepLease, and so never in a command that only changes rights.
 func New(cfg config.Config, db *store.DB, notes *bus.Bus, log *slog.Logger) *Node {
 	n := &Node{ID: protocol.NewID(), cfg: cfg, db: db, bus: notes, log: log, lobby: httpx.NewLobby(maxStrangers), sockets: relay.Sockets{Log: log}}
-	n.life, n.stop = context.WithCancel(context.Background())
+	n.ctx, n.stop = context.WithCancel(context.Background())
 	notes.Subscribe(bus.ProbeAnswered, n.onAnswer)
 	notes.Subscribe(bus.ProbeSilent, n.onAnswer)
 	return n
 }
 
 // Context ends when the node begins to shut down.
-func (n *Node) Context() context.Context { return n.life }
+func (n *Node) Context() context.Context { return n.ctx }
 
 // Leave closes every socket with 4013, runs last, and gives up the lease.
 func (n *Node) Leave(ctx context.Context, last func(context.Context, *store.Tx) error) {
@@ -101,35 +101,35 @@ func (n *Node) Dismiss(c *relay.Conn, err error) {
 	switch {
 	case err == nil || errors.Is(err, relay.ErrGone):
 		return
-	case n.life.Err() != nil:
+	case n.ctx.Err() != nil:
 		how = relay.Close{Code: protocol.CloseServerRestart}
 	case !ok:
-		n.Warn("serve a WebSocket", err)
+		n.LogFailure("serve a WebSocket", err)
 		how = relay.Close{Code: protocol.CloseInternalError}
 	}
 	c.Close(how, refusalLinger)
 }
 
-// Record writes down what has happened already and cannot be refused. It waits
+// WriteEventually writes down what has happened already and cannot be refused. It waits
 // for a database that is away, until the node shuts down.
-func (n *Node) Record(change func(context.Context, *store.Tx) error) error {
-	ctx := context.WithoutCancel(n.life)
+func (n *Node) WriteEventually(change func(context.Context, *store.Tx) error) error {
+	ctx := context.WithoutCancel(n.ctx)
 	for {
-		err := n.db.Write(n.life, func(tx *store.Tx) error { return change(ctx, tx) })
+		err := n.db.Write(n.ctx, func(tx *store.Tx) error { return change(ctx, tx) })
 		if !errors.Is(err, store.ErrUnavailable) {
 			return err
 		}
 		select {
-		case <-n.life.Done():
+		case <-n.ctx.Done():
 			return err
 		case <-time.After(retryDelay):
 		}
 	}
 }
 
-// Warn logs an error of work that nobody waits for, unless the node is shutting down.
-func (n *Node) Warn(doing string, err error) {
-	if err != nil && n.life.Err() == nil {
+// LogFailure logs an error of work that nobody waits for, unless the node is shutting down.
+func (n *Node) LogFailure(doing string, err error) {
+	if err != nil && n.ctx.Err() == nil {
 		n.log.Warn("could not "+doing, "error", err)
 	}
 }

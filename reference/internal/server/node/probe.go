@@ -48,7 +48,7 @@ func (n *Node) AnswerProbes(topic bus.Topic, find func(bus.Note) *relay.Conn) {
 			if c := find(question); c != nil && !c.Closing() && c.Probe(n.cfg.Terminal.HostDuplicateProbeTimeout) {
 				answer.Topic = bus.ProbeAnswered
 			}
-			n.Warn("answer a probe", n.bus.PublishNow(n.life, n.db, answer))
+			n.LogFailure("answer a probe", n.bus.PublishNow(n.ctx, n.db, answer))
 		}()
 	})
 }

@@ -35,13 +35,13 @@ const Brief = 500 * time.Millisecond
 // Conn is the server's end of a WebSocket. The goroutine that serves it reads
 // it; one at a time writes messages; any may call the other methods.
 type Conn struct {
-	ws       *websocket.Conn
-	closing  atomic.Bool
-	pinging  atomic.Bool
-	ponging  atomic.Bool
-	heard    atomic.Uint64          // counts messages, pings and pongs
-	lastPing atomic.Pointer[string] // the peer's, until it is answered
-	rest     func()                 // serves the socket once its handler has returned
+	ws           *websocket.Conn
+	closing      atomic.Bool
+	pinging      atomic.Bool
+	ponging      atomic.Bool
+	heard        atomic.Uint64          // counts messages, pings and pongs
+	lastPing     atomic.Pointer[string] // the peer's, until it is answered
+	afterHandler func()                 // serves the socket once its handler has returned
 
 	// Only the serving goroutine uses these.
 	identified   bool

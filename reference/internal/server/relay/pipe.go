@@ -134,7 +134,7 @@ func (p *Pipe) Conn(s Side) *Conn { return p.sides[s].conn.Load() }
 // Serve has side s, which was added, read from when its handler returns until
 // the Pipe is closed. An idle session so holds no request, and no stack that
 // TLS and the database have grown.
-func (p *Pipe) Serve(s Side) { p.Conn(s).rest = func() { p.serve(s) } }
+func (p *Pipe) Serve(s Side) { p.Conn(s).afterHandler = func() { p.serve(s) } }
 
 func (p *Pipe) serve(s Side) {
 	c := p.Conn(s)

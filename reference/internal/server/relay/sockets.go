@@ -55,25 +55,25 @@ func (s *Sockets) Serve(w http.ResponseWriter, r *http.Request, use func(*Conn))
 		return nil
 	}
 	defer func() {
-		if c.rest == nil {
+		if c.afterHandler == nil {
 			s.free(c)
 		} else {
-			go s.carryOn(c)
+			go s.runAfterHandler(c)
 		}
 	}()
 	use(c)
 	return nil
 }
 
-// carryOn lets a panic cost one socket, as it would in a handler.
-func (s *Sockets) carryOn(c *Conn) {
+// runAfterHandler lets a panic cost one socket, as it would in a handler.
+func (s *Sockets) runAfterHandler(c *Conn) {
 	defer s.free(c)
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.Log.Error("relaying failed", "panic", cause, "stack", string(debug.Stack()))
 		}
 	}()
-	c.rest()
+	c.afterHandler()
 }
 
 func (s *Sockets) free(c *Conn) {

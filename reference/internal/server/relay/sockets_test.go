@@ -17,7 +17,7 @@ func TestAPanicAfterTheHandlerCostsOneSocket(t *testing.T) {
 	var log testkit.Buffer
 	sockets := Sockets{Log: slog.New(slog.NewTextHandler(&log, nil))}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_ = sockets.Serve(w, r, func(c *Conn) { c.rest = func() { panic("a bug") } })
+		_ = sockets.Serve(w, r, func(c *Conn) { c.afterHandler = func() { panic("a bug") } })
 	}))
 	defer server.Close()
 	ws, _, err := websocket.DefaultDialer.Dial("ws"+strings.TrimPrefix(server.URL, "http"), nil)

@@ -24,8 +24,8 @@ type gauge struct {
 	since time.Time
 }
 
-// still does not count time during which the counter was excused from moving.
-func (g *gauge) still(value uint64, excused bool, now time.Time) time.Duration {
+// unchangedFor does not count time during which the counter was excused from moving.
+func (g *gauge) unchangedFor(value uint64, excused bool, now time.Time) time.Duration {
 	if excused || value != g.value {
 		g.value, g.since = value, now
 	}
@@ -61,13 +61,13 @@ func (p *Pipe) check(s Side, now time.Time) (Cause, bool) {
 	reads, writes := p.sides[s].reads.Load(), p.sides[s].writes.Load()
 	paused, blocked := reads%2 == 1, writes%2 == 1
 	if s == Host && p.draining.Load() {
-		return Drained, v.output.still(reads, paused, now) >= p.limits.Stall
+		return Drained, v.output.unchangedFor(reads, paused, now) >= p.limits.Stall
 	}
 	v.output.since = now
 	if blocked {
 		writes += c.acknowledged()
 	}
-	if v.taken.still(writes, !blocked, now) >= p.limits.Stall {
+	if v.taken.unchangedFor(writes, !blocked, now) >= p.limits.Stall {
 		return Slow, true
 	}
 	if now.Sub(v.pinged) >= p.limits.Ping-p.limits.tick() {
@@ -76,5 +76,5 @@ func (p *Pipe) check(s Side, now time.Time) (Cause, bool) {
 	}
 	// A pong cannot be heard from a side that we do not read, nor asked of one
 	// whose ping waits behind output.
-	return Silent, v.heard.still(c.heard.Load(), paused || blocked, now) >= p.limits.Silence
+	return Silent, v.heard.unchangedFor(c.heard.Load(), paused || blocked, now) >= p.limits.Silence
 }

@@ -77,7 +77,7 @@ func (s *Service) admitStream(r *http.Request, c *relay.Conn, event *audit.Event
 	return s.claim(s.Node.Context(), caller, event)
 }
 
-// claim takes the pending grant from the row, so it does not matter whether
+// claim takes the pending session grant from the row, so it does not matter whether
 // this node has heard of it (RLY-16).
 func (s *Service) claim(ctx context.Context, caller identity.Caller, event *audit.Event) (r *Session, err error) {
 	var claimed bool
@@ -136,20 +136,20 @@ func (s *Service) serveData(req *http.Request, c *relay.Conn, id protocol.ID) er
 		return err
 	case r.State == api.SessionClosed:
 		return sessionClosed(r.Reason)
-	case r.Grant == Void:
+	case r.SessionGrant == Void:
 		return noCounterpart
 	}
 	l := s.links.obtain(s, r)
-	l.confirms.Store(login.Host.Report.RequireLocalConfirm)
+	l.asksPerson.Store(login.Host.Report.RequireLocalConfirm)
 	if !l.serve(relay.Host, c) {
 		return noCounterpart
 	}
 	return nil
 }
 
-// record applies an event of a grant's connections.
+// record applies an event of a session grant's connections.
 func (s *Service) record(id protocol.ID, e Event) {
-	s.Node.Warn("record a change of a session", s.Node.Record(func(ctx context.Context, tx *store.Tx) error {
+	s.Node.LogFailure("record a change of a session", s.Node.WriteEventually(func(ctx context.Context, tx *store.Tx) error {
 		_, _, err := s.step(ctx, tx, id, e, audit.System)
 		return err
 	}))

@@ -38,14 +38,14 @@ func (l *link) uncounted() bool {
 	return counting || in+out > 0 || l.counting.Load() > 0
 }
 
-// settle records l's bytes, and then e if there is one.
-func (l *link) settle(ctx context.Context, tx *store.Tx, e Event) error {
+// flush records l's bytes, and then e if there is one.
+func (l *link) flush(ctx context.Context, tx *store.Tx, e Event) error {
 	r, err := Load(ctx, tx, l.id)
 	if err != nil {
 		return err
 	}
 	if l.count(tx, r) {
-		if err := l.s.saveCounts(ctx, tx, r); err != nil {
+		if err := l.s.updateCounts(ctx, tx, r); err != nil {
 			return err
 		}
 	}
@@ -55,9 +55,9 @@ func (l *link) settle(ctx context.Context, tx *store.Tx, e Event) error {
 	return err
 }
 
-// saveCounts corrects the audit of a session that was closed on another node,
+// updateCounts corrects the audit of a session that was closed on another node,
 // or before its last output.
-func (s *Service) saveCounts(ctx context.Context, tx *store.Tx, r *Session) error {
+func (s *Service) updateCounts(ctx context.Context, tx *store.Tx, r *Session) error {
 	_, err := tx.Exec(ctx, `UPDATE sessions SET bytes_in = $1, bytes_out = $2 WHERE id = $3`, r.BytesIn, r.BytesOut, r.ID)
 	if err != nil || r.State != api.SessionClosed {
 		return err

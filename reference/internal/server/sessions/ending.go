@@ -45,7 +45,7 @@ func (l *link) endingFor(e relay.End) ending {
 		end.device, end.event = sessionClosed(protocol.ReasonOpenFailed), Event{Kind: Refused, Detail: protocol.DetailPTYFailed}
 	case code == protocol.CloseInternalError: // there may be a PTY, which runs on
 		end.device = relay.Close{Code: code, Reason: "host_failed"}
-	case code == protocol.CloseHandshakeFailed && refusalDetail(e.Close) == protocol.DetailTokenInvalid && l.generation > 1 && !l.attaches:
+	case code == protocol.CloseHandshakeFailed && refusalDetail(e.Close) == protocol.DetailTokenInvalid && l.generation > 1 && !l.isAttach:
 		// RLY-20: this is a second open token, and the first has started the PTY.
 	case code == protocol.CloseTokenStale || code == protocol.CloseHandshakeFailed: // RLY-9
 		detail := refusalDetail(e.Close)

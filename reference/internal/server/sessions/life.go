@@ -13,23 +13,23 @@ import (
 	"bothy.example/terminal/reference/protocol/api"
 )
 
-// A Grant is how far the latest session grant has come.
-type Grant string
+// A SessionGrantState is how far the latest session grant has come.
+type SessionGrantState string
 
-// A grant is Pending until a stream claims it, and Void once its connections
+// A session grant is Pending until a stream claims it, and Void once its connections
 // have gone or must go.
 const (
-	Pending Grant = "pending"
-	Claimed Grant = "claimed"
-	Void    Grant = "void"
+	Pending SessionGrantState = "pending"
+	Claimed SessionGrantState = "claimed"
+	Void    SessionGrantState = "void"
 )
 
 // Life is a session's place in its lifecycle.
 type Life struct {
-	State      api.SessionState
-	Generation int64 // counts the session grants
-	Grant      Grant
-	Deadline   time.Time // of the opening; once closed, of the drain
+	State        api.SessionState
+	Generation   int64 // counts the session grants
+	SessionGrant SessionGrantState
+	Deadline     time.Time // of the opening; once closed, of the drain
 
 	OpenedAt, StartedAt, DetachedAt, ClosedAt time.Time
 	InputAt                                   time.Time // the last input before the device went
@@ -51,8 +51,8 @@ type Limits struct {
 // A Kind is a kind of Event.
 type Kind int
 
-// The kinds. Those from Claim to Idled concern the connections of one grant,
-// and are refused when a later grant has replaced it (RLY-16).
+// The kinds. Those from Claim to Idled concern the connections of one session grant,
+// and are refused when a later session grant has replaced it (RLY-16).
 const (
 	Claim      Kind = iota + 1 // a stream has identified
 	Confirming                 // both sides are there, and the host asks its person
@@ -61,7 +61,7 @@ const (
 	Refused                    // the handshake or the channel failed, with Detail
 	Idled                      // the stream has carried no input for Limits.Idle
 
-	Granted  // an attach was authorized
+	Reissued // an attach was authorized, with a new session grant
 	Started  // the host reports a PTY, or lists the session at its login
 	Unlisted // the host logged in without it
 	Ended    // the host reports its end, with Reason and Detail
@@ -80,7 +80,7 @@ type Event struct {
 
 // Opened returns the Life of a session whose open was just authorized.
 func Opened(now time.Time, limits Limits) Life {
-	return Life{State: api.SessionOpening, Generation: 1, Grant: Pending,
+	return Life{State: api.SessionOpening, Generation: 1, SessionGrant: Pending,
 		Deadline: now.Add(limits.Open), OpenedAt: now, InputAt: now}
 }
 
@@ -88,11 +88,11 @@ func Opened(now time.Time, limits Limits) Life {
 func (l Life) Step(e Event, now time.Time, limits Limits) (Life, bool) {
 	next := l
 	switch {
-	case e.Kind <= Idled && (e.Generation != l.Generation || l.Grant == Void): // RLY-16
+	case e.Kind <= Idled && (e.Generation != l.Generation || l.SessionGrant == Void): // RLY-16
 	case l.State == api.SessionClosed:
 		next.stepClosed(e, now)
 	case e.Kind <= Idled:
-		next.stepGrant(e, now, limits)
+		next.stepSessionGrant(e, now, limits)
 	default:
 		next.stepSession(e, now, limits)
 	}
@@ -102,22 +102,22 @@ func (l Life) Step(e Event, now time.Time, limits Limits) (Life, bool) {
 // stepClosed can only end the drain (LIF-10, RLY-15).
 func (l *Life) stepClosed(e Event, now time.Time) {
 	if e.Kind == Parted || e.Kind == Refused || e.Kind == Closed || e.Kind == Tick && !now.Before(l.Deadline) {
-		l.Grant = Void
+		l.SessionGrant = Void
 	}
 }
 
-func (l *Life) stepGrant(e Event, now time.Time, limits Limits) {
+func (l *Life) stepSessionGrant(e Event, now time.Time, limits Limits) {
 	switch {
-	case e.Kind == Claim && l.Grant == Pending && now.Before(l.Deadline):
-		l.Grant = Claimed
-	case e.Kind == Confirming && l.Grant == Claimed && l.State != api.SessionActive: // LIF-8
+	case e.Kind == Claim && l.SessionGrant == Pending && now.Before(l.Deadline):
+		l.SessionGrant = Claimed
+	case e.Kind == Confirming && l.SessionGrant == Claimed && l.State != api.SessionActive: // LIF-8
 		l.Deadline = now.Add(limits.Confirm)
-	case e.Kind == Attached && l.Grant == Claimed && l.State == api.SessionDetached: // LIF-9
+	case e.Kind == Attached && l.SessionGrant == Claimed && l.State == api.SessionDetached: // LIF-9
 		l.State, l.DetachedAt = api.SessionActive, time.Time{}
 	case e.Kind == Refused && (l.State == api.SessionOpening || e.Detail.Code() != protocol.CloseTokenStale): // RLY-9
 		l.close(now, protocol.ReasonOpenFailed, e.Detail)
 	case e.Kind == Parted || e.Kind == Refused:
-		claimed := l.Grant == Claimed
+		claimed := l.SessionGrant == Claimed
 		l.part(now)
 		l.Deadline = earliest(l.Deadline, now.Add(limits.Open))
 		if claimed && !e.InputAt.IsZero() {
@@ -130,19 +130,19 @@ func (l *Life) stepGrant(e Event, now time.Time, limits Limits) {
 
 func (l *Life) stepSession(e Event, now time.Time, limits Limits) {
 	switch opening := l.State == api.SessionOpening; {
-	case e.Kind == Granted: // LIF-11
+	case e.Kind == Reissued: // LIF-11
 		l.part(now)
-		l.Generation, l.Grant, l.Deadline = l.Generation+1, Pending, now.Add(limits.Open)
+		l.Generation, l.SessionGrant, l.Deadline = l.Generation+1, Pending, now.Add(limits.Open)
 	case e.Kind == Started && opening:
 		l.State, l.StartedAt = api.SessionActive, now
-		if l.Grant == Void {
+		if l.SessionGrant == Void {
 			l.part(now)
 		}
 	case e.Kind == Unlisted && !opening: // WSC-26
 		l.close(now, protocol.ReasonHostRestarted, "")
-	case e.Kind == Ended && e.Reason == protocol.ReasonProcessExited && l.Grant == Claimed: // RLY-15
+	case e.Kind == Ended && e.Reason == protocol.ReasonProcessExited && l.SessionGrant == Claimed: // RLY-15
 		l.close(now, e.Reason, "")
-		l.Grant, l.Deadline = Claimed, now.Add(limits.Drain)
+		l.SessionGrant, l.Deadline = Claimed, now.Add(limits.Drain)
 	case e.Kind == Ended || e.Kind == Closed:
 		l.close(now, e.Reason, e.Detail)
 	case e.Kind == Tick:
@@ -150,20 +150,20 @@ func (l *Life) stepSession(e Event, now time.Time, limits Limits) {
 	}
 }
 
-// part voids the grant. A session that is detached stays so since the same
+// part voids the session grant. A session that is detached stays so since the same
 // time, so attaches that come to nothing prolong neither grace nor window.
 func (l *Life) part(now time.Time) {
 	if l.State == api.SessionActive {
 		l.State, l.DetachedAt = api.SessionDetached, now
 	}
-	if l.Grant == Claimed { // for all that is known here, the stream carried input to the last
+	if l.SessionGrant == Claimed { // for all that is known here, the stream carried input to the last
 		l.InputAt = now
 	}
-	l.Grant = Void
+	l.SessionGrant = Void
 }
 
 func (l *Life) close(now time.Time, reason protocol.CloseReason, detail protocol.CloseDetail) {
-	l.State, l.Grant, l.ClosedAt, l.Reason, l.Detail = api.SessionClosed, Void, now, reason, detail
+	l.State, l.SessionGrant, l.ClosedAt, l.Reason, l.Detail = api.SessionClosed, Void, now, reason, detail
 }
 
 func (l *Life) tick(now time.Time, limits Limits) {
@@ -183,10 +183,10 @@ func (l *Life) tick(now time.Time, limits Limits) {
 }
 
 // StartDue returns until when an attach waits for session.started, or zero if
-// none can be on its way, since no stream has claimed a grant (LIF-22).
+// none can be on its way, since no stream has claimed a session grant (LIF-22).
 func (l Life) StartDue(now time.Time, limits Limits) time.Time {
 	sent := earliest(l.InputAt, now) // the latest time at which the device can have sent start
-	if l.Grant == Claimed {
+	if l.SessionGrant == Claimed {
 		sent = now
 	}
 	due := sent.Add(limits.Open / 8)
@@ -197,7 +197,7 @@ func (l Life) StartDue(now time.Time, limits Limits) time.Time {
 }
 
 // Live reports whether the session is not closed, or still drains.
-func (l Life) Live() bool { return l.State != api.SessionClosed || l.Grant != Void }
+func (l Life) Live() bool { return l.State != api.SessionClosed || l.SessionGrant != Void }
 
 // Due returns when a Tick will next change l, or zero if none will.
 func (l Life) Due(limits Limits) time.Time {
@@ -208,7 +208,7 @@ func (l Life) Due(limits Limits) time.Time {
 	return at
 }
 
-// next returns the limit that comes first. Without a reason, it voids the grant.
+// next returns the limit that comes first. Without a reason, it voids the session grant.
 func (l Life) next(limits Limits) (at time.Time, reason protocol.CloseReason) {
 	if l.State == api.SessionClosed {
 		return l.Deadline, ""
@@ -221,10 +221,10 @@ func (l Life) next(limits Limits) (at time.Time, reason protocol.CloseReason) {
 	}
 	detached := l.State == api.SessionDetached
 	consider(l.State == api.SessionOpening, l.Deadline, protocol.ReasonOpenFailed) // LIF-8
-	consider(l.Grant == Pending || l.Grant == Claimed && detached, l.Deadline, "")
+	consider(l.SessionGrant == Pending || l.SessionGrant == Claimed && detached, l.Deadline, "")
 	consider(detached, l.DetachedAt.Add(limits.Detach), protocol.ReasonDetachExpired) // LIF-16
-	// While a grant is out, only the node with the stream knows of input.
-	consider(detached && l.Grant == Void, l.InputAt.Add(limits.Idle), protocol.ReasonIdleTimeout) // LIF-15
+	// While a session grant is out, only the node with the stream knows of input.
+	consider(detached && l.SessionGrant == Void, l.InputAt.Add(limits.Idle), protocol.ReasonIdleTimeout) // LIF-15
 	return at, reason
 }
 

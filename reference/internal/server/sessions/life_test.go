@@ -20,7 +20,7 @@ var (
 		Idle: 30 * time.Minute, Detach: 15 * time.Minute, MaxDuration: 12 * time.Hour}
 	words = map[string]Event{
 		"claim": {Kind: Claim}, "confirming": {Kind: Confirming}, "attached": {Kind: Attached}, "parted": {Kind: Parted},
-		"idled": {Kind: Idled}, "granted": {Kind: Granted}, "started": {Kind: Started}, "unlisted": {Kind: Unlisted},
+		"idled": {Kind: Idled}, "granted": {Kind: Reissued}, "started": {Kind: Started}, "unlisted": {Kind: Unlisted},
 		"parted-idle": {Kind: Parted, InputAt: epoch},
 		"4101":        {Kind: Refused, Detail: protocol.DetailTokenExpired},
 		"4104":        {Kind: Refused, Detail: protocol.DetailTokenInvalid},
@@ -29,7 +29,7 @@ var (
 	}
 )
 
-// play runs a script of events and waits. "late-" marks an event of the grant before.
+// play runs a script of events and waits. "late-" marks an event of the session grant before.
 func play(script string) string {
 	now := epoch
 	l := Opened(now, testLimits)
@@ -44,7 +44,7 @@ func play(script string) string {
 		}
 		l, _ = l.Step(e, now, testLimits)
 	}
-	return strings.TrimSpace(fmt.Sprintln(l.State, l.Grant, l.Reason, l.Detail))
+	return strings.TrimSpace(fmt.Sprintln(l.State, l.SessionGrant, l.Reason, l.Detail))
 }
 
 func TestLife(t *testing.T) {
@@ -129,13 +129,13 @@ func TestAnyHistory(t *testing.T) {
 
 func checkStep(t *rapid.T, before, after Life) {
 	same := before
-	same.Grant = after.Grant
+	same.SessionGrant = after.SessionGrant
 	switch {
 	case before.State == api.SessionClosed && (after != same || !before.Live() && after.Live()):
 		t.Fatalf("closed is final, but %+v became %+v", before, after)
 	case after.State == api.SessionOpening && before.State != api.SessionOpening:
 		t.Fatalf("%+v is opening again", before)
-	case after.State == api.SessionActive && after.Grant == Void:
+	case after.State == api.SessionActive && after.SessionGrant == Void:
 		t.Fatalf("%+v is active without a grant", after)
 	}
 }

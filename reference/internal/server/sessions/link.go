@@ -21,32 +21,32 @@ const (
 	reasonWait = 2 * time.Second
 )
 
-// A link is the pair of connections of one grant, on this node. It lasts while
-// the session's row has that grant and has not voided it.
+// A link is the pair of connections of one session grant, on this node. It lasts while
+// the session's row has that session grant and has not voided it.
 type link struct {
 	s          *Service
 	id         protocol.ID
 	generation int64
-	attaches   bool      // to a session that has started
+	isAttach   bool      // to a session that has started
 	deadline   time.Time // of the opening
 	expires    time.Time // at max_session_duration
 	pipe       *relay.Pipe
 
-	version  atomic.Int64 // of a row that it has followed
-	confirms atomic.Bool  // the host asks its person
-	ending   atomic.Bool
-	counting atomic.Int32 // transactions that have taken bytes, and may yet put them back
+	version    atomic.Int64 // of a row that it has followed
+	asksPerson atomic.Bool  // the host asks its person
+	ending     atomic.Bool
+	counting   atomic.Int32 // transactions that have taken bytes, and may yet put them back
 
-	mu    sync.Mutex
-	timer *time.Timer
-	last  relay.Close   // what the row says that the device is to get
-	told  chan struct{} // closed when last is set
+	mu          sync.Mutex
+	timer       *time.Timer
+	rowClose    relay.Close   // what the row says that the device is to get
+	rowCloseSet chan struct{} // closed when rowClose is set
 }
 
 func newLink(s *Service, r *Session) *link {
 	t := s.Terminal
-	l := &link{s: s, id: r.ID, generation: r.Generation, attaches: r.State == api.SessionDetached,
-		deadline: r.Deadline, expires: r.OpenedAt.Add(s.limits.MaxDuration), told: make(chan struct{})}
+	l := &link{s: s, id: r.ID, generation: r.Generation, isAttach: r.State == api.SessionDetached,
+		deadline: r.Deadline, expires: r.OpenedAt.Add(s.limits.MaxDuration), rowCloseSet: make(chan struct{})}
 	l.pipe = relay.NewPipe(relay.Limits{Buffer: t.RelayBufferMaxBytes, Stall: t.RelayStallTimeout,
 		Ping: t.HostHeartbeatInterval, Silence: t.HostHeartbeatInterval * time.Duration(max(t.HostHeartbeatMissLimit, 2))}, l)
 	l.mu.Lock()
@@ -61,7 +61,7 @@ func (l *link) serve(side relay.Side, c *relay.Conn) bool {
 	if !ok {
 		return false
 	}
-	if joined && l.confirms.Load() {
+	if joined && l.asksPerson.Load() {
 		l.s.record(l.id, Event{Kind: Confirming, Generation: l.generation})
 	}
 	l.refresh() // a note that came before the link found nobody
@@ -76,41 +76,41 @@ func (l *link) joined() bool { return l.has(relay.Device) && l.has(relay.Host) }
 // refresh leaves a row that it cannot read to the next sweep.
 func (l *link) refresh() {
 	r, err := Load(l.s.Node.Context(), l.s.DB, l.id)
-	if l.s.Node.Warn("read a session", err); err == nil {
+	if l.s.Node.LogFailure("read a session", err); err == nil {
 		l.follow(r)
 	}
 }
 
 // follow makes the sockets agree with a row. Rows may come in any order, since
-// a grant that is replaced or void stays so.
+// a session grant that is replaced or void stays so.
 func (l *link) follow(r *Session) {
 	l.version.Store(r.Version)
 	closed := r.State == api.SessionClosed
 	switch {
 	case r.Generation < l.generation:
 	case r.Generation > l.generation: // RLY-10
-		l.tell(replaced)
+		l.setRowClose(replaced)
 		l.finish(ending{device: replaced, host: normal, linger: linger})
-	case r.Grant != Void && closed: // RLY-15
-		l.tell(sessionClosed(r.Reason))
+	case r.SessionGrant != Void && closed: // RLY-15
+		l.setRowClose(sessionClosed(r.Reason))
 		l.pipe.Drain()
-	case r.Grant != Void:
+	case r.SessionGrant != Void:
 	case !l.joined() && (r.Detail == protocol.DetailOpenTimeout || !closed && !time.Now().Before(l.deadline)):
 		l.endAlone()
 	case closed: // RLY-12
-		l.tell(sessionClosed(r.Reason))
+		l.setRowClose(sessionClosed(r.Reason))
 		l.finish(ending{device: sessionClosed(r.Reason), host: sessionClosed(r.Reason), linger: relay.Brief})
 	default:
 		l.finish(ending{device: noCounterpart, host: noCounterpart, linger: linger})
 	}
 }
 
-func (l *link) tell(last relay.Close) {
+func (l *link) setRowClose(how relay.Close) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.last.Code == 0 {
-		l.last = last
-		close(l.told)
+	if l.rowClose.Code == 0 {
+		l.rowClose = how
+		close(l.rowCloseSet)
 	}
 }
 
@@ -119,8 +119,8 @@ func (l *link) checkTime() {
 	wait := time.Until(l.pipe.LastInput().Add(l.s.limits.Idle))
 	switch joined := l.joined(); {
 	case !time.Now().Before(l.expires): // LIF-17
-		over := sessionClosed(protocol.ReasonMaxDuration)
-		l.finish(ending{device: over, host: over, linger: relay.Brief, event: Event{Kind: Closed, Reason: protocol.ReasonMaxDuration}})
+		expired := sessionClosed(protocol.ReasonMaxDuration)
+		l.finish(ending{device: expired, host: expired, linger: relay.Brief, event: Event{Kind: Closed, Reason: protocol.ReasonMaxDuration}})
 	case !joined && !time.Now().Before(l.deadline):
 		l.endAlone()
 	case !joined:
@@ -143,12 +143,12 @@ func (l *link) endAlone() {
 		side = "device"
 	}
 	l.finish(ending{device: noCounterpart, host: noCounterpart, linger: linger, event: Event{Kind: Parted},
-		counter: l.s.metrics.lone.WithLabelValues(side)})
+		counter: l.s.metrics.noCounterpart.WithLabelValues(side)})
 }
 
 // FirstFrame implements relay.Observer.
 func (l *link) FirstFrame() {
-	if l.attaches {
+	if l.isAttach {
 		l.s.record(l.id, Event{Kind: Attached, Generation: l.generation})
 	}
 }
@@ -162,8 +162,8 @@ func (l *link) Ended(e relay.End) {
 		l.endAlone() // a host keeps the same deadline, and its close can beat this node's timer
 		return
 	}
-	// A data connection names no grant, so one that goes before any device came
-	// may have been meant for an earlier grant. The right one can still come.
+	// A data connection names no session grant, so one that goes before any device came
+	// may have been meant for an earlier session grant. The right one can still come.
 	if !l.has(relay.Device) && end.event.Kind == Parted {
 		l.s.links.remove(l)
 		end.event, end.awaitReason = Event{}, false
@@ -191,22 +191,22 @@ func (l *link) finish(end ending) {
 	if end.event.Kind == 0 {
 		l.pipe.Close(end.device, end.host, end.linger)
 	}
-	go l.conclude(end)
+	go l.recordAndClose(end)
 }
 
-func (l *link) conclude(end ending) {
+func (l *link) recordAndClose(end ending) {
 	recorded := make(chan struct{})
 	go func() {
 		defer close(recorded)
-		l.record(l.stamp(end.event))
+		l.record(l.ownEvent(end.event))
 	}()
 	await(recorded, recordWait)
 	if end.awaitReason {
-		await(l.told, reasonWait)
+		await(l.rowCloseSet, reasonWait)
 	}
 	l.mu.Lock()
-	if end.device == noCounterpart && l.last.Code != 0 && l.joined() {
-		end.device = l.last
+	if end.device == noCounterpart && l.rowClose.Code != 0 && l.joined() {
+		end.device = l.rowClose
 	}
 	l.mu.Unlock()
 	l.pipe.Close(end.device, end.host, end.linger)
@@ -217,7 +217,7 @@ func (l *link) conclude(end ending) {
 	}
 }
 
-func (l *link) stamp(e Event) Event {
+func (l *link) ownEvent(e Event) Event {
 	if e.Generation = l.generation; l.has(relay.Device) {
 		e.InputAt = l.pipe.LastInput().Truncate(time.Microsecond)
 	}
@@ -226,7 +226,7 @@ func (l *link) stamp(e Event) Event {
 
 func (l *link) record(e Event) {
 	if e.Kind != 0 || l.uncounted() {
-		l.s.Node.Warn("record the end of a connection", l.s.Node.Record(func(ctx context.Context, tx *store.Tx) error { return l.settle(ctx, tx, e) }))
+		l.s.Node.LogFailure("record the end of a connection", l.s.Node.WriteEventually(func(ctx context.Context, tx *store.Tx) error { return l.flush(ctx, tx, e) }))
 	}
 }
 

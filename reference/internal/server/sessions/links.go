@@ -29,7 +29,7 @@ func (ls *links) all() []*link {
 	return slices.Collect(maps.Values(ls.bySession))
 }
 
-// obtain returns the link of r's grant, or of a later one.
+// obtain returns the link of r's session grant, or of a later one.
 func (ls *links) obtain(s *Service, r *Session) *link {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()

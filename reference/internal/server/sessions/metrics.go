@@ -7,7 +7,7 @@ import (
 
 // Labels hold codes only.
 type metrics struct {
-	grants, denials, closed, lone, faults *prometheus.CounterVec
+	sessionGrants, denials, closed, noCounterpart, faults *prometheus.CounterVec
 }
 
 func newMetrics(registry prometheus.Registerer, links *links) metrics {
@@ -24,10 +24,10 @@ func newMetrics(registry prometheus.Registerer, links *links) metrics {
 	bytes := counter("bothy_relay_bytes_total", "Ciphertext relayed, by sender.", "from")
 	links.fromDevices, links.fromHosts = bytes.WithLabelValues("device"), bytes.WithLabelValues("host")
 	return metrics{
-		grants:  counter("bothy_session_grants_total", "Session grants issued.", "action", "open", "attach"),
-		denials: counter("bothy_session_denials_total", "Opens and attaches refused, by reason or else by code.", "reason"),
-		closed:  counter("bothy_sessions_closed_total", "Sessions ended, by close_reason.", "reason"),
-		lone: counter("bothy_relay_no_counterpart_total",
+		sessionGrants: counter("bothy_session_grants_total", "Session grants issued.", "action", "open", "attach"),
+		denials:       counter("bothy_session_denials_total", "Opens and attaches refused, by reason or else by code.", "reason"),
+		closed:        counter("bothy_sessions_closed_total", "Sessions ended, by close_reason.", "reason"),
+		noCounterpart: counter("bothy_relay_no_counterpart_total",
 			"Connections still alone at the opening deadline. If both sides rise, the proxy sends the ends to different nodes.", "side", "device", "host"),
 		faults: counter("bothy_relay_faults_total", "Connections that the relay closed for a fault.", "fault", "malformed", "slow", "silent"),
 	}

@@ -119,7 +119,7 @@ func (o *opening) awaitStart(ctx context.Context) {
 // attachIfSilent serves a device whose network has dropped, and whose session
 // therefore still looks active (RLY-17).
 func (o *opening) attachIfSilent(ctx context.Context, refusal error) error {
-	if o.session.Grant != Claimed {
+	if o.session.SessionGrant != Claimed {
 		return refusal
 	}
 	lives, err := store.Column[bool](o.DB.Row(ctx, `SELECT `+node.Lives("$1"), o.session.Node))
@@ -151,7 +151,7 @@ func (o *opening) attach(ctx context.Context) error {
 			return err
 		}
 		o.event.Set("quick", !o.request.StepUp)
-		if _, err := o.Apply(ctx, tx, o.session, Event{Kind: Granted}, o.event.Actor); err != nil {
+		if _, err := o.Apply(ctx, tx, o.session, Event{Kind: Reissued}, o.event.Actor); err != nil {
 			return err
 		}
 		return o.Audit.Append(ctx, tx, o.event)
@@ -159,7 +159,7 @@ func (o *opening) attach(ctx context.Context) error {
 }
 
 // authorize gathers the facts and decides. It runs under the write lock, so
-// they hold until the grant is committed (AUZ-21).
+// they hold until the session grant is committed (AUZ-21).
 func (o *opening) authorize(ctx context.Context, tx *store.Tx) error {
 	if err := o.gather(ctx, tx); err != nil {
 		return err
@@ -218,7 +218,7 @@ func (o *opening) reply(w http.ResponseWriter, status int, err error) error {
 	if err != nil {
 		return err
 	}
-	o.metrics.grants.WithLabelValues(string(o.intent.Action)).Inc()
+	o.metrics.sessionGrants.WithLabelValues(string(o.intent.Action)).Inc()
 	return httpx.Reply(w, status, api.SessionGrant{
 		Session: o.view(o.session), SessionToken: text, SessionTokenExpiresAt: time.Unix(claims.Exp, 0), StreamPath: api.StreamPath(o.session.ID),
 		NoisePublicKey: o.host.NoiseKey, KeyFingerprint: o.host.Fingerprint(), KeyGeneration: o.host.KeyGeneration,

@@ -91,7 +91,7 @@ func (r reviewed) verdict() Event {
 	if reason := authz.Revoked(r.standing); reason != "" {
 		return Event{Kind: Closed, Reason: reason}
 	}
-	if r.Grant == Claimed && !r.nodeLives { // LIF-18
+	if r.SessionGrant == Claimed && !r.nodeLives { // LIF-18
 		return Event{Kind: Parted, Generation: r.Generation}
 	}
 	return Event{Kind: Tick}

@@ -19,7 +19,7 @@ type Session struct {
 	Workdir          *int
 	Life
 
-	// Of the latest grant:
+	// Of the latest session grant:
 	Origin     authz.Origin
 	Connection int64       // the host's control connection that is to announce it
 	Node       protocol.ID // has the stream that claimed it
@@ -40,7 +40,7 @@ const (
 var upsertSession = store.Upsert("sessions", columns+", due_at")
 
 func (r *Session) fields() []any {
-	return []any{&r.ID, &r.Host, &r.Person, &r.SessionUser, &r.Profile, &r.Workdir, &r.State, &r.Generation, &r.Grant, &r.Deadline,
+	return []any{&r.ID, &r.Host, &r.Person, &r.SessionUser, &r.Profile, &r.Workdir, &r.State, &r.Generation, &r.SessionGrant, &r.Deadline,
 		&r.OpenedAt, &r.StartedAt, &r.DetachedAt, &r.ClosedAt, &r.InputAt, &r.Reason, &r.Detail,
 		&r.Origin.Device, &r.Origin.Login, &r.Connection, &r.Node, &r.ExitCode, &r.BytesIn, &r.BytesOut, &r.Version}
 }

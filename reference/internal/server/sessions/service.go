@@ -39,18 +39,18 @@ type Deps struct {
 // Service serves the routes and channels of sessions, and ends them.
 type Service struct {
 	Deps
-	limits  Limits
-	links   links
-	alarm   *alarm
-	sweepc  chan struct{}
-	metrics metrics
+	limits   Limits
+	links    links
+	alarm    *alarm
+	sweepNow chan struct{}
+	metrics  metrics
 }
 
 // New adds the routes to router.
 func New(d Deps, router *httpx.Router, metrics prometheus.Registerer) *Service {
 	t := d.Terminal
 	s := &Service{
-		Deps: d, alarm: newAlarm(), sweepc: make(chan struct{}, 1),
+		Deps: d, alarm: newAlarm(), sweepNow: make(chan struct{}, 1),
 		limits: Limits{Open: t.OpenTimeout, Confirm: max(confirmLimit, t.OpenTimeout), Drain: drainStalls * t.RelayStallTimeout,
 			Idle: t.IdleTimeout + t.IdleGrace, Detach: t.DetachGrace, MaxDuration: t.MaxSessionDuration},
 	}

@@ -21,10 +21,10 @@ func (s *Service) Run(ctx context.Context) {
 	for full := true; ; {
 		s.alarm.clear()
 		started := time.Now()
-		if err := s.keepTime(ctx, full, reviewed, started); err == nil {
+		if err := s.enforceLimits(ctx, full, reviewed, started); err == nil {
 			reviewed = started
 		} else if ctx.Err() == nil {
-			s.Node.Warn("sweep the sessions", err)
+			s.Node.LogFailure("sweep the sessions", err)
 		}
 		select {
 		case <-ctx.Done():
@@ -33,7 +33,7 @@ func (s *Service) Run(ctx context.Context) {
 			full = false
 		case <-ticker.C:
 			full = true
-		case <-s.sweepc:
+		case <-s.sweepNow:
 			full = true
 		}
 	}
@@ -42,12 +42,12 @@ func (s *Service) Run(ctx context.Context) {
 // SweepSoon asks for a sweep out of turn.
 func (s *Service) SweepSoon() {
 	select {
-	case s.sweepc <- struct{}{}:
+	case s.sweepNow <- struct{}{}:
 	default:
 	}
 }
 
-func (s *Service) keepTime(ctx context.Context, full bool, reviewed, now time.Time) error {
+func (s *Service) enforceLimits(ctx context.Context, full bool, reviewed, now time.Time) error {
 	expiry, _, err := s.nextDue(ctx, reviewed)
 	switch {
 	case err != nil:
@@ -110,14 +110,14 @@ func (s *Service) sweep(ctx context.Context) error {
 			l.refresh()
 		}
 	}
-	if err := inBatches(ctx, s.DB, due, func(tx *store.Tx, id protocol.ID) error { return s.judge(ctx, tx, id) }); err != nil {
+	if err := inBatches(ctx, s.DB, due, func(tx *store.Tx, id protocol.ID) error { return s.reviewOne(ctx, tx, id) }); err != nil {
 		return err
 	}
 	busy := slices.DeleteFunc(here, func(l *link) bool { return !l.uncounted() || l.ending.Load() })
-	return inBatches(ctx, s.DB, busy, func(tx *store.Tx, l *link) error { return l.settle(ctx, tx, Event{}) })
+	return inBatches(ctx, s.DB, busy, func(tx *store.Tx, l *link) error { return l.flush(ctx, tx, Event{}) })
 }
 
-func (s *Service) judge(ctx context.Context, tx *store.Tx, id protocol.ID) error {
+func (s *Service) reviewOne(ctx context.Context, tx *store.Tx, id protocol.ID) error {
 	found, err := review(ctx, tx, tx.Now, ` AND id = $2`, id)
 	if err == nil && len(found) == 1 {
 		_, err = s.Apply(ctx, tx, found[0].Session, found[0].verdict(), audit.System)
@@ -146,7 +146,7 @@ func inBatches[T any](ctx context.Context, db *store.DB, items []T, change func(
 // Detach records that this node's streams have gone, in one transaction (RLY-13).
 func (s *Service) Detach(ctx context.Context, tx *store.Tx) error {
 	for _, l := range s.links.all() {
-		if err := l.settle(ctx, tx, l.stamp(Event{Kind: Parted})); err != nil {
+		if err := l.flush(ctx, tx, l.ownEvent(Event{Kind: Parted})); err != nil {
 			return err
 		}
 	}

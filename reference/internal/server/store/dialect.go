@@ -22,11 +22,11 @@ import (
 
 // A dialect is all that differs between the two databases.
 type dialect struct {
-	name      goose.Dialect
-	lock      string // takes the write lock, unless BEGIN does
-	patience  string // lets one transaction pause for long
-	oneWriter bool
-	lockFile  string // is held while migrating, where the database has no lock for that
+	name        goose.Dialect
+	lock        string // takes the write lock, unless BEGIN does
+	noIdleLimit string // lets one transaction pause for long
+	oneWriter   bool
+	lockFile    string // is held while migrating, where the database has no lock for that
 }
 
 func connectSQLite(o Options) (*DB, error) {

@@ -33,9 +33,9 @@ func connectPostgres(o Options) (*DB, error) {
 	// A node that dies inside Write must not keep the lock, and each statement must see what the lock's last holder committed.
 	writer := open(fmt.Sprintf(`SET idle_in_transaction_session_timeout = %d; SET default_transaction_isolation = 'read committed'`, timeout.Milliseconds()))
 	return &DB{pool: open(`SET synchronous_commit = off`), writer: writer, dialect: dialect{
-		name:     goose.DialectPostgres,
-		lock:     `SELECT pg_advisory_xact_lock(7093013773953754161)`,
-		patience: `SET LOCAL idle_in_transaction_session_timeout = 0`,
+		name:        goose.DialectPostgres,
+		lock:        `SELECT pg_advisory_xact_lock(7093013773953754161)`,
+		noIdleLimit: `SET LOCAL idle_in_transaction_session_timeout = 0`,
 	}}, nil
 }
 

@@ -30,8 +30,8 @@ func (db *DB) Write(ctx context.Context, change func(*Tx) error) error {
 // WriteLong is Write for an operator's command that goes through every row.
 func (db *DB) WriteLong(ctx context.Context, change func(*Tx) error) error {
 	return db.write(ctx, 24*time.Hour, func(tx *Tx) error {
-		if db.dialect.patience != "" {
-			if _, err := tx.Exec(ctx, db.dialect.patience); err != nil {
+		if db.dialect.noIdleLimit != "" {
+			if _, err := tx.Exec(ctx, db.dialect.noIdleLimit); err != nil {
 				return err
 			}
 		}
