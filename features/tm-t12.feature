@@ -7,7 +7,7 @@ Feature: Only the device that just left may attach without a step-up
     And the device detaches
     When another device of owner attaches without a step-up
     Then the answer is 401 step_up_required
-    And the session has had no new grant
+    And the session has had no new session grant
     When owner attaches without a step-up
     Then the same shell answers
 
@@ -19,7 +19,7 @@ Feature: Only the device that just left may attach without a step-up
     When the session has been detached for 1 second
     And owner attaches without a step-up
     Then the answer is 401 step_up_required
-    And the session has had no new grant
+    And the session has had no new session grant
     When owner attaches
     Then the same shell answers
 
@@ -29,7 +29,7 @@ Feature: Only the device that just left may attach without a step-up
     And the console of owner has taken the session over, and left it
     When the console attaches without a passkey
     Then the answer is 401 step_up_required with passkey_required
-    And the session has had no new grant
+    And the session has had no new session grant
     When the console attaches with a passkey
     Then the request succeeds
 

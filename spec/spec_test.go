@@ -17,7 +17,7 @@ func ExampleLookup() {
 	fmt.Println(r.Text)
 	// Output:
 	// 03-channel.md [device] base
-	// The payload of message 1 MUST be the ASCII bytes of the grant's `session_token`, unchanged.
+	// The payload of message 1 MUST be the ASCII bytes of the session grant's `session_token`, unchanged.
 }
 
 func TestEmbeddedChaptersParse(t *testing.T) {

@@ -43,7 +43,7 @@ func reattachSteps(sc stepper, w *world) {
 		}
 		o.answer = consoleAttach()
 	})
-	sc.Step(`^the session has had no new grant$`, func() {
+	sc.Step(`^the session has had no new session grant$`, func() {
 		o.await(api.SessionDetached)
 		if rows := o.audited("terminal.attach", api.AuditAllowed); len(rows) != grants {
 			w.T.Fatalf("the audit has %+v", rows)
