@@ -8,7 +8,6 @@ export interface Directory {
   groups: Group[];
   /** The name of any of them, or else the end of the ID, as the command line shows it. */
   name(id?: string): string;
-  names: Map<string, string>;
 }
 
 const byName = (a: Named, b: Named) => a.name.localeCompare(b.name, undefined, { numeric: true });
@@ -24,7 +23,6 @@ export async function loadDirectory(): Promise<Directory> {
     hosts: hosts.sort(byName),
     users: users.sort(byName),
     groups: groups.sort(byName),
-    names,
     name: (id = "") => names.get(id) ?? (id && `…${id.slice(-8)}`),
   };
 }
