@@ -23,9 +23,10 @@ type lifecycleStep struct {
 }
 
 var outages = map[string]func(*testing.T, []lifecycleStep){
-	"without-live-sessions":         hostIsToldToClose,    // WSC-27
-	"without-late-start":            hostIsToldToClose,    // WSC-32
-	"without-live-sessions-restart": serverSeesTheRestart, // WSC-26
+	"without-live-sessions":         hostIsToldToClose,           // WSC-27
+	"without-late-start":            hostIsToldToClose,           // WSC-32
+	"without-live-sessions-restart": serverSeesTheRestart,        // WSC-26
+	"without-second-open":           secondOpenTokenHarmsNothing, // RLY-20
 	"without-host-timer": func(t *testing.T, steps []lifecycleStep) { // LIF-14
 		s := replay(steps).session
 		if _, effects := s.step(event{Kind: "Tick", Reason: protocol.ReasonDetachExpired}); !effects.EndPTY {
@@ -59,7 +60,7 @@ type replayed struct {
 
 func replay(steps []lifecycleStep) replayed {
 	opened := sessions.Opened(epoch, sessions.Limits{})
-	r := replayed{row: row{opened.State, opened.Generation, opened.Grant, ""}, session: hostSessionOf(lifecycle.State{})}
+	r := replayed{row: row{opened.State, opened.Generation, opened.SessionGrant, ""}, session: hostSessionOf(lifecycle.State{})}
 	for _, s := range steps {
 		r.effects = lifecycle.Effects{}
 		if s.Server != "" {

@@ -9,7 +9,6 @@ import (
 
 	"bothy.example/terminal/reference/internal/server/audit"
 	"bothy.example/terminal/reference/internal/server/hosts"
-	"bothy.example/terminal/reference/internal/server/node"
 	"bothy.example/terminal/reference/internal/server/relay"
 	"bothy.example/terminal/reference/internal/server/sessions"
 	"bothy.example/terminal/reference/internal/server/store"
@@ -20,27 +19,27 @@ import (
 
 // receive serves the host's messages, and returns why the connection has ended.
 func (c *connection) receive() error {
-	t := c.s.Config.Terminal
+	t := c.s.Terminal
 	// WSC-17. The last heartbeat allowed is sent at the limit, and has to travel.
-	patience := t.HostHeartbeatInterval*time.Duration(t.HostHeartbeatMissLimit) + t.HostHeartbeatInterval/4
-	for deadline := time.Now().Add(patience); ; {
-		m, err := node.Receive(c.socket, message.Control, deadline, protocol.CloseHeartbeatTimeout)
+	silenceLimit := t.HostHeartbeatInterval*time.Duration(t.HostHeartbeatMissLimit) + t.HostHeartbeatInterval/4
+	for deadline := time.Now().Add(silenceLimit); ; {
+		m, err := c.socket.Receive(message.Control, deadline, protocol.CloseHeartbeatTimeout)
 		if err != nil {
 			return err
 		}
-		c.heard = time.Now()
+		c.heardAt = time.Now()
 		if _, ok := m.(*message.Heartbeat); ok {
-			deadline = c.heard.Add(patience)
+			deadline = c.heardAt.Add(silenceLimit)
 		}
-		if err := c.answer(m, c.handle(m)); err != nil {
+		if err := c.answerError(m, c.handle(m)); err != nil {
 			return err
 		}
-		deadline = deadline.Add(time.Since(c.heard)) // our delay is not the host's
+		deadline = deadline.Add(time.Since(c.heardAt)) // our delay is not the host's
 	}
 }
 
-// answer keeps the connection after the errors that allow it (WSC-14).
-func (c *connection) answer(m message.Message, err error) error {
+// answerError keeps the connection after the errors that allow it (WSC-14).
+func (c *connection) answerError(m message.Message, err error) error {
 	if field, ok := errors.AsType[*protocol.FieldError](err); ok {
 		return c.send(message.Error{FailedOp: m.Op(), Code: message.CodeValidationFailed, Detail: field.Pointer})
 	}
@@ -85,15 +84,15 @@ func (c *connection) report(m *message.Report) error {
 	if err := m.Validate(); err != nil {
 		return err
 	}
-	if err := c.s.hosts.Charge(c.host); err != nil {
+	if err := c.s.Hosts.Charge(c.host); err != nil {
 		return err
 	}
-	return c.s.Record(func(ctx context.Context, tx *store.Tx) error {
+	return c.s.Node.WriteEventually(func(ctx context.Context, tx *store.Tx) error {
 		h, err := hosts.Load(ctx, tx, c.host)
 		if err != nil {
 			return err
 		}
-		if err := c.current(h); err != nil {
+		if err := c.checkCurrent(h); err != nil {
 			return err
 		}
 		if m.IsServerHost != h.Report.IsServerHost || !reflect.DeepEqual(m.SessionUsers, h.Report.SessionUsers) {
@@ -109,7 +108,7 @@ func (c *connection) started(id protocol.ID) error {
 	if err := c.step(id, sessions.Event{Kind: sessions.Started}, nil); err != nil {
 		return err
 	}
-	r, err := c.load(c.s.Context(), c.s.DB, id)
+	r, err := c.load(c.s.Node.Context(), c.s.DB, id)
 	if err != nil || r.State != api.SessionClosed {
 		return err
 	}
@@ -123,22 +122,22 @@ func (c *connection) ended(m *message.SessionEnded) error {
 	case m.CloseReason.HasDetail() && !m.CloseDetail.Valid(), !m.CloseReason.HasDetail() && m.CloseDetail != "":
 		return invalid("/close_detail")
 	}
-	c.markOver(m.SessionID)
+	c.markEndReported(m.SessionID)
 	return c.step(m.SessionID, sessions.Event{Kind: sessions.Ended, Reason: m.CloseReason, Detail: m.CloseDetail}, m.ExitCode)
 }
 
 func (c *connection) step(id protocol.ID, e sessions.Event, exitCode *int32) error {
 	// What changes nothing must not take the write lock.
-	if r, err := c.load(c.s.Context(), c.s.DB, id); errors.Is(err, store.ErrNotFound) || err == nil && !c.s.sessions.Changes(r, e) {
+	if r, err := c.load(c.s.Node.Context(), c.s.DB, id); errors.Is(err, store.ErrNotFound) || err == nil && !c.s.Sessions.Changes(r, e) {
 		return err
 	}
-	return c.s.Record(func(ctx context.Context, tx *store.Tx) error {
+	return c.s.Node.WriteEventually(func(ctx context.Context, tx *store.Tx) error {
 		r, err := c.load(ctx, tx, id)
 		if err != nil {
 			return err
 		}
 		r.ExitCode = exitCode // saved only if the session was not closed
-		_, err = c.s.sessions.Apply(ctx, tx, r, e, audit.Host(c.host))
+		_, err = c.s.Sessions.Apply(ctx, tx, r, e, audit.Host(c.host))
 		return err
 	})
 }

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"strings"
 
+	"bothy.example/terminal/reference/internal/server/audit"
+	"bothy.example/terminal/reference/internal/server/authz"
 	"bothy.example/terminal/reference/internal/server/httpx"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
@@ -32,9 +34,29 @@ func (s *Service) Authed(h Handler) httpx.Handler {
 	return s.authed(h, func(c Caller) protocol.ID { return c.Actor().ID })
 }
 
-// rescue is Authed with a limit for each login, so that a stolen device cannot
+// ForPeople guards a route. An agent or app is refused before anything else is
+// looked at, and the denial is recorded under action (AUZ-1, AUZ-2).
+func (s *Service) ForPeople(action string, h Handler) httpx.Handler {
+	return s.Authed(func(w http.ResponseWriter, r *http.Request, c Caller) error {
+		if c.Person() {
+			return h(w, r, c)
+		}
+		event := audit.Event{Action: action, Actor: c.Actor()}
+		switch id, _ := httpx.PathID(r, "id"); {
+		case strings.Contains(r.Pattern, "/hosts/{id}"):
+			event.Host = id
+		case strings.Contains(r.Pattern, "/sessions/{id}"):
+			event.Session = id
+		default:
+			event.Target = id
+		}
+		return s.audit.Refused(r.Context(), event, authz.SubjectKind.Problem())
+	})
+}
+
+// authedPerLogin is Authed with a limit for each login, so that a stolen device cannot
 // hold off its own revocation by using up its person's.
-func (s *Service) rescue(h Handler) httpx.Handler {
+func (s *Service) authedPerLogin(h Handler) httpx.Handler {
 	return s.authed(s.peopleOnly(h), func(c Caller) protocol.ID { return cmp.Or(c.LoginID, c.TokenID) })
 }
 

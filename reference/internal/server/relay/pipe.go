@@ -134,7 +134,7 @@ func (p *Pipe) Conn(s Side) *Conn { return p.sides[s].conn.Load() }
 // Serve has side s, which was added, read from when its handler returns until
 // the Pipe is closed. An idle session so holds no request, and no stack that
 // TLS and the database have grown.
-func (p *Pipe) Serve(s Side) { p.Conn(s).rest = func() { p.serve(s) } }
+func (p *Pipe) Serve(s Side) { p.Conn(s).afterHandler = func() { p.serve(s) } }
 
 func (p *Pipe) serve(s Side) {
 	c := p.Conn(s)
@@ -148,7 +148,7 @@ func (p *Pipe) serve(s Side) {
 }
 
 func endOf(s Side, err error) End {
-	if errors.Is(err, ErrMalformed) {
+	if errors.Is(err, errMalformed) {
 		return End{Side: s, Cause: Malformed}
 	}
 	if c, ok := errors.AsType[*websocket.CloseError](err); ok && c.Code != websocket.CloseAbnormalClosure {
@@ -165,7 +165,7 @@ func (p *Pipe) pass(s Side, firstFrame bool) error {
 		return err
 	}
 	if kind != websocket.BinaryMessage { // WSC-4
-		return ErrMalformed
+		return errMalformed
 	}
 	c.heard.Add(1)
 	buf := buffers.Get().(*buffer)
@@ -205,7 +205,7 @@ func readInto(buf []byte, r io.Reader) ([]byte, error) {
 			return nil, err
 		}
 	}
-	return nil, ErrMalformed
+	return nil, errMalformed
 }
 
 // enqueue keeps msg for a side that has not come, if there is room.

@@ -9,6 +9,7 @@ import (
 
 	"bothy.example/terminal/reference/internal/server/audit"
 	"bothy.example/terminal/reference/internal/server/authz"
+	"bothy.example/terminal/reference/internal/server/bus"
 	"bothy.example/terminal/reference/internal/server/hosts"
 	"bothy.example/terminal/reference/internal/server/httpx"
 	"bothy.example/terminal/reference/internal/server/identity"
@@ -93,6 +94,7 @@ func (s *Service) attach(w http.ResponseWriter, r *http.Request, c identity.Call
 	}
 	ctx := r.Context()
 	o.event.Session = o.intent.Target
+	o.awaitStart(ctx)
 	err = o.attach(ctx)
 	if p, ok := errors.AsType[*api.Problem](err); ok && p.Code == api.CodeStepUpRequired && o.request.Resumes() && o.session.State == api.SessionActive {
 		err = o.attachIfSilent(ctx, err)
@@ -100,15 +102,29 @@ func (s *Service) attach(w http.ResponseWriter, r *http.Request, c identity.Call
 	return o.reply(w, http.StatusOK, s.Audit.Refused(ctx, o.event, err))
 }
 
+// startPoll is how often a waiting attach reads its row, which any node may change.
+const startPoll = 25 * time.Millisecond
+
+// awaitStart lets a session.started that may be on its way arrive, so that the
+// token says attach if there is a PTY (LIF-22). It leaves errors to attach.
+func (o *opening) awaitStart(ctx context.Context) {
+	for now := time.Now(); ; time.Sleep(startPoll) {
+		r, err := Load(ctx, o.DB, o.intent.Target)
+		if err != nil || r.Person != o.caller.UserID || !time.Now().Before(r.StartDue(now, o.limits)) {
+			return
+		}
+	}
+}
+
 // attachIfSilent serves a device whose network has dropped, and whose session
 // therefore still looks active (RLY-17).
 func (o *opening) attachIfSilent(ctx context.Context, refusal error) error {
-	if o.session.Grant != Claimed {
+	if o.session.SessionGrant != Claimed {
 		return refusal
 	}
 	lives, err := store.Column[bool](o.DB.Row(ctx, `SELECT `+node.Lives("$1"), o.session.Node))
 	if lives {
-		lives, err = o.Probe(ctx, store.Note{Kind: probeStream, Node: o.session.Node, Session: o.session.ID})
+		lives, err = o.Node.Probe(ctx, bus.Note{Topic: bus.ProbeStream, Node: o.session.Node, Session: o.session.ID})
 	}
 	if err != nil || lives {
 		return cmp.Or(err, refusal)
@@ -125,7 +141,7 @@ func (o *opening) attachIfSilent(ctx context.Context, refusal error) error {
 func (o *opening) attach(ctx context.Context) error {
 	return o.DB.Write(ctx, func(tx *store.Tx) (err error) {
 		if o.session, err = Load(ctx, tx, o.intent.Target); err != nil {
-			return node.NotFound(err)
+			return httpx.OrNotFound(err)
 		}
 		// A limit that has passed counts, even if no sweep has seen it yet.
 		now, _ := o.session.Step(Event{Kind: Tick}, tx.Now, o.limits)
@@ -135,7 +151,7 @@ func (o *opening) attach(ctx context.Context) error {
 			return err
 		}
 		o.event.Set("quick", !o.request.StepUp)
-		if _, err := o.Apply(ctx, tx, o.session, Event{Kind: Granted}, o.event.Actor); err != nil {
+		if _, err := o.Apply(ctx, tx, o.session, Event{Kind: Reissued}, o.event.Actor); err != nil {
 			return err
 		}
 		return o.Audit.Append(ctx, tx, o.event)
@@ -143,12 +159,12 @@ func (o *opening) attach(ctx context.Context) error {
 }
 
 // authorize gathers the facts and decides. It runs under the write lock, so
-// they hold until the grant is committed (AUZ-21).
+// they hold until the session grant is committed (AUZ-21).
 func (o *opening) authorize(ctx context.Context, tx *store.Tx) error {
 	if err := o.gather(ctx, tx); err != nil {
 		return err
 	}
-	t := o.Config.Terminal
+	t := o.Terminal
 	switch rule := authz.Authorize(o.request, tx.Now, authz.Limits{
 		SessionsPerPerson: t.MaxSessionsPerPerson, SessionsPerHost: t.MaxSessionsPerHost, QuickReattach: t.QuickReattachWindow,
 	}); rule {
@@ -176,7 +192,7 @@ func (o *opening) gather(ctx context.Context, tx *store.Tx) (err error) {
 		return err
 	}
 	if o.host, err = hosts.Load(ctx, tx, o.session.Host); err != nil {
-		return node.NotFound(err)
+		return httpx.OrNotFound(err)
 	}
 	if q.Person, err = hosts.Standing(ctx, tx, o.host.ID, c.UserID, c.Owner, tx.Now); err != nil {
 		return err
@@ -202,7 +218,7 @@ func (o *opening) reply(w http.ResponseWriter, status int, err error) error {
 	if err != nil {
 		return err
 	}
-	o.metrics.grants.WithLabelValues(string(o.intent.Action)).Inc()
+	o.metrics.sessionGrants.WithLabelValues(string(o.intent.Action)).Inc()
 	return httpx.Reply(w, status, api.SessionGrant{
 		Session: o.view(o.session), SessionToken: text, SessionTokenExpiresAt: time.Unix(claims.Exp, 0), StreamPath: api.StreamPath(o.session.ID),
 		NoisePublicKey: o.host.NoiseKey, KeyFingerprint: o.host.Fingerprint(), KeyGeneration: o.host.KeyGeneration,
@@ -218,7 +234,7 @@ func (o *opening) claims(now time.Time) token.Claims {
 	}
 	return token.Claims{
 		Iss: o.Keys.Instance, Aud: o.host.ID, Sub: o.caller.UserID, Dev: o.caller.DeviceID, Sid: o.session.ID, Jti: protocol.NewID(),
-		Iat: now.Unix(), Exp: now.Unix() + int64(o.Config.Terminal.SessionTokenTTL/time.Second), Cek: o.intent.CEK,
+		Iat: now.Unix(), Exp: now.Unix() + int64(o.Terminal.SessionTokenTTL/time.Second), Cek: o.intent.CEK,
 		Prf: o.session.Profile, Osu: o.session.SessionUser, Wdi: o.request.Workdir(), Own: o.caller.Owner, Att: att,
 	}
 }

@@ -5,7 +5,7 @@ import (
 
 	"bothy.example/terminal/reference/internal/server/audit"
 	"bothy.example/terminal/reference/internal/server/authz"
-	"bothy.example/terminal/reference/internal/server/node"
+	"bothy.example/terminal/reference/internal/server/bus"
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
@@ -19,7 +19,7 @@ type Session struct {
 	Workdir          *int
 	Life
 
-	// Of the latest grant:
+	// Of the latest session grant:
 	Origin     authz.Origin
 	Connection int64       // the host's control connection that is to announce it
 	Node       protocol.ID // has the stream that claimed it
@@ -40,7 +40,7 @@ const (
 var upsertSession = store.Upsert("sessions", columns+", due_at")
 
 func (r *Session) fields() []any {
-	return []any{&r.ID, &r.Host, &r.Person, &r.SessionUser, &r.Profile, &r.Workdir, &r.State, &r.Generation, &r.Grant, &r.Deadline,
+	return []any{&r.ID, &r.Host, &r.Person, &r.SessionUser, &r.Profile, &r.Workdir, &r.State, &r.Generation, &r.SessionGrant, &r.Deadline,
 		&r.OpenedAt, &r.StartedAt, &r.DetachedAt, &r.ClosedAt, &r.InputAt, &r.Reason, &r.Detail,
 		&r.Origin.Device, &r.Origin.Login, &r.Connection, &r.Node, &r.ExitCode, &r.BytesIn, &r.BytesOut, &r.Version}
 }
@@ -84,7 +84,7 @@ func (s *Service) Apply(ctx context.Context, tx *store.Tx, r *Session, e Event, 
 func (s *Service) save(ctx context.Context, tx *store.Tx, r *Session) error {
 	r.Version++
 	due := r.Due(s.limits)
-	tx.Notify(store.Note{Kind: node.SessionChanged, Host: r.Host, Session: r.ID, N: r.Version})
+	s.Bus.Publish(tx, bus.Note{Topic: bus.SessionChanged, Host: r.Host, Session: r.ID, N: r.Version})
 	tx.AfterCommit(func() { s.alarm.set(due) })
 	_, err := tx.Exec(ctx, upsertSession, append(r.fields(), due)...)
 	return err
