@@ -122,7 +122,7 @@ func (d *Device) resumed(f frame.Frame, now time.Time) error {
 		!continues && f.Input != 0:
 		return ErrPosition
 	case continues: // RES-12
-		in.acknowledge(int(f.Input-in.position), now)
+		in.acknowledge(int(f.Input-in.position), in.since) // the rest has waited no less
 		in.resume(now)
 	default:
 		in.restart(d.turn != 0 || in.began(), now)

@@ -60,11 +60,12 @@ func (in *input) send(n int) []byte {
 // began reports whether any input has gone out in this turn.
 func (in *input) began() bool { return in.position > 0 || in.sent > 0 }
 
-func (in *input) acknowledge(n int, now time.Time) {
+// acknowledge drops n bytes that have arrived. The others count as waiting from since on.
+func (in *input) acknowledge(n int, since time.Time) {
 	if n == 0 {
 		return
 	}
-	in.position, in.sent, in.since = in.position+uint64(n), in.sent-n, now
+	in.position, in.sent, in.since = in.position+uint64(n), in.sent-n, since
 	if in.bytes = in.bytes[n:]; len(in.bytes) == 0 {
 		in.bytes = nil
 	}

@@ -7,7 +7,8 @@ import (
 )
 
 // Graph holds the transitions that a model printed as <<from, step, to>>,
-// each once. Node 0 is where the first of them began.
+// each once. Node 0 is where the first of them began. A state that is printed as
+// [opaque |-> state] is told apart from the others, but stored as null.
 type Graph struct {
 	Nodes []json.RawMessage `json:"nodes"`
 	Steps []json.RawMessage `json:"steps"`
@@ -42,7 +43,11 @@ func (t table) index(list *[]json.RawMessage, v any) int {
 	i, ok := t[string(data)]
 	if !ok {
 		i = len(*list)
-		t[string(data)], *list = i, append(*list, data)
+		t[string(data)] = i
+		if record, _ := v.(map[string]any); record["opaque"] != nil {
+			data = []byte("null")
+		}
+		*list = append(*list, data)
 	}
 	return i
 }

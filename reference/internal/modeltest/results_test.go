@@ -4,7 +4,9 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -105,4 +107,12 @@ func check(t testing.TB, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// constant returns the number that a config gives to name.
+func constant(t testing.TB, config, name string) (n int) {
+	t.Helper()
+	_, value, _ := strings.Cut(string(must(os.ReadFile(filepath.Join(suite(t).Dir, "configs", config+".cfg")))), name+" = ")
+	must(fmt.Sscan(value, &n))
+	return n
 }
