@@ -141,7 +141,7 @@ func (d *Device) Next(now time.Time) (frame.Frame, bool) {
 		return frame.Frame{Type: frame.Close}, true
 	case !c.up || c.exited:
 	case n > 0 && !reached(d.ackDue(), now):
-		if n == ackBody { // RES-22
+		if n == ackBody { // the first frame may be terminal even without resume (RES-22)
 			n--
 		}
 		if c.out.sent += uint64(n); c.askedAt.IsZero() {

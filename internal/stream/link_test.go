@@ -50,7 +50,7 @@ func (l *link) put(from protocol.Role, queue *[][]byte, f frame.Frame) {
 	l.check(l.order[from].Accept(f))
 	encoded, err := frame.Append(nil, f)
 	l.check(err)
-	if from == protocol.Device && (len(encoded)+16 == stream.AckMessage) != (f.Type == frame.Ack) { // RES-22
+	if from == protocol.Device && (len(encoded)+16 == 29) != (f.Type == frame.Ack) { // RES-22
 		l.t.Fatalf("a %s frame of %d bytes", f.Type, len(encoded))
 	}
 	*queue = append(*queue, encoded)

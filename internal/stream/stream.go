@@ -18,10 +18,8 @@ const (
 	MaxWait = 10 * time.Second
 	// OutputHold is how long a program waits for a device that has gone, or is silent (RES-11, RES-21).
 	OutputHold = 30 * time.Second
-	// AckMessage is the length of a Noise message that carries an ack (RES-22).
-	AckMessage = 1 + ackBody + 16
 
-	ackBody  = 12
+	ackBody  = 12       // RES-22
 	ackBatch = 32 << 10 // RES-5
 	minFrame = 4 << 10
 )

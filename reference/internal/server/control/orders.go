@@ -27,13 +27,14 @@ const endReported = math.MaxInt64
 // A connection is a control connection that has logged in. One goroutine
 // receives from the host, and another gives it orders.
 type connection struct {
-	s      *Service
-	socket *relay.Conn
-	host   protocol.ID
-	key    protocol.Bytes32
-	number int64 // among the host's connections
-	wake   chan struct{}
-	gone   chan struct{}
+	s          *Service
+	socket     *relay.Conn
+	host       protocol.ID
+	key        protocol.Bytes32
+	extensions protocol.Extensions // in force
+	number     int64               // among the host's connections
+	wake       chan struct{}
+	gone       chan struct{}
 
 	sending sync.Mutex
 	ready   message.Ready // as last sent
@@ -48,7 +49,7 @@ type connection struct {
 }
 
 func newConnection(s *Service, socket *relay.Conn, login hosts.Login) *connection {
-	return &connection{s: s, socket: socket, host: login.Host.ID, key: login.Host.AuthKey, jwks: login.JWKS, heardAt: time.Now(),
+	return &connection{s: s, socket: socket, host: login.Host.ID, key: login.Host.AuthKey, extensions: login.Extensions, jwks: login.JWKS, heardAt: time.Now(),
 		wake: make(chan struct{}, 1), gone: make(chan struct{}), dirty: map[protocol.ID]bool{}, held: map[protocol.ID]int64{}}
 }
 

@@ -34,6 +34,12 @@ func (c *connection) receive() error {
 		if err := c.answerError(m, c.handle(m)); err != nil {
 			return err
 		}
+		// The end is stored by now, or will never be accepted (END-1).
+		if ended, ok := m.(*message.SessionEnded); ok && c.extensions.Has(protocol.ExtEndedAck) {
+			if err := c.send(message.SessionEndedAck{SessionID: ended.SessionID}); err != nil {
+				return err
+			}
+		}
 		deadline = deadline.Add(time.Since(c.heardAt)) // our delay is not the host's
 	}
 }

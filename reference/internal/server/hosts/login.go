@@ -20,14 +20,18 @@ import (
 type Login struct {
 	Host         *Host
 	HostVersion  string
-	LiveSessions []protocol.ID // control
-	Session      protocol.ID   // data
-	JWKS         protocol.JWKS // as sent in hello
+	LiveSessions []protocol.ID       // control
+	Session      protocol.ID         // data
+	JWKS         protocol.JWKS       // as sent in hello
+	Extensions   protocol.Extensions // in force
 }
 
 // Login opens a control or data connection. A refusal is a relay.Close (WSC-9).
 func (s *Service) Login(ctx context.Context, r *http.Request, c *relay.Conn, channel message.Channel) (Login, error) {
 	hello := s.hello()
+	if channel == message.Control { // EXT-4
+		hello.Extensions = protocol.OfferIn(r.Header.Values(protocol.ExtensionsHeader)).Answer(protocol.ExtEndedAck)
+	}
 	if err := c.Send(hello); err != nil {
 		return Login{}, err
 	}
@@ -52,7 +56,7 @@ func (s *Service) hello() message.Hello {
 }
 
 func (s *Service) identify(ctx context.Context, c *relay.Conn, channel message.Channel, hello message.Hello) (Login, error) {
-	login := Login{JWKS: hello.JWKS}
+	login := Login{JWKS: hello.JWKS, Extensions: hello.Extensions}
 	m, err := c.Receive(channel, time.Now().Add(s.Config.Terminal.HostAuthTimeout), protocol.CloseHostProofFailed)
 	if err != nil {
 		return login, err

@@ -17,6 +17,12 @@ import (
 // queueOverhead is charged for each queued message, so empty ones fill a queue too.
 const queueOverhead = 32
 
+// The lengths of the Noise messages that carry these frames. Lengths are all that the relay sees (RES-22).
+const (
+	startMessage = 21
+	ackMessage   = 29
+)
+
 // A buffer has a byte to spare, to tell the longest message from a longer one.
 type buffer [protocol.MaxNoiseMessage + 1]byte
 
@@ -81,7 +87,8 @@ type Pipe struct {
 	stopped  chan struct{} // closed by Close
 	ended    atomic.Bool
 	draining atomic.Bool
-	input    atomic.Int64 // time of the device's last message, since born
+	input    atomic.Int64 // time of the device's last input, since born
+	acks     bool         // the device may send acks; only its reader uses this
 	born     time.Time
 
 	mu    sync.Mutex
@@ -140,7 +147,7 @@ func (p *Pipe) serve(s Side) {
 	c := p.Conn(s)
 	var err error
 	for n := 1; err == nil && !c.Closing(); n++ {
-		err = p.pass(s, s == Host && n == 2)
+		err = p.pass(s, n == 2)
 	}
 	p.flush(s)
 	p.end(endOf(s, err))
@@ -178,9 +185,8 @@ func (p *Pipe) pass(s Side, firstFrame bool) error {
 	from.reads.Add(1)
 	defer from.reads.Add(1)
 	if s == Device {
-		p.input.Store(int64(time.Since(p.born)))
-	}
-	if firstFrame {
+		p.noteInput(len(msg), firstFrame)
+	} else if firstFrame {
 		p.observer.FirstFrame()
 	}
 	if p.enqueue(s, msg) {
@@ -193,6 +199,16 @@ func (p *Pipe) pass(s Side, firstFrame bool) error {
 	case <-p.stopped:
 	}
 	return nil
+}
+
+// noteInput passes over acks, or a program that prints would keep its session from being idle (RES-22).
+func (p *Pipe) noteInput(length int, firstFrame bool) {
+	if firstFrame {
+		p.acks = length != startMessage
+	}
+	if !p.acks || length != ackMessage {
+		p.input.Store(int64(time.Since(p.born)))
+	}
 }
 
 // readInto refuses a message that fills buf.
@@ -292,5 +308,5 @@ func (p *Pipe) PutBack(fromDevice, fromHost int64) {
 	p.sides[Host].sent.Add(fromHost)
 }
 
-// LastInput returns when the device last sent a message, or when the Pipe was made.
+// LastInput returns when the device last sent input, or when the Pipe was made.
 func (p *Pipe) LastInput() time.Time { return p.born.Add(time.Duration(p.input.Load())) }

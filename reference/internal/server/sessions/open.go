@@ -30,7 +30,11 @@ type opening struct {
 	host    *hosts.Host
 	request authz.Request
 	stepUp  identity.StepUp
+	offer   protocol.Offer
 }
+
+// channelExtensions are those between device and host that this server lets through.
+const channelExtensions = protocol.ExtResume + "," + protocol.ExtTerminal
 
 func (s *Service) newOpening(r *http.Request, c identity.Caller, action api.Action, body api.AttachRequest) (*opening, error) {
 	target, err := httpx.PathID(r, "id")
@@ -44,6 +48,7 @@ func (s *Service) newOpening(r *http.Request, c identity.Caller, action api.Acti
 	}
 	o := &opening{Service: s, caller: c, event: audit.Event{Action: "terminal." + string(action), Actor: c.Actor()},
 		intent: identity.Intent{Action: action, Target: target, CEK: body.ClientEphemeralKeyHash}}
+	o.offer = protocol.OfferIn(r.Header.Values(protocol.ExtensionsHeader))
 	if body.PinChanged {
 		o.event.Set("pin_changed", true)
 	}
@@ -236,5 +241,6 @@ func (o *opening) claims(now time.Time) token.Claims {
 		Iss: o.Keys.Instance, Aud: o.host.ID, Sub: o.caller.UserID, Dev: o.caller.DeviceID, Sid: o.session.ID, Jti: protocol.NewID(),
 		Iat: now.Unix(), Exp: now.Unix() + int64(o.Terminal.SessionTokenTTL/time.Second), Cek: o.intent.CEK,
 		Prf: o.session.Profile, Osu: o.session.SessionUser, Wdi: o.request.Workdir(), Own: o.caller.Owner, Att: att,
+		Ext: protocol.Offer(o.offer.Answer(channelExtensions)), // EXT-2
 	}
 }
