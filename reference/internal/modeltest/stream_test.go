@@ -2,6 +2,7 @@ package modeltest
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -127,10 +128,11 @@ func (w *streamWorld) take(s streamStep) error {
 		}
 		return differs("what the program reads", int(shift(&w.queued)), s.Item)
 	case "Prints":
+		if w.host.Room(w.hostNow) == 0 {
+			return errors.New("the program has no room to print")
+		}
 		w.printed = append(w.printed, byte(len(w.printed)+1))
-		err := differs("having room to print", w.host.Room(w.hostNow) > 0, true)
 		w.host.Print(1)
-		return err
 	case "Exits":
 		w.host.Exit(0)
 	default:

@@ -298,3 +298,24 @@ func BenchmarkPipe(b *testing.B) {
 		})
 	}
 }
+
+// RES-22
+func TestAnAckIsNoInput(t *testing.T) {
+	for firstFrame, counts := range map[int]bool{21: true, 34: false} {
+		r := newRig(t, patient)
+		device, host := r.dial(Device), r.dial(Host)
+		isInput := func(length int) bool {
+			before := r.LastInput()
+			if err := device.WriteMessage(websocket.BinaryMessage, make([]byte, length)); err != nil {
+				t.Fatal(err)
+			}
+			if _, _, err := host.ReadMessage(); err != nil {
+				t.Fatal(err)
+			}
+			return r.LastInput().After(before)
+		}
+		if got := [...]bool{isInput(700), isInput(firstFrame), isInput(29), isInput(30)}; got != [...]bool{true, true, counts, true} {
+			t.Errorf("after a first frame of %d bytes, these count as input: %v", firstFrame, got)
+		}
+	}
+}

@@ -107,7 +107,7 @@ func next[M any](s *socket) M {
 	if !open {
 		s.t.Fatalf("want a %T, got %v", *new(M), s.end)
 	}
-	m, ok := any(must(message.Decode(s.channel, protocol.Server, r.body))(s.t)).(*M)
+	m, ok := any(must(message.DecodeWith(s.channel, protocol.Server, r.body, protocol.ExtEndedAck))(s.t)).(*M)
 	if !ok {
 		s.t.Fatalf("want a %T, got %s", m, r.body)
 	}
