@@ -224,7 +224,7 @@ Feature: No session user can alter or read what another one loads as their own
     And the host's claude_proxy is "http://proxy.test:3128"
     And the host's claude_no_proxy is ".test"
     And the host's claude_ca_file is "/opt/roots.pem"
-    And root runs `touch /opt/roots.pem`
+    And root runs `printf '\357\273\277' | cat - /etc/ssl/sandbox.pem /etc/ssl/sandbox.pem >/opt/roots.pem`
     When the host is running
     Then the report has the warning hd7_profiles claude_profile_unavailable, naming nobody
     When root runs `cp /etc/ssl/sandbox.pem /opt/roots.pem; chgrp bothy-host /opt/roots.pem; chmod 640 /opt/roots.pem`

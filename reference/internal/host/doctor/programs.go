@@ -77,9 +77,10 @@ func runnable(r location.Result) bool {
 	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }
 
+// holdsCertificate refuses a byte order mark, because the agent does not read past one.
 func holdsCertificate(path string) bool {
 	text, err := os.ReadFile(path)
-	return err == nil && x509.NewCertPool().AppendCertsFromPEM(bytes.TrimPrefix(text, []byte("\uFEFF")))
+	return err == nil && !bytes.HasPrefix(text, []byte("\uFEFF")) && x509.NewCertPool().AppendCertsFromPEM(text)
 }
 
 // offers is HD7 for one profile (HST-24).
@@ -107,7 +108,7 @@ func (d *Doctor) offers(p *programs, profile config.Profile, llm protocol.LLMCre
 		dropped = d.edit(warning(hd7, "claude_profile_unavailable", "the profile %s is not offered: %s", profile.Name, p.whyNoAgent))
 	case d.Config.ClaudeCAFile != "" && !holdsCertificate(d.Config.ClaudeCAFile):
 		dropped = d.edit(warning(hd7, "claude_profile_unavailable",
-			"the profile %s is not offered: the service finds no certificate in PEM form in claude_ca_file", profile.Name).at(d.Config.ClaudeCAFile))
+			"the profile %s is not offered: claude_ca_file must be readable, and hold certificates in PEM form with no byte order mark", profile.Name).at(d.Config.ClaudeCAFile))
 	default:
 		// Without a key the agent would offer a subscription login, which halts the host.
 		key, err := state.ReadAPIKey(d.Config.StateDir)
