@@ -34,7 +34,7 @@ func (s *service) control(ctx context.Context) (link.Terms, error) {
 	if err != nil {
 		return terms, err
 	}
-	defer context.AfterFunc(ctx, socket.Hurry)()
+	defer context.AfterFunc(ctx, socket.AbortSoon)()
 	s.sessions.SetTerms(terms)
 	c := &control{service: s, socket: socket, terms: terms, ready: make(chan struct{}, 1)}
 	spoken := make(chan error, 1)
@@ -102,7 +102,7 @@ func (c *control) speak(ctx context.Context) (err error) {
 			err = c.heartbeat()
 		case <-c.ready:
 			err = c.report()
-		case <-c.judge.ruled:
+		case <-c.enforced:
 			err = c.report()
 		case <-c.sessions.News():
 		}
@@ -129,7 +129,7 @@ func (c *control) report() error {
 	if due == 0 && c.reported == nil {
 		return nil
 	}
-	ruling, ok := c.judge.ruling()
+	ruling, ok := c.judge.toReport()
 	if !ok {
 		return nil
 	}
@@ -145,6 +145,7 @@ func (c *control) report() error {
 	}
 	c.reported = &report
 	if ruling.refusal != nil {
+		c.enforce(ruling)                    // a ready can bring the report before the ruling's own turn
 		_ = c.sessions.Flush(c.socket.Write) // the refusal stands either way
 		return ruling.refusal
 	}

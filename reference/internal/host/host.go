@@ -44,8 +44,8 @@ type Options struct {
 	// Started is called once the checks have passed, and the server has either
 	// taken the report or proved to be out of reach. A refused start never calls it.
 	Started func()
-	// Observe sees every decision about a session. It must not block.
-	Observe func(sessions.Observation)
+	// Observe must not block.
+	Observe sessions.Observer
 }
 
 type service struct {
@@ -55,6 +55,7 @@ type service struct {
 	client   *link.Client
 	sessions *sessions.Table
 	judge    *judge
+	enforced chan struct{} // a new verdict is ready to be reported
 }
 
 // Run serves until ctx ends, and then returns nil. Whenever it returns, every session has ended.
@@ -71,6 +72,8 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
+	var background sync.WaitGroup
+	background.Go(func() { s.enforceRulings(running) })
 	stopLocal, err := local.Serve(o.Config.StateDir, &desk, s.judge.doctor)
 	if err == nil {
 		defer stopLocal()
@@ -79,7 +82,6 @@ func Run(ctx context.Context, o Options) error {
 	if verdict := s.judge.run(true); err != nil && !verdict.NoStart {
 		return err
 	}
-	var background sync.WaitGroup
 	background.Go(s.judge.repeat)
 	background.Go(func() { s.stayConnected(running) })
 	<-running.Done()
@@ -116,13 +118,33 @@ func newService(ctx context.Context, stop context.CancelCauseFunc, o Options, di
 	if err != nil {
 		return nil, err
 	}
-	s := &service{Options: o, stop: stop, state: dir, client: &link.Client{Network: network, Identity: identity, Version: version.Version, Now: o.Now}}
+	s := &service{Options: o, stop: stop, state: dir, enforced: make(chan struct{}, 1), client: &link.Client{Network: network, Identity: identity, Version: version.Version, Now: o.Now}}
 	s.judge = newJudge(ctx, s)
 	s.sessions = sessions.New(sessions.Options{
 		Config: o.Config, Client: s.client, State: dir, Helpers: o.Helpers, Launcher: o.Launcher, Log: o.Log,
-		Check: s.judge.beforePTY, Confirm: o.Confirm, Observe: o.Observe,
+		Judge: s.judge, Confirm: o.Confirm, Observe: o.Observe,
 	})
 	return s, nil
+}
+
+// enforceRulings applies each of the judge's rulings, and then has it reported.
+func (s *service) enforceRulings(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case r := <-s.judge.rulings:
+			s.enforce(r)
+			signal(s.enforced)
+		}
+	}
+}
+
+func (s *service) enforce(r ruling) {
+	if r.refusal != nil && r.Halt == "" { // nothing may run while the report is on its way
+		s.sessions.CloseAll()
+	}
+	s.sessions.Enforce(r.Verdict)
 }
 
 // signal wakes whoever waits on c, which has room for one, now or later.

@@ -14,29 +14,36 @@ import (
 	"bothy.example/terminal/reference/protocol"
 )
 
-// A judge runs the checks, one run at a time, and enforces each verdict.
+// A judge runs the checks, one run at a time, and owns the verdict. It knows
+// nothing of sessions: it hands each ruling to the service, which enforces it.
 type judge struct {
 	service *service
 	ctx     context.Context
 	recheck chan struct{} // a run is wanted
-	ruled   chan struct{} // there is a new verdict
+	rulings chan ruling
 
-	turn     chan struct{} // a lock that an opening can stop waiting for
-	runs     atomic.Uint64 // that have begun
-	enforced uint64        // the number of the last run that was completed; it needs the turn
+	turn      chan struct{} // a lock that an opening can stop waiting for
+	runs      atomic.Uint64 // that have begun
+	completed uint64        // the number of the last run that was completed; it needs the turn
 
 	mu       sync.Mutex
 	declared protocol.LLMCredentials // by the server
-	judged   protocol.LLMCredentials // under which verdict was reached
-	verdict  machine.Verdict
+	latest   ruling
 	started  bool // a report without NoStart has gone out
 	giveUp   *time.Timer
+}
+
+// A ruling is a verdict with what follows from it.
+type ruling struct {
+	machine.Verdict
+	declared protocol.LLMCredentials // under which it was reached
+	refusal  error                   // why the service must stop once it has reported (HST-41)
 }
 
 func newJudge(ctx context.Context, s *service) *judge {
 	return &judge{
 		service: s, ctx: ctx, declared: s.state.Declaration(),
-		recheck: make(chan struct{}, 1), ruled: make(chan struct{}, 1), turn: make(chan struct{}, 1),
+		recheck: make(chan struct{}, 1), rulings: make(chan ruling), turn: make(chan struct{}, 1),
 	}
 }
 
@@ -61,9 +68,9 @@ func (j *judge) run(full bool) machine.Verdict {
 	return j.check(j.ctx, full, false)
 }
 
-// beforePTY returns nil once a run that began after the call has been
-// enforced (HST-17). Openings that wait at the same time share one.
-func (j *judge) beforePTY(ctx context.Context) error {
+// BeforePTY returns nil once a run that began after the call is
+// complete (HST-17). Openings that wait at the same time share one.
+func (j *judge) BeforePTY(ctx context.Context) error {
 	seen := j.runs.Load()
 	done := make(chan bool, 1)
 	go func() { // a full run outlasts the opening that set it off
@@ -73,10 +80,10 @@ func (j *judge) beforePTY(ctx context.Context) error {
 		case <-ctx.Done():
 			return
 		}
-		if j.enforced <= seen || j.outdated() {
+		if latest, declared := j.current(); j.completed <= seen || latest.declared != declared {
 			j.check(ctx, false, true)
 		}
-		done <- j.enforced > seen
+		done <- j.completed > seen
 	}()
 	select {
 	case completed := <-done:
@@ -88,21 +95,27 @@ func (j *judge) beforePTY(ctx context.Context) error {
 	return fmt.Errorf("the checks before the PTY did not finish: %w", cmp.Or(ctx.Err(), j.ctx.Err()))
 }
 
-// outdated reports whether the declaration has changed since the last verdict.
-func (j *judge) outdated() bool {
+// current returns the latest ruling and the server's latest declaration.
+func (j *judge) current() (ruling, protocol.LLMCredentials) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.declared != j.judged
+	return j.latest, j.declared
 }
 
-// check makes a run, and enforces its verdict unless it was cut short. It needs the turn.
+// Verdict returns what sessions open by. None opens while a refusal is on its way to the server.
+func (j *judge) Verdict() (machine.Verdict, protocol.LLMCredentials) {
+	r, _ := j.current()
+	if r.refusal != nil {
+		r.Halt = cmp.Or(r.Halt, protocol.DetailPTYFailed)
+	}
+	return r.Verdict, r.declared
+}
+
+// check makes a run, and hands on its ruling unless it was cut short. It needs the turn.
 func (j *judge) check(ctx context.Context, full, opening bool) machine.Verdict {
-	j.mu.Lock()
-	declared := j.declared
-	full = full || declared != j.judged
-	j.mu.Unlock()
+	latest, declared := j.current()
 	s, check := j.service, j.service.Checks.Quick
-	if full { // later runs build on its results, so only the service's end cuts it short
+	if full || declared != latest.declared { // later runs build on its results, so only the service's end cuts it short
 		ctx, check, opening = j.ctx, s.Checks.Full, false
 	}
 	number := j.runs.Add(1)
@@ -111,93 +124,64 @@ func (j *judge) check(ctx context.Context, full, opening bool) machine.Verdict {
 		Opening: opening, Recheck: func() { signal(j.recheck) },
 	})
 	if ctx.Err() == nil && j.ctx.Err() == nil {
-		j.enforce(verdict, declared)
-		j.enforced = number
+		select {
+		case j.rulings <- j.record(verdict, declared):
+		case <-j.ctx.Done():
+		}
+		j.completed = number
 	}
 	return verdict
 }
 
 // doctor returns what the operator is told, after a full run or as it stands.
 func (j *judge) doctor(full bool) []byte {
-	j.mu.Lock()
-	verdict, judged := j.verdict, j.judged != ""
-	j.mu.Unlock()
-	if full || !judged {
-		verdict = j.run(full)
+	if latest, _ := j.current(); !full && latest.declared != "" {
+		return latest.Local
 	}
-	return verdict.Local
+	return j.run(full).Local
 }
 
-func (j *judge) enforce(v machine.Verdict, declared protocol.LLMCredentials) {
+// record makes v the latest verdict.
+func (j *judge) record(v machine.Verdict, declared protocol.LLMCredentials) ruling {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	var failed []string
 	for _, f := range v.Findings {
-		if f.Code != "" && !slices.Contains(j.verdict.Findings, f) {
+		if f.Code != "" && !slices.Contains(j.latest.Findings, f) {
 			j.service.Log.Warn("a check has a finding", "check", f.Check, "ok", f.OK, "code", f.Code, "session_user", f.SessionUser)
 		}
-	}
-	j.verdict, j.judged = v, declared
-	if j.giveUp != nil && j.refusal() == nil {
-		j.giveUp.Stop()
-		j.giveUp = nil
-	}
-	if err := j.refusal(); err != nil {
-		if v.Halt == "" { // nothing may run or open while the report is on its way
-			j.service.sessions.CloseAll()
-			v.Halt = protocol.DetailPTYFailed
-		}
-		if j.giveUp == nil { // after long enough for one more login
-			j.giveUp = time.AfterFunc(j.service.MaxBackoff*3/2, func() { j.service.stop(fmt.Errorf("%w; the server could not be told", err)) })
-		}
-	}
-	j.service.sessions.Enforce(v, declared)
-	signal(j.ruled)
-}
-
-// refusal says why the service must stop once it has reported (HST-41). It needs mu.
-func (j *judge) refusal() error {
-	if !j.verdict.Fatal && (j.started || !j.verdict.NoStart) {
-		return nil
-	}
-	var failed []string
-	for _, f := range j.verdict.Findings {
 		if name := f.Check + ": " + f.Code; !f.OK && !slices.Contains(failed, name) {
 			failed = append(failed, name)
 		}
 	}
-	return fmt.Errorf("%w (%s)", ErrRefused, strings.Join(failed, ", "))
-}
-
-func (j *judge) refusing() bool {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return j.refusal() != nil
+	r := ruling{Verdict: v, declared: declared}
+	if v.Fatal || v.NoStart && !j.started {
+		r.refusal = fmt.Errorf("%w (%s)", ErrRefused, strings.Join(failed, ", "))
+	}
+	if r.refusal == nil && j.giveUp != nil {
+		j.giveUp.Stop()
+		j.giveUp = nil
+	} else if r.refusal != nil && j.giveUp == nil { // after long enough for one more login
+		j.giveUp = time.AfterFunc(j.service.MaxBackoff*3/2, func() { j.service.stop(fmt.Errorf("%w; the server could not be told", r.refusal)) })
+	}
+	j.latest = r
+	return r
 }
 
 // declare takes the declaration of a ready. A new one calls for a full run.
 func (j *judge) declare(declared protocol.LLMCredentials) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.declared = declared; declared != j.judged {
+	if j.declared = declared; declared != j.latest.declared {
 		signal(j.recheck)
 	}
 }
 
-// A ruling is a verdict that is ready to be reported.
-type ruling struct {
-	machine.Verdict
-	declared protocol.LLMCredentials
-	refusal  error
-}
-
-// ruling returns false while the verdict is of an older declaration.
-func (j *judge) ruling() (ruling, bool) {
+// toReport returns the ruling for a report, or false while it is of an older declaration.
+func (j *judge) toReport() (ruling, bool) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.declared != j.judged {
-		return ruling{}, false
-	}
-	r := ruling{j.verdict, j.declared, j.refusal()}
-	j.started = j.started || r.refusal == nil
-	return r, true
+	fresh := j.declared == j.latest.declared
+	j.started = j.started || fresh && j.latest.refusal == nil
+	return j.latest, fresh
 }

@@ -50,7 +50,7 @@ func (s *service) stayConnected(ctx context.Context) {
 		case protocol.CloseHostProofFailed:
 			err = blameClock(err, terms)
 		}
-		if !s.judge.refusing() {
+		if latest, _ := s.judge.current(); latest.refusal == nil {
 			s.Started()
 		}
 		s.Log.Warn("no control connection", "error", err, "next_attempt_in", pause.Round(time.Millisecond))

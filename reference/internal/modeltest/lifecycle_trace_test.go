@@ -15,7 +15,6 @@ import (
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/internal/host"
 	"bothy.example/terminal/reference/internal/host/lifecycle"
-	"bothy.example/terminal/reference/internal/host/sessions"
 	"bothy.example/terminal/reference/internal/server/servertest"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
@@ -95,15 +94,15 @@ func (w watched) Write(p []byte) (int, error) {
 }
 
 // observe runs before the effects of a step, so nothing that follows from it is seen earlier.
-func (r *recorder) observe(o sessions.Observation) {
+func (r *recorder) observe(id protocol.ID, e lifecycle.Event, s lifecycle.State) {
 	r.locked(func() {
-		if o.Admission != nil || r.past[o.Session] || o.State.Phase == r.state.Phase && o.State.Conn == r.state.Conn {
+		if r.past[id] || s.Phase == r.state.Phase && s.Conn == r.state.Conn {
 			return
 		}
-		if r.state = o.State; r.stopping && o.Event.Kind == lifecycle.Closed { // part of the restart
+		if r.state = s; r.stopping && e.Kind == lifecycle.Closed { // part of the restart
 			return
 		}
-		r.trace = append(r.trace, object{"see": "Host", "event": hostEvents[o.Event.Kind], "phase": phases[o.State.Phase], "reason": o.State.End.Reason})
+		r.trace = append(r.trace, object{"see": "Host", "event": hostEvents[e.Kind], "phase": phases[s.Phase], "reason": s.End.Reason})
 	})
 }
 

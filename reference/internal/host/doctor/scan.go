@@ -32,7 +32,7 @@ func (s *scan) abandon() {
 	}
 }
 
-func (s *scan) over() bool {
+func (s *scan) finished() bool {
 	select {
 	case <-s.done:
 		return true
@@ -41,7 +41,7 @@ func (s *scan) over() bool {
 	}
 }
 
-func (s *scan) complete() bool { return s != nil && s.over() && !s.lost }
+func (s *scan) complete() bool { return s != nil && s.finished() && !s.lost }
 
 // Scanned reports whether user's entry scan has found nothing. It waits a
 // while for one that runs, or that a full run is about to start.
@@ -73,7 +73,7 @@ func (d *Doctor) scanOf(user string) *scan {
 func (d *Doctor) scanAll(ctx context.Context, recheck func()) (findings []Finding) {
 	var started []*scan
 	for _, p := range d.people {
-		if p.inspection != nil && p.impostor == nil && (p.scan == nil || p.scan.over() && p.scan.lost) {
+		if p.inspection != nil && p.impostor == nil && (p.scan == nil || p.scan.finished() && p.scan.lost) {
 			started = append(started, d.startScan(ctx, p, recheck))
 		}
 	}

@@ -163,8 +163,8 @@ func (s *Socket) Finish() (send func(last func())) {
 	}
 }
 
-// Hurry drops the connection soon, however far its closing has come.
-func (s *Socket) Hurry() { time.AfterFunc(closeTimeout, s.abort) }
+// AbortSoon drops the connection soon, however far its closing has come.
+func (s *Socket) AbortSoon() { time.AfterFunc(closeTimeout, s.abort) }
 
 func (s *Socket) sendClose(code protocol.CloseCode, reason string, toSend, toAnswer time.Duration) {
 	if s.conn.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(int(code), reason), time.Now().Add(toSend)) != nil {

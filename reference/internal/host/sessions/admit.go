@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"bothy.example/terminal/reference/internal/host/lifecycle"
 	"bothy.example/terminal/reference/internal/host/machine"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/admission"
@@ -13,89 +12,85 @@ import (
 )
 
 // handshake reads message 1, and sends message 2 if its token is admitted.
-func (c *connection) handshake() error {
-	t, identity := c.table, c.table.Client.Identity
+func (s *session) handshake(c *connection) error {
+	client := s.table.Client
 	message, err := c.socket.ReadBinary()
 	if err != nil {
 		return err
 	}
-	c.channel = channel.NewResponder(channel.Prologue(c.id, identity.HostID), identity.NoiseKey(), channel.GenerateKey())
-	decision, err := c.admit(message)
+	c.channel = channel.NewResponder(channel.Prologue(s.id, client.Identity.HostID), client.Identity.NoiseKey(), channel.GenerateKey())
+	refusal, err := s.admit(c, message)
 	if err != nil { // ADM-16
-		t.Log.Error("admitted nothing, since the spent token could not be stored", "session", c.id, "error", err)
-		c.happen(openFailed(protocol.DetailPTYFailed)) // which leaves a PTY alone
+		s.log.Error("admitted nothing, since the spent token could not be stored", "error", err)
+		s.lockAndStep(openFailed(protocol.DetailPTYFailed)) // which leaves a PTY alone
 		c.close(protocol.CloseInternalError, "")
 		return err
 	}
-	if refusal := decision.Refusal; refusal != nil { // ADM-14
-		t.Log.Warn("refused a handshake", "session", c.id, "error", refusal)
-		c.close(refusal.Detail.Code(), refusal.Detail)
+	if refusal != nil { // ADM-14
+		s.log.Warn("refused a handshake", "error", refusal)
+		c.refuse(refusal.Detail)
 		return refusal
 	}
-	c.claims, c.replayDue = decision.Claims, decision.Claims.Att == token.Attach
-	payload, err := channel.HostInfo{HostVersion: t.Client.Version, Profile: c.claims.Prf}.Encode()
+	payload, err := channel.HostInfo{HostVersion: client.Version, Profile: c.claims.Prf}.Encode()
 	if err == nil {
 		message, err = c.channel.WriteHandshake(payload)
 	}
 	if err != nil {
-		c.close(protocol.CloseHandshakeFailed, protocol.DetailHandshakeFailed)
+		c.refuse(protocol.DetailHandshakeFailed)
 		return fmt.Errorf("writing message 2: %w", err)
 	}
 	return c.socket.WriteBinary(message)
 }
 
-func (c *connection) admit(message1 []byte) (decision admission.Decision, err error) {
-	t := c.table
-	payload, failure := c.channel.ReadHandshake(message1)
-	t.admitting.Lock()
-	defer t.admitting.Unlock()
-	bindings := t.State.Bindings()
-	t.mu.Lock()
-	host, verdict := c.knowledge(bindings), t.verdict
-	t.mu.Unlock()
-	if failure != nil { // ADM-1
-		decision.Refusal = &admission.Refusal{Check: 1, Detail: protocol.DetailHandshakeFailed, Why: "message 1 does not decrypt"}
-	} else {
-		request := admission.Request{Session: c.id, Token: string(payload), Ephemeral: c.channel.PeerEphemeral()}
-		if decision, err = t.State.Admit(host, request, t.Client.Now()); err != nil {
-			return decision, err
-		}
-		c.workdir = workdir(verdict, decision.Claims)
+// admit makes the checks on message 1. What changes while it writes to disk, recheck sees.
+func (s *session) admit(c *connection, message1 []byte) (*admission.Refusal, error) {
+	payload, err := c.channel.ReadHandshake(message1)
+	if err != nil { // ADM-1
+		return &admission.Refusal{Check: 1, Detail: protocol.DetailHandshakeFailed, Why: "message 1 does not decrypt"}, nil
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.observe(Observation{Session: c.id, Conn: c.number, Admission: &decision})
-	return decision, nil
+	t := s.table
+	verdict, _ := t.Judge.Verdict()
+	s.mu.Lock()
+	host := s.admissionHost(verdict)
+	s.mu.Unlock()
+	decision, err := t.State.Admit(host, admission.Request{Session: s.id, Token: string(payload), Ephemeral: c.channel.PeerEphemeral()}, t.Client.Now())
+	c.claims, c.workdir = decision.Claims, workdir(verdict, decision.Claims)
+	return decision.Refusal, err
 }
 
-// knowledge is what the host knows that bears on this session. It needs table.mu.
-func (s *session) knowledge(bindings map[string]protocol.ID) *admission.Host {
-	t := s.table
+// admissionHost is what the host knows that bears on this session. It needs s.mu.
+func (s *session) admissionHost(v machine.Verdict) *admission.Host {
+	t, terms, offer := s.table, s.table.latestTerms(), v.Report()
 	host := &admission.Host{
-		ID: t.Client.Identity.HostID, Instance: t.Client.Identity.InstanceID, Keys: t.terms.Keys, Leeway: t.terms.Leeway,
-		Profiles: t.offer.Profiles, SessionUsers: t.offer.SessionUsers, IsServerHost: t.offer.IsServerHost, Bindings: bindings,
+		ID: t.Client.Identity.HostID, Instance: t.Client.Identity.InstanceID, Keys: terms.Keys, Leeway: terms.Leeway,
+		Profiles: offer.Profiles, SessionUsers: offer.SessionUsers, IsServerHost: offer.IsServerHost, Bindings: t.State.Bindings(),
 	}
-	if s.state.Running() || s.state.Phase == lifecycle.Starting {
+	if s.hasPTY() {
 		host.PTYs = map[protocol.ID]admission.PTY{s.id: s.opener}
 	}
 	return host
 }
 
-// stillFits repeats the checks that may have changed while the handshake
-// waited (ADM-20), and closes the connection if one fails. It needs table.mu.
-func (c *connection) stillFits(bindings map[string]protocol.ID) bool {
-	refusal := c.knowledge(bindings).Fits(c.claims)
-	if refusal == nil && workdir(c.table.verdict, c.claims) != c.workdir {
+// recheck says why a start may not go on under v. It repeats the checks whose
+// answer may have changed while the handshake waited (ADM-20), and needs s.mu.
+func (s *session) recheck(c *connection, v machine.Verdict) error {
+	if err := c.ctx.Err(); err != nil {
+		return err
+	}
+	refusal := s.admissionHost(v).Fits(c.claims)
+	if refusal == nil && workdir(v, c.claims) != c.workdir {
 		refusal = &admission.Refusal{Check: 10, Detail: protocol.DetailProfileUnknown, Why: "wdi now names another folder"}
 	}
-	if refusal == nil {
-		return true
+	if refusal != nil {
+		s.log.Warn("refused a start", "error", refusal)
+		c.refuse(refusal.Detail)
+		s.step(openFailed(refusal.Detail)) // WSC-22
+		return refusal
 	}
-	c.table.Log.Warn("refused a start", "session", c.id, "error", refusal)
-	c.table.observe(Observation{Session: c.id, Conn: c.number, Admission: &admission.Decision{Refusal: refusal}})
-	c.close(refusal.Detail.Code(), refusal.Detail)
-	c.step(openFailed(refusal.Detail)) // WSC-22
-	return false
+	if detail := v.Bar(c.claims.Osu); detail != "" {
+		return machine.Refusal(detail)
+	}
+	return nil
 }
 
 func workdir(v machine.Verdict, claims token.Claims) string {

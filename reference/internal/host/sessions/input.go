@@ -1,117 +1,93 @@
 package sessions
 
 import (
-	"bytes"
-	"sync"
 	"time"
 
 	"bothy.example/terminal/reference/internal/host/helper"
+	"bothy.example/terminal/reference/internal/host/lifecycle"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/frame"
 )
 
-const (
-	maxInput  = 4 << 20 // that waits for the program (LIF-21)
-	frameCost = 64      // of keeping a frame, besides its data
-)
+// maxInput bounds the input that waits for the program (LIF-21).
+const maxInput = 4 << 20
 
 // An input is what has been typed, and waits for the program to read it. The
 // connection's reader does not wait with it, and so goes on answering pings.
 type input struct {
-	changed sync.Cond // on session.typing
 	device  protocol.ID
 	waiting []byte
 	writing bool   // writeInput is running
 	resume  func() // set while its write is being interrupted
 }
 
-// apply hands a data or resize frame to the PTY, unless this attachment is gone or displaced.
-func (c *connection) apply(f frame.Frame) {
-	c.typing.Lock()
-	defer c.typing.Unlock()
-	in := &c.input
-	for f.Type == frame.Data && len(in.waiting) >= maxInput && c.ctx.Err() == nil {
-		in.changed.Wait()
+// typeIn takes the body of a data frame. Past the bound it waits, and so stops the reading.
+func (s *session) typeIn(c *connection, data []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for len(s.input.waiting)+len(c.typeahead) >= maxInput && c.ctx.Err() == nil {
+		s.changed.Wait()
 	}
-	if c.attached.Load() != c {
-		return
+	switch {
+	case c.ctx.Err() != nil:
+	case s.attachment() == c:
+		s.queue(data)
+	default:
+		c.typeahead = append(c.typeahead, data...)
 	}
-	c.lastInput.Store(int64(time.Since(epoch))) // LIF-13
-	if f.Type == frame.Resize {
-		_ = c.pty.Resize(helper.Size{Cols: f.Cols, Rows: f.Rows}) // FRM-7
-	} else if len(in.waiting) < maxInput {
-		in.device, in.waiting = c.claims.Dev, append(in.waiting, f.Data...) // FRM-6
-		if !in.writing {
-			in.writing = true
-			c.table.running.Go(c.writeInput)
-		}
+}
+
+// resize takes the size in a start or resize frame, which passes input that waits.
+func (s *session) resize(c *connection, f frame.Frame) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if c.size = (helper.Size{Cols: f.Cols, Rows: f.Rows}); s.attachment() == c {
+		_ = s.pty.Resize(c.size) // FRM-7; it fails only if the session has just ended
+		s.queue(nil)
+	}
+}
+
+// takeInput has input come from c, which has become the attachment. It needs s.mu.
+func (s *session) takeInput(c *connection, resize bool) {
+	if in := &s.input; in.writing && in.device != c.claims.Dev { // LIF-21
+		in.waiting, in.resume = nil, s.pty.Interrupt()
+	}
+	if resize {
+		_ = s.pty.Resize(c.size) // FRM-7
+	}
+	s.queue(c.typeahead)
+	s.input.device, c.typeahead = c.claims.Dev, nil
+}
+
+// queue counts as input (LIF-13), and has data written to the PTY (FRM-6). It needs s.mu.
+func (s *session) queue(data []byte) {
+	s.state, _ = lifecycle.Step(s.state, lifecycle.Event{Kind: lifecycle.Input, Now: time.Now()}) // which has no effects
+	in := &s.input
+	if in.waiting = append(in.waiting, data...); len(data) > 0 && !in.writing {
+		in.writing = true
+		s.table.running.Go(s.writeInput)
 	}
 }
 
 // writeInput runs while input waits. A write fails only when it is interrupted or the session has ended.
 func (s *session) writeInput() {
-	s.typing.Lock()
-	defer s.typing.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	in := &s.input
-	for len(in.waiting) > 0 {
-		part := in.waiting[:min(len(in.waiting), frame.MaxData)]
-		in.waiting = in.waiting[len(part):]
-		in.changed.Broadcast()
-		s.typing.Unlock()
-		_, _ = s.pty.Write(part)
-		s.typing.Lock()
+	for {
 		if in.resume != nil {
 			in.resume()
 			in.resume = nil
 		}
+		if len(in.waiting) == 0 {
+			break
+		}
+		part := in.waiting[:min(len(in.waiting), frame.MaxData)]
+		in.waiting = in.waiting[len(part):]
+		s.changed.Broadcast()
+		s.mu.Unlock()
+		_, _ = s.pty.Write(part)
+		s.mu.Lock()
 	}
 	in.waiting, in.writing = nil, false
-}
-
-// wakeReader has a reader that waits for room look at its connection again.
-func (s *session) wakeReader() {
-	s.typing.Lock()
-	defer s.typing.Unlock()
-	s.input.changed.Broadcast()
-}
-
-// A typeahead keeps the frames that arrive while a start waits for local confirmation.
-type typeahead struct {
-	released chan struct{} // nil unless it holds; the reader's
-
-	mu     sync.Mutex
-	frames []frame.Frame
-	size   int
-	over   bool
-}
-
-func (t *typeahead) hold() { t.released = make(chan struct{}) }
-
-// keep reports whether it has kept f. If not, all that it kept has been released.
-func (t *typeahead) keep(f frame.Frame) bool {
-	if t.released == nil {
-		return false
-	}
-	t.mu.Lock()
-	kept := !t.over && t.size < maxInput
-	if kept {
-		f.Data = bytes.Clone(f.Data)
-		t.frames, t.size = append(t.frames, f), t.size+len(f.Data)+frameCost
-	}
-	t.mu.Unlock()
-	if !kept {
-		<-t.released
-	}
-	return kept
-}
-
-func (t *typeahead) release(apply func(frame.Frame)) {
-	defer close(t.released)
-	t.mu.Lock()
-	frames := t.frames
-	t.frames, t.over = nil, true
-	t.mu.Unlock()
-	for _, f := range frames {
-		apply(f)
-	}
 }

@@ -3,6 +3,7 @@ package sessions
 import (
 	"context"
 	"errors"
+	"net"
 	"slices"
 	"time"
 
@@ -12,145 +13,128 @@ import (
 	"bothy.example/terminal/reference/internal/host/local"
 	"bothy.example/terminal/reference/internal/host/machine"
 	"bothy.example/terminal/reference/internal/host/scrollback"
+	"bothy.example/terminal/reference/internal/host/state"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/admission"
-	"bothy.example/terminal/reference/protocol/frame"
 	"bothy.example/terminal/reference/protocol/token"
 )
 
-// confirm reports whether someone on the host agrees in time (HST-16).
-func (c *connection) confirm() bool {
-	t := c.table
+// confirmAndStart goes on only if someone on the host agrees in time (HST-16).
+func (s *session) confirmAndStart(c *connection) {
 	request := local.Request{
-		Session: c.id, Person: c.claims.Sub, Device: c.claims.Dev, SessionUser: c.claims.Osu, Profile: c.claims.Prf,
-		Attach: c.claims.Att == token.Attach, Deadline: time.Now().Add(t.Config.LocalConfirmTimeout.Duration),
+		Session: s.id, Person: c.claims.Sub, Device: c.claims.Dev, SessionUser: c.claims.Osu, Profile: c.claims.Prf,
+		Attach: c.claims.Att == token.Attach, Deadline: time.Now().Add(s.table.Config.LocalConfirmTimeout.Duration),
 	}
 	ctx, cancel := context.WithDeadline(c.ctx, request.Deadline)
 	defer cancel()
-	t.Log.Info("waiting for local confirmation", "session", c.id, "session_user", request.SessionUser, "profile", request.Profile)
-	allowed := t.Confirm(ctx, request)
-	if !allowed && c.ctx.Err() == nil {
-		c.happen(stop(protocol.ReasonOpenFailed, protocol.DetailLocalConfirmDenied)) // WSC-22
+	s.log.Info("waiting for local confirmation", "session_user", request.SessionUser, "profile", request.Profile)
+	switch allowed := s.table.Confirm(ctx, request); {
+	case c.ctx.Err() != nil:
+	case allowed:
+		s.start(c)
+	default:
+		s.lockAndStep(stop(protocol.ReasonOpenFailed, protocol.DetailLocalConfirmDenied)) // WSC-22
 	}
-	return allowed && c.ctx.Err() == nil
 }
 
-// begin acts on a start frame.
-func (c *connection) begin(start frame.Frame) {
-	size := helper.Size{Cols: start.Cols, Rows: start.Rows}
+// start acts on a start frame.
+func (s *session) start(c *connection) {
 	if c.claims.Att == token.Attach {
-		c.attach(size)
+		s.attach(c)
 		return
 	}
-	command, err := c.command()
+	var size helper.Size
+	command, err := s.command(c)
 	if err == nil {
-		err = c.reserve()
+		size, err = s.reserve(c)
 	}
-	if err != nil {
-		c.fail(lifecycle.OpenFailed, err)
-		return
+	if err == nil {
+		if err = s.startPTY(c, command, size); err != nil {
+			s.fail(c, lifecycle.Stop, err)
+		}
+	} else if c.ctx.Err() == nil { // else a later grant may still open the session
+		s.fail(c, lifecycle.OpenFailed, err)
 	}
-	pty, err := c.table.Helpers.Start(c.table.ctx, c.claims.Osu, command, size)
-	if err != nil {
-		c.fail(lifecycle.Stop, err)
-		return
-	}
-	c.table.mu.Lock()
-	defer c.table.mu.Unlock()
-	c.pty, c.scrollback = pty, scrollback.New(c.table.Config.ScrollbackBytes)
-	c.step(lifecycle.Event{Kind: lifecycle.PTYStarted})
-	c.table.running.Go(c.pump)
 }
 
-// errClosed says that the connection has been refused, or has gone.
-var errClosed = errors.New("the connection is closed")
-
-// cleared says why the start may not go on. It needs table.mu.
-func (c *connection) cleared(bindings map[string]protocol.ID) error {
-	if c.ctx.Err() != nil || !c.stillFits(bindings) {
-		return errClosed
-	}
-	if detail := c.table.verdict.Bar(c.claims.Osu); detail != "" {
-		return machine.Refusal(detail)
-	}
-	return nil
-}
-
-func (c *connection) command() (machine.Command, error) {
+// command has the machine checked, and returns what the token's profile runs.
+func (s *session) command(c *connection) (machine.Command, error) {
 	ctx, cancel := context.WithTimeout(c.ctx, machine.OpeningTimeout)
 	defer cancel()
-	if err := c.table.Check(ctx); err != nil { // HST-17
+	if err := s.table.Judge.BeforePTY(ctx); err != nil { // HST-17
 		return machine.Command{}, err
 	}
-	t, bindings := c.table, c.table.State.Bindings()
-	t.mu.Lock()
-	err := c.cleared(bindings)
-	opening := machine.Opening{SessionUser: c.claims.Osu, Workdir: c.workdir, LLMCredentials: t.declaration, Verdict: t.verdict}
-	t.mu.Unlock()
+	verdict, declaration := s.table.Judge.Verdict()
+	s.mu.Lock()
+	err := s.recheck(c, verdict)
+	s.mu.Unlock()
 	if err != nil {
 		return machine.Command{}, err
 	}
-	profiles := opening.Verdict.Profiles
-	opening.Profile = profiles[slices.IndexFunc(profiles, func(p config.Profile) bool { return p.Name == c.claims.Prf })]
-	return t.Launcher.Command(ctx, opening)
+	profile := verdict.Profiles[slices.IndexFunc(verdict.Profiles, func(p config.Profile) bool { return p.Name == c.claims.Prf })]
+	return s.table.Launcher.Command(ctx, machine.Opening{SessionUser: c.claims.Osu, Profile: profile, Workdir: c.workdir, LLMCredentials: declaration, Verdict: verdict})
 }
 
-// reserve takes the session's one PTY for this connection, and binds the account.
-func (c *connection) reserve() error {
-	t := c.table
-	t.admitting.Lock()
-	defer t.admitting.Unlock()
-	bindings := t.State.Bindings()
-	t.mu.Lock()
-	err := c.cleared(bindings)
-	if err == nil && !c.step(lifecycle.Event{Kind: lifecycle.Open, Conn: c.number}).StartPTY {
-		err = errClosed
+// reserve takes the session's one PTY for c. It reads the verdict under the
+// lock, so that a later one finds the PTY when it is enforced.
+func (s *session) reserve(c *connection) (helper.Size, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	verdict, _ := s.table.Judge.Verdict()
+	if err := s.recheck(c, verdict); err != nil {
+		return helper.Size{}, err
 	}
-	if err == nil {
-		c.opener = admission.PTY{Sub: c.claims.Sub, Osu: c.claims.Osu, Prf: c.claims.Prf}
+	if !s.step(lifecycle.Event{Kind: lifecycle.Open, Conn: c.number}).StartPTY {
+		return helper.Size{}, net.ErrClosed // the step has refused c
 	}
-	t.mu.Unlock()
+	s.opener = admission.PTY{Sub: c.claims.Sub, Osu: c.claims.Osu, Prf: c.claims.Prf}
+	return c.size, nil
+}
+
+func (s *session) startPTY(c *connection, command machine.Command, size helper.Size) error {
+	t := s.table
+	if err := t.State.Bind(c.claims.Osu, c.claims.Sub); err != nil { // ADM-21
+		return err
+	}
+	pty, err := t.Helpers.Start(t.ctx, c.claims.Osu, command, size)
 	if err != nil {
 		return err
 	}
-	if err := t.State.Bind(c.claims.Osu, c.claims.Sub); err != nil { // ADM-21
-		c.fail(lifecycle.Stop, err)
-		return errClosed
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.pty, s.scrollback = pty, scrollback.New(t.Config.ScrollbackBytes)
+	if s.step(lifecycle.Event{Kind: lifecycle.PTYStarted}); s.attachment() == c {
+		s.takeInput(c, c.size != size)
 	}
+	t.running.Go(s.readOutput)
 	return nil
 }
 
 // fail ends an opening with the detail that err stands for (WSC-22).
-func (c *connection) fail(kind lifecycle.Kind, err error) {
+func (s *session) fail(c *connection, kind lifecycle.Kind, err error) {
 	detail := protocol.DetailPTYFailed
 	if refusal, ok := errors.AsType[machine.Refusal](err); ok {
 		detail = protocol.CloseDetail(refusal)
 	} else if errors.Is(err, machine.ErrPeerMismatch) {
 		detail = protocol.DetailHelperUntrusted
+	} else if errors.Is(err, state.ErrBound) { // ADM-9: another session has just bound the account
+		detail = protocol.DetailSessionUserMismatch
+		c.refuse(detail)
 	}
-	if kind == lifecycle.OpenFailed && c.ctx.Err() != nil {
-		return // a later grant may still open the session
-	}
-	c.table.Log.Warn("could not start a PTY", "session", c.id, "session_user", c.claims.Osu, "error", err)
-	c.happen(lifecycle.Event{Kind: kind, End: lifecycle.End{Reason: protocol.ReasonOpenFailed, Detail: detail}})
+	s.log.Warn("could not start a PTY", "session_user", c.claims.Osu, "error", err)
+	s.lockAndStep(lifecycle.Event{Kind: kind, End: lifecycle.End{Reason: protocol.ReasonOpenFailed, Detail: detail}})
 	c.close(protocol.CloseNormal, "")
 }
 
-// attach makes this connection the attachment, in place of any other.
-func (c *connection) attach(size helper.Size) {
-	t, bindings := c.table, c.table.State.Bindings()
-	c.typing.Lock()
-	defer c.typing.Unlock()
-	t.mu.Lock()
-	attached := c.cleared(bindings) == nil && c.step(lifecycle.Event{Kind: lifecycle.Attach, Conn: c.number}).Replay
-	t.mu.Unlock()
-	if !attached {
+// attach makes c the attachment, in place of any other.
+func (s *session) attach(c *connection) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	verdict, _ := s.table.Judge.Verdict()
+	if s.recheck(c, verdict) != nil || !s.step(lifecycle.Event{Kind: lifecycle.Attach, Conn: c.number}).Replay {
 		c.close(protocol.CloseNormal, "")
 		return
 	}
-	if in := &c.input; in.writing && in.device != c.claims.Dev { // LIF-21
-		in.waiting, in.resume = nil, c.pty.Interrupt()
-	}
-	_ = c.pty.Resize(size) // FRM-7; it fails only if the session has just ended
-	t.running.Go(c.replay)
+	s.replay(c)
+	s.takeInput(c, true)
 }

@@ -1,12 +1,20 @@
 // Package sessions runs a host's sessions: their data connections, handshakes
 // and PTYs. What is decided, packages admission and lifecycle decide.
+//
+// A Table finds a session. The session owns all that outlives a data
+// connection, under its one lock. A connection only carries frames.
+//
+// Locks are taken in this order: session.mu, then one of Table.mu,
+// connection.sending and the Judge's. Nobody waits for the network, the disk,
+// a check or a program while holding session.mu or Table.mu.
 package sessions
 
 import (
 	"context"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync"
-	"time"
 
 	"bothy.example/terminal/reference/internal/host/config"
 	"bothy.example/terminal/reference/internal/host/helper"
@@ -16,7 +24,6 @@ import (
 	"bothy.example/terminal/reference/internal/host/machine"
 	"bothy.example/terminal/reference/internal/host/state"
 	"bothy.example/terminal/reference/protocol"
-	"bothy.example/terminal/reference/protocol/admission"
 	"bothy.example/terminal/reference/protocol/message"
 )
 
@@ -32,38 +39,33 @@ type Options struct {
 	Config   config.Config
 	Client   *link.Client
 	State    *state.Dir
+	Judge    Judge
 	Helpers  *helper.Pool
 	Launcher machine.Launcher
 	Log      *slog.Logger
-	// Check runs the checks that precede a PTY, which end in a call of Enforce unless it fails.
-	Check   func(context.Context) error
-	Confirm func(context.Context, local.Request) bool
-	Observe func(Observation) // may be nil
+	Confirm  func(context.Context, local.Request) bool
+	Observe  Observer // may be nil
 }
 
-// An Observation is one decision, for tests that compare the running host with
-// the model. It is made under a lock, in the order of deciding.
-type Observation struct {
-	Session protocol.ID
-	Conn    lifecycle.Conn
-	// For a message 1, and for a start that fails the repeated checks:
-	Admission *admission.Decision
-	// For a step of the lifecycle:
-	Event   lifecycle.Event
-	State   lifecycle.State
-	Effects lifecycle.Effects
+// A Judge owns the verdict of the machine's checks. It never calls the Table.
+type Judge interface {
+	// BeforePTY returns nil once Verdict is that of checks which began after the call (HST-17).
+	BeforePTY(context.Context) error
+	// Verdict returns the latest verdict, and the declaration under which it was reached.
+	Verdict() (machine.Verdict, protocol.LLMCredentials)
 }
 
-// A Table holds a host's sessions.
+// An Observer sees each step of a session before its effects, for tests that
+// compare the running host with the model. It runs under the session's lock.
+type Observer func(protocol.ID, lifecycle.Event, lifecycle.State)
+
+// A Table holds a host's sessions, and what passes between them and the control connection.
 type Table struct {
 	Options
 	ctx     context.Context
 	stop    context.CancelFunc
 	running sync.WaitGroup
 	news    chan struct{}
-
-	// admitting orders the decisions that write to disk, which mu must not wait for.
-	admitting sync.Mutex
 
 	mu          sync.Mutex
 	sessions    map[protocol.ID]*session
@@ -72,9 +74,6 @@ type Table struct {
 	lastConn    lifecycle.Conn
 	connections int
 	terms       link.Terms
-	verdict     machine.Verdict
-	offer       message.Report
-	declaration protocol.LLMCredentials
 }
 
 // New returns an empty table.
@@ -96,66 +95,87 @@ func (t *Table) Shutdown() {
 // Open answers a session.open with one new data connection (WSC-20).
 func (t *Table) Open(m *message.SessionOpen) {
 	t.mu.Lock()
-	defer t.mu.Unlock()
 	if !message.ValidDataPath(m.DataPath) || t.connections >= maxConnections || t.ctx.Err() != nil {
 		t.Log.Warn("did not dial for a session.open", "session", m.SessionID, "valid_path", message.ValidDataPath(m.DataPath), "connections", t.connections)
+		t.mu.Unlock()
 		return
 	}
 	s := t.sessions[m.SessionID]
 	if s == nil {
-		s = &session{table: t, id: m.SessionID, conns: map[lifecycle.Conn]*connection{}}
-		s.input.changed.L = &s.typing
+		s = newSession(t, m.SessionID)
 		t.sessions[s.id] = s
 	}
 	t.lastConn++
 	t.connections++
-	c := &connection{session: s, number: t.lastConn}
-	c.ctx, c.cancel = context.WithCancel(t.ctx)
-	s.conns[c.number] = c
-	t.running.Go(func() { c.serve(m) })
+	s.references++
+	t.running.Add(1) // for serve
+	c := newConnection(t.ctx, t.lastConn)
+	t.mu.Unlock()
+	s.add(c)
+	go s.serve(c, m)
+}
+
+// release undoes Open. A session that has come to nothing goes with its last connection.
+func (t *Table) release(s *session, unused bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.connections--
+	if s.references--; unused && s.references == 0 {
+		delete(t.sessions, s.id)
+	}
+}
+
+// deliver gives an event to a session, if the host has it.
+func (t *Table) deliver(id protocol.ID, kind lifecycle.Kind) {
+	t.mu.Lock()
+	s := t.sessions[id]
+	t.mu.Unlock()
+	if s != nil {
+		s.lockAndStep(lifecycle.Event{Kind: kind})
+	}
+}
+
+// each calls f for every session, under that session's lock.
+func (t *Table) each(f func(*session)) {
+	t.mu.Lock()
+	all := slices.Collect(maps.Values(t.sessions))
+	t.mu.Unlock()
+	for _, s := range all {
+		s.mu.Lock()
+		f(s)
+		s.mu.Unlock()
+	}
 }
 
 // Close ends a session on the server's word (WSC-24).
-func (t *Table) Close(id protocol.ID) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if s := t.sessions[id]; s != nil {
-		s.step(lifecycle.Event{Kind: lifecycle.Closed})
-	}
-}
+func (t *Table) Close(id protocol.ID) { t.deliver(id, lifecycle.Closed) }
 
 // CloseAll does the same to every session.
 func (t *Table) CloseAll() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, s := range t.sessions {
+	t.each(func(s *session) {
 		if s.state.Phase != lifecycle.Ended || len(s.conns) > 0 {
 			s.step(lifecycle.Event{Kind: lifecycle.Closed})
 		}
-	}
+	})
 }
 
-// Enforce makes v the verdict by which sessions open, and ends those that it bars.
-func (t *Table) Enforce(v machine.Verdict, declaration protocol.LLMCredentials) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.verdict, t.offer, t.declaration = v, v.Report(), declaration
-	for _, s := range t.sessions {
-		if detail := v.Bar(s.opener.Osu); detail != "" && (s.state.Running() || s.state.Phase == lifecycle.Starting) {
+// Enforce ends the sessions that v bars.
+func (t *Table) Enforce(v machine.Verdict) {
+	t.each(func(s *session) {
+		if detail := v.Bar(s.opener.Osu); detail != "" && s.hasPTY() {
 			s.step(stop(protocol.ReasonHostPolicyViolation, detail))
 		}
-	}
+	})
 }
 
 // SetTerms takes over what the latest hello says (WSC-18).
 func (t *Table) SetTerms(terms link.Terms) {
 	t.mu.Lock()
-	defer t.mu.Unlock()
 	changed := terms.Idle != t.terms.Idle || terms.DetachGrace != t.terms.DetachGrace
-	if t.terms = terms; changed {
-		for _, s := range t.sessions {
-			s.schedule()
-		}
+	t.terms = terms
+	t.mu.Unlock()
+	if changed {
+		t.each((*session).schedule)
 	}
 }
 
@@ -166,70 +186,18 @@ func (t *Table) SetKeys(keys protocol.JWKS) {
 	t.terms.Keys = keys
 }
 
-// Live returns the live_sessions of a login (WSC-25), and how many of them have a PTY.
-func (t *Table) Live() (listed []protocol.ID, running int) {
+func (t *Table) latestTerms() link.Terms {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	listed = []protocol.ID{}
-	for id, s := range t.sessions {
-		if s.state.Listed() {
-			listed = append(listed, id)
-		}
-		if s.state.Running() {
-			running++
-		}
-	}
-	return listed, running
-}
-
-// News signals that Flush has something to send.
-func (t *Table) News() <-chan struct{} { return t.news }
-
-func (t *Table) announce() {
-	select {
-	case t.news <- struct{}{}:
-	default:
-	}
-}
-
-// Flush sends the starts and ends that the server has yet to hear of. What
-// cannot be sent stays for the next control connection. One goroutine calls it.
-func (t *Table) Flush(send func(message.Message) error) error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for len(t.outbox) > 0 {
-		m := t.outbox[0]
-		t.mu.Unlock()
-		err := send(m)
-		t.mu.Lock()
-		if err != nil {
-			return err
-		}
-		t.outbox = t.outbox[1:]
-		if ended, ok := m.(message.SessionEnded); ok && t.sessions[ended.SessionID] != nil {
-			t.sessions[ended.SessionID].step(lifecycle.Event{Kind: lifecycle.Reported})
-		}
-	}
-	return nil
+	return t.terms
 }
 
 // remember keeps an ended session whose end the server knows, in place of the oldest.
 func (t *Table) remember(id protocol.ID) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	if t.ended = append(t.ended, id); len(t.ended) > maxRemembered {
 		delete(t.sessions, t.ended[0])
 		t.ended = t.ended[1:]
 	}
 }
-
-func (t *Table) limits() lifecycle.Limits {
-	return lifecycle.Limits{Idle: t.terms.Idle, DetachGrace: t.terms.DetachGrace}
-}
-
-func (t *Table) observe(o Observation) {
-	if t.Observe != nil {
-		t.Observe(o)
-	}
-}
-
-// epoch lets a time fit an atomic integer and keep its monotonic reading.
-var epoch = time.Now()

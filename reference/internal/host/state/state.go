@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -40,6 +41,9 @@ var (
 	ErrUnpaired = errors.New("this host is not paired; run bothy-host pair")
 	ErrDamaged  = errors.New("the state directory cannot be used")
 )
+
+// ErrBound is the answer to binding an account a second time.
+var ErrBound = errors.New("the session user is bound to another person")
 
 // An Identity is what pairing gives a host.
 type Identity struct {
@@ -74,16 +78,18 @@ type Dir struct {
 	path string
 	lock *flock.Flock
 
+	// bindings is replaced and never changed, so that reading it waits for no write to disk.
+	bindings atomic.Pointer[map[string]protocol.ID]
+
 	mu          sync.Mutex
 	identity    *Identity
-	bindings    map[string]protocol.ID // replaced, never changed
 	ledger      admission.Ledger
 	declaration protocol.LLMCredentials
 }
 
 // Open locks the directory at path (WSC-29) and reads it. It writes nothing.
 func Open(path string) (*Dir, error) {
-	d := &Dir{path: path, lock: flock.New(path, flock.SetFlag(os.O_RDONLY)), bindings: map[string]protocol.ID{}}
+	d := &Dir{path: path, lock: flock.New(path, flock.SetFlag(os.O_RDONLY))}
 	switch locked, err := d.lock.TryLock(); {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("%w (%s does not exist)", ErrUnpaired, path)
@@ -100,12 +106,13 @@ func Open(path string) (*Dir, error) {
 }
 
 func (d *Dir) read() error {
+	d.bindings.Store(&map[string]protocol.ID{})
 	// Pairing writes the keys last. With them there, a missing file was lost, not yet to be made.
 	for _, file := range []struct {
 		name   string
 		value  any
 		needed bool
-	}{{KeyFile, &d.identity, false}, {bindingsFile, &d.bindings, true}, {spentFile, &d.ledger, true}, {declarationFile, &d.declaration, false}} {
+	}{{KeyFile, &d.identity, false}, {bindingsFile, d.bindings.Load(), true}, {spentFile, &d.ledger, true}, {declarationFile, &d.declaration, false}} {
 		err := load(d.path, file.name, file.value)
 		switch missing := errors.Is(err, fs.ErrNotExist); {
 		case missing && file.needed && d.identity != nil:
@@ -138,7 +145,7 @@ func (d *Dir) Identity() (Identity, error) {
 func (d *Dir) Pair(redeem func() (Identity, error)) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if err := errors.Join(save(d.path, bindingsFile, d.bindings), save(d.path, spentFile, d.ledger)); err != nil {
+	if err := errors.Join(save(d.path, bindingsFile, d.Bindings()), save(d.path, spentFile, d.ledger)); err != nil {
 		return err
 	}
 	identity, err := redeem()
@@ -152,11 +159,7 @@ func (d *Dir) Pair(redeem func() (Identity, error)) error {
 }
 
 // Bindings returns the person of each session user. The caller must not change it.
-func (d *Dir) Bindings() map[string]protocol.ID {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.bindings
-}
+func (d *Dir) Bindings() map[string]protocol.ID { return *d.bindings.Load() }
 
 // EverBound returns the session users that are tied to a person.
 func (d *Dir) EverBound() []string { return slices.Sorted(maps.Keys(d.Bindings())) }
@@ -165,17 +168,17 @@ func (d *Dir) EverBound() []string { return slices.Sorted(maps.Keys(d.Bindings()
 func (d *Dir) Bind(user string, person protocol.ID) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if holder, bound := d.bindings[user]; holder == person {
+	if holder, bound := d.Bindings()[user]; holder == person {
 		return nil
 	} else if bound {
-		return fmt.Errorf("%s is bound to another person", user)
+		return ErrBound
 	}
-	bindings := maps.Clone(d.bindings)
+	bindings := maps.Clone(d.Bindings())
 	bindings[user] = person
 	if err := save(d.path, bindingsFile, bindings); err != nil {
 		return err
 	}
-	d.bindings = bindings
+	d.bindings.Store(&bindings)
 	return nil
 }
 

@@ -1,0 +1,76 @@
+package sessions
+
+import (
+	"bothy.example/terminal/reference/internal/host/lifecycle"
+	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/message"
+)
+
+// report puts a start or an end into the outbox. It needs s.mu.
+func (s *session) report(effects lifecycle.Effects) {
+	switch end := s.state.End; {
+	case effects.ReportStarted:
+		s.table.post(message.SessionStarted{SessionID: s.id})
+	case effects.ReportEnded:
+		ended := message.SessionEnded{SessionID: s.id, CloseReason: end.Reason, CloseDetail: end.Detail}
+		if end.Reason == protocol.ReasonProcessExited {
+			ended.ExitCode = &end.ExitCode
+		}
+		s.table.post(ended)
+	default:
+		return
+	}
+	if effects.SendExit == 0 { // else the exit frame goes first
+		s.table.announce()
+	}
+}
+
+// Live returns the live_sessions of a login (WSC-25), and how many of them have a PTY.
+func (t *Table) Live() (listed []protocol.ID, running int) {
+	listed = []protocol.ID{}
+	t.each(func(s *session) {
+		if s.state.Listed() {
+			listed = append(listed, s.id)
+		}
+		if s.state.Running() {
+			running++
+		}
+	})
+	return listed, running
+}
+
+// News signals that Flush has something to send.
+func (t *Table) News() <-chan struct{} { return t.news }
+
+func (t *Table) announce() {
+	select {
+	case t.news <- struct{}{}:
+	default:
+	}
+}
+
+func (t *Table) post(m message.Message) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.outbox = append(t.outbox, m)
+}
+
+// Flush sends the starts and ends that the server has yet to hear of. What
+// cannot be sent stays for the next control connection. One goroutine calls it.
+func (t *Table) Flush(send func(message.Message) error) error {
+	t.mu.Lock()
+	due := t.outbox
+	t.mu.Unlock()
+	for _, m := range due {
+		if err := send(m); err != nil {
+			return err
+		}
+		t.mu.Lock()
+		t.outbox = t.outbox[1:]
+		t.mu.Unlock()
+		if ended, ok := m.(message.SessionEnded); ok {
+			t.deliver(ended.SessionID, lifecycle.Reported)
+		}
+	}
+	return nil
+}
