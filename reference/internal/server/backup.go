@@ -55,6 +55,10 @@ func Restore(ctx context.Context, cfg config.Config, log *slog.Logger, r io.Read
 		if err := identity.EndAllLogins(ctx, tx); err != nil {
 			return err
 		}
+		// The backup's nodes hold no connection. Their hosts would look connected until the leases ran out.
+		if _, err := tx.Exec(ctx, `DELETE FROM nodes`); err != nil {
+			return err
+		}
 		e := audit.Event{Action: "backup.restore", Actor: audit.Operator, Detail: map[string]any{"taken_at": taken}}
 		return audit.New(s.db, secret, cfg.Limits.AuditDenials, log).Append(ctx, tx, e)
 	})

@@ -107,6 +107,9 @@ func TestBackupAndRestore(t *testing.T) {
 		OK(t, p.browser.Login())
 		ann := s.Owner(t, "ann")
 		Equal(t, "people, groups and grants", lists(ann), before)
+		for _, host := range Call[api.Page[api.Host]](ann, "GET /hosts", nil).Items {
+			Equal(t, "being connected to a node of the backup", host.Connected, false)
+		}
 		Equal(t, "the keys", []any{len(s.Keys()), s.Keys()[0].Kid == oldKid}, []any{1, false})
 		testkit.Eventually(t, "the session to end", func() bool { return Must(ann.Session(t.Context(), p.session)).State == api.SessionClosed })
 		Must(s.Audit().Verify(t.Context(), checkpoint))
