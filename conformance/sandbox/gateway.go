@@ -1,18 +1,17 @@
 package sandbox
 
 import (
-	"context"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
-	"io"
-	"net"
 	"net/url"
-	"sync"
+	"sync/atomic"
 	"time"
+
+	"bothy.example/terminal/internal/testkit"
 )
 
 // CAFile is where a machine with a [Gateway] finds the root to trust.
@@ -31,9 +30,8 @@ type Gateway struct {
 	// URL is the server's, as the machine reaches it.
 	URL string
 
-	mu   sync.Mutex
-	line context.Context // ends when the line is cut
-	cut  context.CancelFunc
+	network testkit.Network
+	down    atomic.Bool
 }
 
 // Reach connects the machine to the server at a plain http URL on loopback.
@@ -48,57 +46,23 @@ func (m *Machine) Reach(serverURL string) *Gateway {
 	m.Sh(`ip address add "$1/24" dev uplink; ip link set uplink up; echo "$2 $3" >>/etc/hosts`, machineAddress, gatewayAddress, serverName)
 	m.Write(CAFile, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]})), 0o644)
 	g := &Gateway{URL: "https://" + serverName + server.Path}
-	g.Mend()
-	m.t.Cleanup(func() {
-		listener.Close()
-		g.Cut()
+	g.network.Serve(m.t, tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}}), func(func() string) testkit.Route {
+		if g.down.Load() {
+			return testkit.Route{}
+		}
+		return testkit.Route{To: server.Host}
 	})
-	go g.serve(tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}}), server.Host)
 	return g
 }
 
 // Cut breaks every connection, and each new one until Mend.
 func (g *Gateway) Cut() {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.cut()
+	g.down.Store(true)
+	g.network.Cut()
 }
 
 // Mend lets connections through again.
-func (g *Gateway) Mend() {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.line == nil || g.line.Err() != nil {
-		g.line, g.cut = context.WithCancel(context.Background())
-	}
-}
-
-func (g *Gateway) serve(listener net.Listener, server string) {
-	for {
-		near, err := listener.Accept()
-		if err != nil {
-			return
-		}
-		g.mu.Lock()
-		go forward(g.line, near, server)
-		g.mu.Unlock()
-	}
-}
-
-func forward(line context.Context, near net.Conn, server string) {
-	defer near.Close()
-	far, err := new(net.Dialer).DialContext(line, "tcp", server)
-	if err != nil {
-		return
-	}
-	defer far.Close()
-	defer context.AfterFunc(line, func() { far.Close() })()
-	go func() {
-		_, _ = io.Copy(far, near)
-		_ = far.(*net.TCPConn).CloseWrite()
-	}()
-	_, _ = io.Copy(near, far)
-}
+func (g *Gateway) Mend() { g.down.Store(false) }
 
 func selfSigned() (tls.Certificate, error) {
 	public, private, err := ed25519.GenerateKey(nil)

@@ -26,3 +26,12 @@ func FreeAddress(t testing.TB) string {
 	t.Fatal("no free port")
 	return ""
 }
+
+// Listen listens on a TCP address until the test ends.
+func Listen(t testing.TB, address string) net.Listener {
+	t.Helper()
+	listener, err := net.Listen("tcp", address)
+	Check(t, err)
+	t.Cleanup(func() { listener.Close() })
+	return listener
+}

@@ -20,6 +20,14 @@ import (
 // when things work, and a busy machine must not change a verdict.
 const Patience = 30 * time.Second
 
+// Check ends the test if err is not nil.
+func Check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 // Skip skips t and says how to enable it. With STRICT=1 it fails instead.
 func Skip(t testing.TB, why, howToEnable string) {
 	t.Helper()

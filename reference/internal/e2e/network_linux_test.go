@@ -14,38 +14,12 @@ import (
 	"bothy.example/terminal/reference/internal/server/config"
 )
 
-// idleProxy forwards connections to server, and cuts one when the server has been silent for limit, as nginx does.
-func idleProxy(t *testing.T, server string, limit time.Duration) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	t.Cleanup(func() { listener.Close() })
-	forward := func(to, from net.Conn, limit time.Duration) {
-		defer to.Close()
-		defer from.Close()
-		for buffer := make([]byte, 4096); from.SetReadDeadline(time.Now().Add(limit)) == nil; {
-			n, err := from.Read(buffer)
-			if _, writeErr := to.Write(buffer[:n]); err != nil || writeErr != nil {
-				return
-			}
-		}
-	}
-	go func() {
-		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
-			if far, err := net.Dial("tcp", server); err == nil {
-				go forward(far, near, time.Hour)
-				go forward(near, far, limit)
-			}
-		}
-	}()
-	return listener.Addr().String()
-}
-
 func TestIdleSessionOutlastsAProxysLimit(t *testing.T) {
 	t.Parallel()
-	const limit = 2 * time.Second
 	var proxy string
 	term := start(t, "printf ready; exec cat", demo.Options{Server: func(c *config.Config) {
-		proxy = idleProxy(t, c.Server.Listen, limit)
+		route := testkit.Route{To: c.Server.Listen, IdleLimit: 2 * time.Second}
+		proxy = new(testkit.Network).Listen(t, func(func() string) testkit.Route { return route })
 		c.Server.PublicURL = "http://" + proxy
 		c.Terminal.HostHeartbeatInterval, c.Terminal.HostHeartbeatMissLimit = 100*time.Millisecond, 100
 	}}).open()

@@ -23,7 +23,7 @@ import (
 type cluster struct {
 	*instance.Instance
 	t        *testing.T
-	board    *switchboard
+	board    testkit.Network
 	second   *instance.Node // the one that dies
 	isolated *sandbox.Host
 	single   *exec.Cmd
@@ -48,9 +48,9 @@ func newCluster(t *testing.T) *cluster {
 	o.Set("terminal.host_duplicate_probe_timeout", "200ms")
 	c := &cluster{Instance: instance.Start(t, o), t: t, mark: "soak-" + rand.Text(), hosts: map[string]protocol.ID{}, grants: map[string]api.Grant{}}
 	c.second = c.AddNode()
-	c.board = &switchboard{nodes: [2]string{c.Settings["server.listen"], c.second.Settings["server.listen"]}, lines: map[*line]string{}}
-	c.board.listen(t, door, false)
-	c.board.listen(t, steadyDoor, true)
+	nodes := [2]string{c.Settings["server.listen"], c.second.Settings["server.listen"]}
+	c.board.Serve(t, testkit.Listen(t, door), switchboard(nodes, false))
+	c.board.Serve(t, testkit.Listen(t, steadyDoor), switchboard(nodes, true))
 	c.alice = c.Person("alice")
 	c.addSingle()
 	c.addIsolated("http://" + steadyDoor)
@@ -103,7 +103,7 @@ func (c *cluster) admit(host string) {
 
 // holdings counts what would grow if sessions left something behind.
 func (c *cluster) holdings() map[string]int {
-	c.board.cut(apiLine)
+	c.board.Cut(apiLine)
 	single, err := os.ReadDir(fmt.Sprint("/proc/", c.single.Process.Pid, "/fd"))
 	check(c.t, err)
 	isolated, err := strconv.Atoi(c.isolated.Sh(`ls "/proc/$(pgrep -of '^\S*bothy-host run')/fd" | wc -l`))

@@ -66,9 +66,9 @@ func (s *storm) faults() map[string]func() {
 		},
 	}
 	for _, kind := range []string{controlLine, dataLine, streamLine} {
-		faults[kind+" connections are cut"] = func() { s.board.cut(kind) }
+		faults[kind+" connections are cut"] = func() { s.board.Cut(kind) }
 		faults[kind+" connections stall"] = func() {
-			end := s.board.stall(kind)
+			end := s.board.Stall(kind)
 			s.pause()
 			end(s.random.IntN(2) == 0)
 		}
