@@ -1,6 +1,7 @@
 // The conformance adapter (conformance/README.md). It calls the library and reports; the runner judges.
 import { bytesToHex, hexToBytes } from "@noble/hashes/utils.js";
 import * as bothy from "../src/index.ts";
+import { Resuming } from "./resuming.ts";
 import { vectorKinds } from "./vectors.ts";
 
 // biome-ignore lint/suspicious/noExplicitAny: the runner's requests are taken on trust
@@ -10,7 +11,7 @@ type Request = any;
 export function adapter(name: string, variant: string, send: (message: string) => void, dial?: bothy.Dial) {
   const emit = (message: object) => send(JSON.stringify(message));
   let device: bothy.Device;
-  let attachment: bothy.Attachment | undefined;
+  let attachment: bothy.Attachment | Resuming | undefined;
 
   async function login(r: Request) {
     attachment?.detach();
@@ -44,6 +45,13 @@ export function adapter(name: string, variant: string, send: (message: string) =
       },
     };
     attachment = undefined;
+    if (r.resume) {
+      const target =
+        r.op === "open" ? { profile: r.profile, workdirIndex: r.workdir_index } : { sessionId: r.session_id };
+      attachment = new Resuming(device, { ...attempt, ...target, facts: r.terminal }, event);
+      attachment.session.ended.then((end) => event("end", describe(end)));
+      return attachment.started;
+    }
     try {
       attachment = await (r.op === "open"
         ? device.open({ ...attempt, profile: r.profile, workdirIndex: r.workdir_index })
@@ -55,20 +63,27 @@ export function adapter(name: string, variant: string, send: (message: string) =
     }
   }
 
-  function current(): bothy.Attachment {
+  function current() {
     if (!attachment) throw new Error("there is no attachment");
     return attachment;
   }
 
+  function resuming(): Resuming {
+    if (!(attachment instanceof Resuming)) throw new Error("there is no attachment with resume");
+    return attachment;
+  }
+
   const ops: Record<string, (r: Request) => unknown> = {
-    hello: () => ({ version: 1, role: "device", name, variant, responder: true }),
+    hello: () => ({ version: 1, role: "device", name, variant, responder: true, extensions: "resume,terminal" }),
     login,
     open: connect,
     attach: connect,
-    write: (r) => void current().write(hexToBytes(r.data)),
+    write: async (r) => void (await current().write(hexToBytes(r.data))),
     resize: (r) => void current().resize(r),
     close: () => void current().close(),
     detach: () => current().detach(),
+    pause: (r) => resuming().pause(r.paused),
+    release: (r) => resuming().session.release(r.send),
     close_session: (r) => device.closeSession(r.session_id, r.reason),
   };
 
@@ -84,13 +99,15 @@ export function adapter(name: string, variant: string, send: (message: string) =
 
   let queue = Promise.resolve();
   return (message: string) => {
-    queue = queue.then(() => handle(JSON.parse(message)));
+    const r = JSON.parse(message);
+    // A write may wait for room, and other requests are handled meanwhile.
+    queue = queue.then(() => (r.op === "write" && attachment instanceof Resuming ? void handle(r) : handle(r)));
   };
 }
 
-function describe(end: bothy.End): object {
+function describe(end: bothy.End | bothy.SessionEnd): object {
   if (end.type === "exit") return { exit_code: end.exitCode };
-  if (end.type !== "failed") return { reaction: "stop" };
+  if (end.type !== "failed") return { reaction: "stop", confirmed: "confirmed" in end ? end.confirmed : undefined };
   const { reaction, cutOff, problem, reason, retryAfter, message } = end.failure;
   return { reaction, cut_off: cutOff, problem, reason, retry_after: retryAfter, error: message };
 }

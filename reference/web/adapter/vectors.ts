@@ -2,7 +2,7 @@
 import { hexToBytes as bytes, bytesToHex as hex } from "@noble/hashes/utils.js";
 import { ephemeralKeyHash, Initiator, prologue, Responder } from "../src/channel.ts";
 import { decodeFrame, encodeFrame, FrameReader } from "../src/frames.ts";
-import { decodeHello, decodeHostInfo } from "../src/messages.ts";
+import { decodeHello, decodeMessage2 } from "../src/messages.ts";
 import { keyPair } from "../src/noise.ts";
 
 // biome-ignore lint/suspicious/noExplicitAny: the runner's requests are taken on trust
@@ -32,6 +32,34 @@ function transport(channel: Initiator | Responder, steps: Input[]) {
   };
 }
 
+const resumes = (v: Input): boolean => !!v.in_force?.split(",").includes("resume");
+
+const decode = (v: Input) =>
+  verdict(() => {
+    const frame = decodeFrame(bytes(v.frame), resumes(v));
+    if (frame.type === "data") return { type: "data", data: hex(frame.data) };
+    return frame.type === "exit" ? { type: "exit", exit_code: frame.exitCode } : frame;
+  });
+
+function order(v: Input) {
+  const reader = new FrameReader(resumes(v));
+  const refused = v.frames.findIndex((frame: string) => !or(false, () => reader.read(bytes(frame))));
+  return { accepted: refused < 0 ? v.frames.length : refused };
+}
+
+/** The library cannot decode a device's frame. So this reads its fields, and has the library encode them again. */
+function encodeAgain(v: Input) {
+  const field = (from: number, to: number) => Number.parseInt(v.frame.slice(2 * from, 2 * to), 16);
+  const frames: Record<string, Input> = {
+    "08": { type: "resume", turn: field(1, 5), output: field(5, 13), room: field(13, 17), replay: field(17, 18) === 1 },
+    "0a": { type: "ack", received: field(1, 9), room: field(9, 13) },
+    "0b": { type: "detach" },
+    "0c": { type: "terminal", data: v.frame.slice(2) },
+  };
+  const frame = frames[v.frame.slice(0, 2)];
+  return { ok: hex(encodeFrame({ ...frame, data: bytes(frame.data ?? "") })) === v.frame, ...frame };
+}
+
 export const vectorKinds: Record<string, (input: Input) => object> = {
   prologue: (v) => ({ prologue: hex(prologue(v.session_id, v.host_id)) }),
 
@@ -58,24 +86,17 @@ export const vectorKinds: Record<string, (input: Input) => object> = {
 
   message2_payload: (v) =>
     verdict(() => {
-      const { hostVersion, profile } = decodeHostInfo(bytes(v.payload));
+      const { hostVersion, profile } = decodeMessage2(bytes(v.payload)).host;
       return { host_version: hostVersion, profile };
     }),
 
   frame_encode: (v) => ({ frame: hex(encodeFrame({ ...v, data: bytes(v.data ?? "") })) }),
 
-  frame_decode: (v) =>
-    verdict(() => {
-      const frame = decodeFrame(bytes(v.frame));
-      if (frame.type === "data") return { type: "data", data: hex(frame.data) };
-      return frame.type === "exit" ? { type: "exit", exit_code: frame.exitCode } : frame;
-    }),
-
-  frame_order(v) {
-    const reader = new FrameReader();
-    const refused = v.frames.findIndex((frame: string) => !or(false, () => reader.read(bytes(frame))));
-    return { accepted: refused < 0 ? v.frames.length : refused };
-  },
-
+  frame_decode: decode,
+  frame_order: order,
   message: (v) => verdict(() => ({ ...decodeHello(v.text), op: "hello" })),
+
+  answer: (v) => verdict(() => ({ in_force: decodeMessage2(bytes(v.payload), v.offered.split(",")).inForce.sort() })),
+  extension_frame: (v) => (v.from === "host" ? decode(v) : encodeAgain(v)),
+  extension_order: order,
 };

@@ -1,3 +1,4 @@
+import { pause } from "./clock.ts";
 import { Failure, problemFailure } from "./failure.ts";
 import { isObject, isString, type JsonObject, parseOrUndefined } from "./json.ts";
 import type { Login } from "./login.ts";
@@ -16,6 +17,10 @@ export interface CallOptions {
   waitOutRateLimit?: boolean;
   /** Runs when the server wants a step-up, and spares the person that by throwing. */
   beforeStepUp?(): Promise<void>;
+  /** Runs when the step-up is done, and the request is about to be repeated. */
+  afterStepUp?(): void;
+  /** Bounds each request of this call, in place of the device's `timeoutMs`. */
+  timeoutMs?: number;
 }
 
 /** Returns the server's URL without a final slash, and refuses plain http off the loopback (DEV-30). */
@@ -58,17 +63,18 @@ export class Api {
       if (!refusedWith(error, "step_up_required")) throw error;
     }
     await options.beforeStepUp?.();
-    await this.stepUp(options.signal); // Once only (DEV-5).
+    await this.stepUp(options.signal, options.timeoutMs); // Once only (DEV-5).
+    options.afterStepUp?.();
     return this.#withRenewal(method, path, options);
   }
 
   /** DEV-5 */
-  async stepUp(signal?: AbortSignal): Promise<void> {
-    const challenge = await this.#withRenewal("POST", "/auth/step-up/challenge", { signal });
+  async stepUp(signal?: AbortSignal, timeoutMs?: number): Promise<void> {
+    const challenge = await this.#withRenewal("POST", "/auth/step-up/challenge", { signal, timeoutMs });
     const { challenge_id } = challenge;
     if (!isString(challenge_id)) throw new Failure("report", "the server's step-up challenge is not valid");
     const { route, body } = await this.#login.answer(challenge, signal);
-    await this.#withRenewal("POST", `/auth/step-up/${route}`, { body: { challenge_id, ...body }, signal });
+    await this.#withRenewal("POST", `/auth/step-up/${route}`, { body: { challenge_id, ...body }, signal, timeoutMs });
   }
 
   /** Renews the access token. Calls that overlap share one renewal. */
@@ -117,9 +123,9 @@ export class Api {
     }
   }
 
-  async #send(method: Method, path: string, { body, headers, signal }: CallOptions, withToken: boolean) {
+  async #send(method: Method, path: string, { body, headers, signal, timeoutMs }: CallOptions, withToken: boolean) {
     const url = `${this.server}/api/v1${path}`;
-    const timeout = AbortSignal.timeout(this.#timeoutMs);
+    const timeout = AbortSignal.timeout(timeoutMs ?? this.#timeoutMs);
     const request = new Request(url, {
       method,
       headers: {
@@ -143,21 +149,6 @@ export class Api {
       throw new Failure("reattach_later", `the server at ${this.server} ${what}`, { cause });
     }
   }
-}
-
-/** Rejects with the signal's reason if that comes first. */
-function pause(ms: number, signal?: AbortSignal): Promise<void> {
-  return new Promise((resolve, reject) => {
-    signal?.throwIfAborted();
-    const end = () => {
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", end);
-      if (signal?.aborted) reject(signal.reason);
-      else resolve();
-    };
-    const timer = setTimeout(end, ms);
-    signal?.addEventListener("abort", end);
-  });
 }
 
 /** An answer without a body reads as {}, and one that is not JSON as undefined. */

@@ -1,8 +1,9 @@
 import type { Initiator } from "./channel.ts";
 import { utf8 } from "./encoding.ts";
-import { checkSize, type DeviceFrame, encodeFrame, FrameReader, MAX_DATA, type Size } from "./frames.ts";
+import { checkSize, type HostFrame, MAX_DATA, type Size } from "./frames.ts";
+import { Link } from "./link.ts";
 import type { HostInfo } from "./messages.ts";
-import { type End, type Stream, secured } from "./stream.ts";
+import type { End, Stream } from "./stream.ts";
 
 const MAX_UNSENT = 16 << 20;
 
@@ -24,19 +25,17 @@ export class Attachment {
   /** Resolves after the last output, and never rejects. */
   readonly ended: Promise<End>;
   readonly #stream: Stream;
-  readonly #channel: Initiator;
+  readonly #link: Link;
   readonly #terminal: Terminal;
-  readonly #frames = new FrameReader();
 
   constructor(sessionId: string, host: HostInfo, stream: Stream, channel: Initiator, terminal: Terminal) {
     this.sessionId = sessionId;
     this.host = host;
     this.ended = stream.ended;
     this.#stream = stream;
-    this.#channel = channel;
     this.#terminal = terminal;
-    stream.onBinary = (message) => this.#receive(message);
-    this.#send({ type: "start", ...checkSize(terminal.size()) }); // FRM-5
+    this.#link = new Link({ stream, channel, inForce: [] }, (frame, replay) => this.#receive(frame, replay));
+    this.#link.send({ type: "start", ...checkSize(terminal.size()) }); // FRM-5
   }
 
   /** Bytes that the network has not taken yet. Pace a long paste by it. */
@@ -50,18 +49,18 @@ export class Attachment {
     const data = typeof input === "string" ? utf8(input) : input;
     if (this.unsent + data.length > MAX_UNSENT) throw new RangeError("more than 16 MiB of input would be unsent");
     for (let at = 0; at < data.length; at += MAX_DATA) {
-      this.#send({ type: "data", data: data.subarray(at, at + MAX_DATA) }); // FRM-6
+      this.#link.send({ type: "data", data: data.subarray(at, at + MAX_DATA) }); // FRM-6
     }
     return this.#stream.open;
   }
 
   resize(size: Size): boolean {
-    return this.#send({ type: "resize", ...checkSize(size) });
+    return this.#link.send({ type: "resize", ...checkSize(size) });
   }
 
   /** Ends the session. */
   close(): boolean {
-    const sent = this.#send({ type: "close" });
+    const sent = this.#link.send({ type: "close" });
     this.#stream.end({ type: "closed" });
     return sent;
   }
@@ -71,19 +70,8 @@ export class Attachment {
     this.#stream.end({ type: "detached" });
   }
 
-  #send(frame: DeviceFrame): boolean {
-    if (!this.#stream.open) return false;
-    try {
-      this.#stream.send(secured(() => this.#channel.encrypt(encodeFrame(frame))));
-    } catch (error) {
-      this.#stream.fail(error);
-    }
-    return this.#stream.open;
-  }
-
-  #receive(message: Uint8Array): void {
-    const frame = secured(() => this.#frames.read(this.#channel.decrypt(message)));
-    if (frame.type === "data") this.#terminal.output(frame.data, this.#frames.replaying);
+  #receive(frame: HostFrame, replay: boolean): void {
+    if (frame.type === "data") this.#terminal.output(frame.data, replay);
     else if (frame.type === "exit")
       this.#stream.end({ type: "exit", exitCode: frame.exitCode }); // DEV-18
     else if (frame.type === "replay_begin") this.#terminal.replayBegin?.();

@@ -1,15 +1,16 @@
 import { Api } from "./api.ts";
-import type { Attachment, Terminal } from "./attachment.ts";
+import { Attachment, type Terminal } from "./attachment.ts";
 import { ephemeralKeyHash } from "./channel.ts";
 import { checkId } from "./encoding.ts";
 import { Failure, type Reaction } from "./failure.ts";
 import { foresee, type Wish } from "./foresee.ts";
-import { checkSize } from "./frames.ts";
+import { checkSize, type Size } from "./frames.ts";
 import { type Grant, readGrant } from "./grant.ts";
-import { handshake } from "./handshake.ts";
+import { type Established, handshake } from "./handshake.ts";
 import type { Login } from "./login.ts";
 import { type KeyPair, keyPair } from "./noise.ts";
 import type { Pin, PinStore } from "./pins.ts";
+import { Session, type SessionOptions } from "./session.ts";
 import { type Dial, Stream } from "./stream.ts";
 
 export interface DeviceOptions {
@@ -24,7 +25,7 @@ export interface DeviceOptions {
   timeoutMs?: number;
 }
 
-interface Attempt {
+export interface Attempt {
   hostId: string;
   terminal: Terminal;
   /** Shows a hard warning with both fingerprints, and says whether the person agrees. The default is no. */
@@ -37,7 +38,22 @@ interface Attempt {
 
 export type OpenOptions = Attempt & { profile: string; workdirIndex?: number };
 export type AttachOptions = Attempt & { sessionId: string };
-type Target = Attempt & Wish & { sessionId?: string; path: string; body?: object };
+
+/** One attempt. With a `sessionId` it attaches, and without one it opens. */
+export interface Target<T = unknown> extends Omit<Attempt, "terminal">, Wish {
+  sessionId?: string;
+  size(): Size;
+  /** The names of extensions (EXT-2). */
+  offer?: string[];
+  /** Bounds the dial and the handshake together. */
+  handshakeMs?(): number;
+  /** A request for a grant is about to leave. */
+  asking?(): void;
+  beforeStepUp?(): Promise<void>;
+  /** The grant's stream is about to be dialled. */
+  granted?(sessionId: string): void;
+  established(parts: Established): T;
+}
 
 /** A person's device. `open` and `attach` make one attempt, and reject with a Failure that says what is due. */
 export class Device {
@@ -53,13 +69,21 @@ export class Device {
   }
 
   async open({ profile, workdirIndex, ...attempt }: OpenOptions): Promise<Attachment> {
-    const path = `/hosts/${checkId(attempt.hostId)}/terminal/sessions`;
-    const body = { profile, workdir_index: workdirIndex };
-    return this.#connect({ ...attempt, sessionId: undefined, profile, workdirIndex, path, body });
+    return this.#connect({ ...plain(attempt), sessionId: undefined, profile, workdirIndex });
   }
 
   async attach(attempt: AttachOptions): Promise<Attachment> {
-    return this.#connect({ ...attempt, path: `/terminal/sessions/${checkId(attempt.sessionId)}/attach` });
+    return this.#connect({ ...plain(attempt), sessionId: checkId(attempt.sessionId) });
+  }
+
+  /** Opens or attaches, and stays attached across broken connections. Failures come through `ended`. */
+  session(options: SessionOptions): Session {
+    const { api } = this;
+    return new Session(options, {
+      api,
+      connect: (target) => this.#connect(target),
+      renews: !!this.#options.login.renew,
+    });
   }
 
   /** Ends a session to which this device need not be attached. */
@@ -67,12 +91,12 @@ export class Device {
     await this.api.call("POST", `/terminal/sessions/${checkId(sessionId)}/close`, { body: { reason } });
   }
 
-  async #connect(target: Target): Promise<Attachment> {
+  async #connect<T>(target: Target<T>): Promise<T> {
     const pinned = this.#options.pins.get(this.api.server, checkId(target.hostId));
     if (this.#due === "refresh") await this.api.renew();
     if (this.#due === "step_up") {
       await foresee(this.api, target);
-      await this.api.stepUp(target.signal);
+      await this.api.stepUp(target.signal, target.timeoutMs);
     }
     this.#due = undefined;
 
@@ -93,14 +117,24 @@ export class Device {
 
   async #requestGrant(target: Target, pinChanged?: true) {
     const ephemeral = keyPair(); // DEV-6
+    const { hostId, sessionId, signal, timeoutMs } = target;
+    const path = sessionId ? `/terminal/sessions/${sessionId}/attach` : `/hosts/${hostId}/terminal/sessions`;
     const body = {
-      ...target.body,
-      ...checkSize(target.terminal.size()),
+      ...(!sessionId && { profile: target.profile, workdir_index: target.workdirIndex }),
+      ...checkSize(target.size()),
       client_ephemeral_key_hash: ephemeralKeyHash(ephemeral.publicKey),
       pin_changed: pinChanged,
     };
-    const beforeStepUp = () => foresee(this.api, target);
-    const answer = await this.api.call("POST", target.path, { body, signal: target.signal, beforeStepUp });
+    target.asking?.();
+    const answer = await this.api.call("POST", path, {
+      ...{ body, signal, timeoutMs },
+      headers: target.offer && { "Bothy-Extensions": target.offer.join(",") },
+      beforeStepUp: async () => {
+        await target.beforeStepUp?.();
+        await foresee(this.api, target);
+      },
+      afterStepUp: target.asking,
+    });
     return { grant: readGrant(answer, target), ephemeral };
   }
 
@@ -109,20 +143,25 @@ export class Device {
     if (!target.sessionId) await this.closeSession(grant.sessionId, "the host's key has changed").catch(() => {});
   }
 
-  #dial(target: Target, { grant, ephemeral }: { grant: Grant; ephemeral: KeyPair }, pin: boolean) {
+  #dial<T>(target: Target<T>, { grant, ephemeral }: { grant: Grant; ephemeral: KeyPair }, pin: boolean) {
     const { deviceId, login, pins, dial, timeoutMs } = this.#options;
-    const { terminal, signal } = target;
+    const { offer, signal } = target;
     const url = this.api.server + grant.streamPath;
+    target.granted?.(grant.sessionId);
     signal?.throwIfAborted();
     const stream = new Stream(dial(url.replace(/^http/, "ws")));
     stream.ended.then((end) => end.type === "failed" && this.#failed(end.failure, grant));
     return handshake(stream, {
-      ...{ grant, ephemeral, terminal, signal, timeoutMs },
+      ...{ grant, ephemeral, offer, signal },
+      timeoutMs: target.handshakeMs?.() ?? timeoutMs,
       identify: async (nonce) => ({
         device_id: deviceId,
         ...(await login.identify(url.replace(/^http:/, "https:"), nonce)), // DEV-10
       }),
-      verified: () => pin && pins.set(this.api.server, grant.hostId, grant.hostKey), // DEV-22
+      established: (parts) => {
+        if (pin) pins.set(this.api.server, grant.hostId, grant.hostKey); // DEV-22
+        return target.established(parts);
+      },
     });
   }
 
@@ -132,5 +171,12 @@ export class Device {
     if (failure.reaction === "logout") this.#options.login.erase();
   }
 }
+
+/** An attempt that offers no extension, and gives an Attachment. */
+const plain = ({ hostId, terminal, acceptNewKey, expectedKey, signal }: Attempt): Target<Attachment> => ({
+  ...{ hostId, acceptNewKey, expectedKey, signal },
+  size: () => terminal.size(),
+  established: ({ sessionId, host, stream, channel }) => new Attachment(sessionId, host, stream, channel, terminal),
+});
 
 const sameKey = (a: Pin, b: Pin) => a.noise_public_key === b.noise_public_key;

@@ -25,6 +25,7 @@ export interface Wish {
   profile?: string;
   workdirIndex?: number;
   signal?: AbortSignal;
+  timeoutMs?: number;
 }
 
 const refusal = (status: number, code: string, reason?: string) =>
@@ -35,10 +36,10 @@ const refusal = (status: number, code: string, reason?: string) =>
  * The server asks for the step-up before it applies these rules (AUZ-13).
  */
 export async function foresee(api: Api, wish: Wish): Promise<void> {
-  const { signal } = wish;
-  const host: Host = await api.call("GET", `/hosts/${wish.hostId}`, { signal });
+  const { signal, timeoutMs } = wish;
+  const host: Host = await api.call("GET", `/hosts/${wish.hostId}`, { signal, timeoutMs });
   // The device's chapter does not oblige a server to say who is asking.
-  const me = await api.call("GET", "/me", { signal }).catch((error) => {
+  const me = await api.call("GET", "/me", { signal, timeoutMs }).catch((error) => {
     if (!(error instanceof Failure && error.reaction === "report")) throw error;
   });
   const person = me?.user as Person | undefined;

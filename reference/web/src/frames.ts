@@ -8,11 +8,26 @@ export interface Size {
   rows: number;
 }
 
-type Data = { type: "data"; data: Uint8Array };
-export type DeviceFrame = Data | ({ type: "start" | "resize" } & Size) | { type: "close" };
-export type HostFrame = Data | { type: "exit"; exitCode: number } | { type: "replay_begin" | "replay_end" };
+type Positions = { turn: number; output: number; room: number; replay: boolean };
+export type Data = { type: "data"; data: Uint8Array };
+export type Ack = { type: "ack"; received: number; room: number };
+export type Resume = { type: "resume" } & Positions;
+export type Resumed = { type: "resumed"; input: number } & Positions;
 
-const TYPE = { start: 1, data: 2, resize: 3, close: 4, exit: 5, replay_begin: 6, replay_end: 7 } as const;
+export type DeviceFrame =
+  | Data
+  | Ack
+  | Resume
+  | ({ type: "start" | "resize" } & Size)
+  | { type: "terminal"; data: Uint8Array }
+  | { type: "close" | "detach" };
+export type HostFrame =
+  Data | Ack | Resumed | { type: "exit"; exitCode: number } | { type: "replay_begin" | "replay_end" };
+
+const TYPE = {
+  ...{ start: 1, data: 2, resize: 3, close: 4, exit: 5, replay_begin: 6, replay_end: 7 },
+  ...{ resume: 8, resumed: 9, ack: 10, detach: 11, terminal: 12 },
+} as const;
 
 export function checkSize({ cols, rows }: Size): Size {
   if (![cols, rows].every((n) => Number.isInteger(n) && n >= 1 && n <= 65535)) {
@@ -38,34 +53,75 @@ function encodeBody(frame: DeviceFrame | HostFrame): Uint8Array {
     }
     case "exit":
       return Uint8Array.of(frame.exitCode >> 24, frame.exitCode >> 16, frame.exitCode >> 8, frame.exitCode);
+    case "ack":
+      return numbers([8, frame.received], [4, frame.room]);
+    case "resume":
+      return numbers([4, frame.turn], [8, frame.output], [4, frame.room], [1, +frame.replay]);
+    case "resumed":
+      return numbers([4, frame.turn], [8, frame.output], [4, frame.room], [1, +frame.replay], [8, frame.input]);
+    case "terminal":
+      return frame.data;
     default:
       return new Uint8Array();
   }
 }
 
-/** Decodes a frame from the host, and throws on any other (FRM-2, FRM-3, FRM-4). */
-export function decodeFrame(frame: Uint8Array): HostFrame {
+/** Lays out unsigned numbers, each given with its width in bytes. */
+function numbers(...fields: [width: number, value: number][]): Uint8Array {
+  const bytes = (width: number, value: number) =>
+    Array.from({ length: width }, (_, at) => Math.floor(value / 256 ** (width - 1 - at)) % 256);
+  return Uint8Array.from(fields.flatMap(([width, value]) => bytes(width, value)));
+}
+
+/** Decodes a frame from the host, and throws on any other (FRM-2, FRM-3, FRM-4, EXT-7). */
+export function decodeFrame(frame: Uint8Array, resumes = false): HostFrame {
   const [type] = frame;
   const body = frame.subarray(1);
   if (type === TYPE.data && body.length >= 1 && body.length <= MAX_DATA) return { type: "data", data: body };
   if (type === TYPE.exit && body.length === 4) return { type: "exit", exitCode: view(body).getInt32(0) };
   if (type === TYPE.replay_begin && body.length === 0) return { type: "replay_begin" };
   if (type === TYPE.replay_end && body.length === 0) return { type: "replay_end" };
+  if (resumes && type === TYPE.ack && body.length === 12) {
+    return { type: "ack", received: u64(body, 0), room: view(body).getUint32(8) };
+  }
+  if (resumes && type === TYPE.resumed && body.length === 25) return decodeResumed(body);
   throw new Error("a frame has a type or a size that a host may not send");
 }
 
-type Phase = "first" | "replay" | "live" | "over";
+/** RES-1 */
+function decodeResumed(body: Uint8Array): Resumed {
+  const [turn, room, replay] = [view(body).getUint32(0), view(body).getUint32(12), view(body).getUint8(16)];
+  if (turn === 0 || replay > 1) throw new Error("resumed has a turn or a replay that cannot be");
+  return { type: "resumed", turn, output: u64(body, 4), room, replay: replay === 1, input: u64(body, 17) };
+}
+
+function u64(body: Uint8Array, at: number): number {
+  const value = Number(view(body).getBigUint64(at));
+  if (!Number.isSafeInteger(value)) throw new Error("a number is 2^53 or more"); // RES-1
+  return value;
+}
+
+type Phase = "first" | "starting" | "announced" | "replay" | "live" | "over";
 
 const NEXT: Record<Phase, Partial<Record<HostFrame["type"], Phase>>> = {
   first: { replay_begin: "replay", data: "live", exit: "over" },
-  replay: { data: "replay", replay_end: "live" },
-  live: { data: "live", exit: "over" },
+  starting: { ack: "starting", resumed: "live" },
+  announced: { replay_begin: "replay" },
+  replay: { data: "replay", ack: "replay", replay_end: "live" },
+  live: { data: "live", ack: "live", exit: "over" },
   over: {},
 };
 
-/** Decodes the host's frames on one channel, and throws on one that is out of order (FRM-11). */
+/** Decodes the host's frames on one channel, and throws on one that is out of order (FRM-11, RES-2). */
 export class FrameReader {
-  #phase: Phase = "first";
+  readonly #resumes: boolean;
+  #phase: Phase;
+
+  /** `resumes` says that the extension `resume` is in force. */
+  constructor(resumes = false) {
+    this.#resumes = resumes;
+    this.#phase = resumes ? "starting" : "first";
+  }
 
   get replaying(): boolean {
     return this.#phase === "replay";
@@ -74,10 +130,10 @@ export class FrameReader {
   read(bytes: Uint8Array): HostFrame {
     const allowed = NEXT[this.#phase];
     this.#phase = "over";
-    const frame = decodeFrame(bytes);
+    const frame = decodeFrame(bytes, this.#resumes);
     const next = allowed[frame.type];
     if (!next) throw new Error(`${frame.type} is out of order`);
-    this.#phase = next;
+    this.#phase = frame.type === "resumed" && frame.replay ? "announced" : next;
     return frame;
   }
 }

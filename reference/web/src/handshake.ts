@@ -1,26 +1,34 @@
-import { Attachment, type Terminal } from "./attachment.ts";
 import { Initiator, prologue } from "./channel.ts";
 import { fromBase64url, utf8 } from "./encoding.ts";
 import { Failure, messageOf } from "./failure.ts";
 import type { Grant } from "./grant.ts";
-import { decodeHello, decodeHostInfo } from "./messages.ts";
+import { decodeHello, decodeMessage2, type HostInfo } from "./messages.ts";
 import type { KeyPair } from "./noise.ts";
 import { badMessage, type Stream, secured } from "./stream.ts";
 
-interface Handshake {
+/** A stream whose message 2 has verified. */
+export interface Established {
+  sessionId: string;
+  host: HostInfo;
+  inForce: string[];
+  stream: Stream;
+  channel: Initiator;
+}
+
+interface Handshake<T> {
   grant: Grant;
   ephemeral: KeyPair;
-  terminal: Terminal;
+  offer?: string[];
   timeoutMs: number;
   signal?: AbortSignal;
   /** The members of `identify`, given the nonce of `hello`. */
   identify(nonce: string): Promise<object>;
-  /** Message 2 has verified, and `start` is about to leave. */
-  verified(): void;
+  /** Takes the stream over, before its next message is read. */
+  established(parts: Established): T;
 }
 
-/** Takes a new stream from `hello` to `start` (DEV-10, DEV-12, DEV-13). */
-export function handshake(stream: Stream, options: Handshake): Promise<Attachment> {
+/** Takes a new stream from `hello` to message 2 (DEV-10, DEV-12). */
+export function handshake<T>(stream: Stream, options: Handshake<T>): Promise<T> {
   const { grant, signal } = options;
   const hostKey = fromBase64url(grant.hostKey.noise_public_key);
   const channel = new Initiator(prologue(grant.sessionId, grant.hostId), hostKey, options.ephemeral);
@@ -29,11 +37,10 @@ export function handshake(stream: Stream, options: Handshake): Promise<Attachmen
   const timer = setTimeout(giveUp, options.timeoutMs);
   signal?.addEventListener("abort", abort);
 
-  return new Promise<Attachment>((resolve, reject) => {
+  return new Promise<T>((resolve, reject) => {
     const onMessage2 = (message: Uint8Array) => {
-      const host = secured(() => decodeHostInfo(channel.readMessage2(message)));
-      options.verified();
-      resolve(new Attachment(grant.sessionId, host, stream, channel, options.terminal));
+      const answer = secured(() => decodeMessage2(channel.readMessage2(message), options.offer));
+      resolve(options.established({ ...answer, sessionId: grant.sessionId, stream, channel }));
     };
     const answer = async (nonce: string) => {
       stream.send(JSON.stringify({ op: "identify", d: { protocol_version: 1, ...(await options.identify(nonce)) } }));

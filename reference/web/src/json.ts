@@ -11,7 +11,7 @@ const MAX_DEPTH = 32;
 const TOKENS = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[[\]{}]|-?\d[\d.eE+-]*/g;
 
 /** Parses strict JSON. Every number that a device receives in it is an integer, so no other passes. */
-export function parseStrict(text: string): unknown {
+export function parseStrict(text: string): JsonObject {
   const value = parseOrUndefined(text);
   if (!isObject(value)) throw new Error("not a JSON object");
 

@@ -1,4 +1,5 @@
 import { utf8 } from "./encoding.ts";
+import { readAnswer } from "./extensions.ts";
 import { isInteger, isObject, isString, parseStrict, withShape } from "./json.ts";
 
 const MAX_TEXT = 1 << 20;
@@ -17,12 +18,17 @@ export function decodeHello(text: string) {
   });
 }
 
-/** Decodes the payload of message 2 (CHN-5). */
-export function decodeHostInfo(payload: Uint8Array) {
-  // ignoreBOM keeps the mark in the text, where the parser refuses it.
-  const text = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(payload);
-  const info = withShape(parseStrict(text), { v: (v) => v === 1, host_version: isString, profile: isString });
-  return { hostVersion: info.host_version, profile: info.profile };
+export interface HostInfo {
+  hostVersion: string;
+  profile: string;
 }
 
-export type HostInfo = ReturnType<typeof decodeHostInfo>;
+/** Decodes the payload of message 2 (CHN-5, EXT-6). */
+export function decodeMessage2(payload: Uint8Array, offered: readonly string[] = []) {
+  // ignoreBOM keeps the mark in the text, where the parser refuses it.
+  const text = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(payload);
+  const { extensions, ...rest } = parseStrict(text);
+  const info = withShape(rest, { v: (v) => v === 1, host_version: isString, profile: isString });
+  const host: HostInfo = { hostVersion: info.host_version, profile: info.profile };
+  return { host, inForce: readAnswer(extensions, offered) };
+}

@@ -4,6 +4,9 @@ import { closeFailure, Failure, messageOf } from "./failure.ts";
 export interface Socket {
   binaryType: string;
   readonly bufferedAmount: number;
+  /** A browser has no way to stop reading. */
+  pause?(): void;
+  resume?(): void;
   send(data: string | Uint8Array): void;
   close(code: number, reason?: string): void;
   addEventListener(type: "message", listener: (event: { data: unknown }) => void): void;
@@ -48,6 +51,12 @@ export class Stream {
     return this.#socket.bufferedAmount;
   }
 
+  /** Stops or goes on reading, where the socket can. */
+  throttle(paused: boolean): void {
+    if (paused) this.#socket.pause?.();
+    else this.#socket.resume?.();
+  }
+
   send(message: string | Uint8Array): void {
     if (this.open) this.#socket.send(message);
   }
@@ -56,6 +65,7 @@ export class Stream {
     if (!this.open) return;
     this.#resolve?.(end);
     this.#resolve = undefined;
+    this.throttle(false); // The answer to the close has to be read.
     this.#socket.close(code, reason);
   }
 

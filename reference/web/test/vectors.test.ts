@@ -20,8 +20,8 @@ function condense(actual: unknown, expected: unknown): unknown {
   return { $sha256: createHash("sha256").update(String(actual)).digest("hex") };
 }
 
-const vectors = readdirSync(fromRoot("vectors/v1"))
-  .map((name) => readJson(fromRoot("vectors/v1", name)))
+const vectors = ["vectors/v1", "vectors/extensions"]
+  .flatMap((folder) => readdirSync(fromRoot(folder)).map((name) => readJson(fromRoot(folder, name))))
   .flatMap((file) => file.vectors.map((vector: object) => ({ ...vector, shared: file.shared })))
   .filter(({ roles, kind }) => roles.includes("device") || kind === "responder");
 

@@ -1,0 +1,56 @@
+// An `open` or `attach` with `resume` (conformance/README.md, "Extensions").
+import type * as bothy from "../src/index.ts";
+
+export class Resuming {
+  readonly session: bothy.Session;
+  /** The first channel is there, or the library has given up. */
+  readonly started: Promise<void>;
+  #reading = Promise.resolve();
+  #goOn?: () => void;
+  #writing = Promise.resolve();
+
+  constructor(device: bothy.Device, options: bothy.SessionOptions, event: (name: string, members: object) => void) {
+    let last: Partial<bothy.SessionStatus> = {};
+    let start = () => {};
+    this.started = new Promise((resolve) => {
+      start = resolve;
+    });
+    this.session = device.session({
+      ...options,
+      terminal: {
+        size: options.terminal.size,
+        output: (data, replay) => this.#reading.then(() => options.terminal.output(data, replay)),
+        replayBegin: (gap) => event("replay", { gap }),
+      },
+      onStatus({ link, held, extensions }) {
+        if (link !== last.link && link !== "connecting") event("link", { up: link === "up" });
+        if (held && held !== last.held) event("held", { reason: held });
+        if (extensions) start();
+        last = { link, held };
+      },
+    });
+    this.session.ended.then(start);
+  }
+
+  write(data: Uint8Array): Promise<void> {
+    this.#writing = this.#writing.then(async () => {
+      await this.session.writable(data.length);
+      this.session.write(data);
+    });
+    return this.#writing;
+  }
+
+  pause(paused: boolean): void {
+    if (paused === !!this.#goOn) return;
+    this.#goOn?.();
+    this.#goOn = undefined;
+    if (!paused) return;
+    this.#reading = new Promise((resolve) => {
+      this.#goOn = resolve;
+    });
+  }
+
+  resize = (size: bothy.Size) => this.session.resize(size);
+  close = () => this.session.close();
+  detach = () => this.session.detach();
+}
