@@ -77,8 +77,10 @@ func (h *Host) Attach(device protocol.ID, resume frame.Frame, replayLength int, 
 	return continues, nil
 }
 
-// AttachBase makes a channel without the extension the attachment. The caller
-// serves it, and discards the queued input (RES-8).
+// Replays reports whether the attachment begins with a replay.
+func (h *Host) Replays() bool { return h.channel.replays }
+
+// AttachBase makes a channel without the extension the attachment, which the caller serves (RES-8).
 func (h *Host) AttachBase() {
 	h.turn, h.device, h.input, h.awaited, h.channel = h.turn+1, protocol.ID{}, 0, false, hostChannel{}
 }

@@ -13,12 +13,18 @@ import (
 	"bothy.example/terminal/reference/protocol/message"
 )
 
+const (
+	probeInterval  = 2 * time.Second
+	probeMissLimit = 3
+)
+
 // A control is one control connection. One goroutine reads it and another writes.
 type control struct {
 	*service
 	socket     *link.Socket
 	terms      link.Terms
 	unanswered atomic.Int64 // heartbeats
+	probes     atomic.Int64 // the same, of those that probe sends
 	readies    atomic.Int64 // that await their report
 	ready      chan struct{}
 
@@ -26,8 +32,10 @@ type control struct {
 }
 
 // control logs in, and returns why the connection ended once it is closed.
-func (s *service) control(ctx context.Context) (link.Terms, error) {
-	socket, terms, err := s.client.Login(ctx, message.Control, api.ControlPath, func(i message.Identify) message.Message {
+func (s *service) control(ctx context.Context, loginTimeout time.Duration) (link.Terms, error) {
+	login, cancel := context.WithTimeout(ctx, loginTimeout)
+	defer cancel()
+	socket, terms, err := s.client.Login(login, message.Control, api.ControlPath, func(i message.Identify) message.Message {
 		live, _ := s.sessions.Live()
 		return message.ControlIdentify{Identify: i, LiveSessions: live} // WSC-25
 	})
@@ -36,6 +44,7 @@ func (s *service) control(ctx context.Context) (link.Terms, error) {
 	}
 	defer context.AfterFunc(ctx, socket.AbortSoon)()
 	s.sessions.SetTerms(terms)
+	s.sessions.Resend()
 	c := &control{service: s, socket: socket, terms: terms, ready: make(chan struct{}, 1)}
 	spoken := make(chan error, 1)
 	go func() {
@@ -73,6 +82,7 @@ func (c *control) listen() error {
 			signal(c.ready)
 		case *message.HeartbeatAck:
 			c.unanswered.Store(0)
+			c.probes.Store(0)
 			if m.JWKS != nil {
 				c.sessions.SetKeys(*m.JWKS)
 			}
@@ -80,6 +90,8 @@ func (c *control) listen() error {
 			c.sessions.Open(m)
 		case *message.SessionClose:
 			c.sessions.Close(m.SessionID)
+		case *message.SessionEndedAck:
+			c.sessions.Acknowledged(m.SessionID)
 		case *message.Error: // WSC-15
 			c.Log.Warn("the server refused a message", "op", m.FailedOp, "code", m.Code, "detail", m.Detail)
 		default:
@@ -92,6 +104,8 @@ func (c *control) listen() error {
 func (c *control) speak(ctx context.Context) (err error) {
 	heartbeats := time.NewTicker(c.terms.Heartbeat)
 	defer heartbeats.Stop()
+	probes := time.NewTicker(probeInterval)
+	defer probes.Stop()
 	for err == nil {
 		select {
 		case <-ctx.Done():
@@ -100,6 +114,8 @@ func (c *control) speak(ctx context.Context) (err error) {
 			return nil
 		case <-heartbeats.C:
 			err = c.heartbeat()
+		case <-probes.C:
+			err = c.probe()
 		case <-c.ready:
 			err = c.report()
 		case <-c.enforced:
@@ -107,7 +123,7 @@ func (c *control) speak(ctx context.Context) (err error) {
 		case <-c.sessions.News():
 		}
 		if err == nil && c.reported != nil {
-			err = c.sessions.Flush(c.socket.Write)
+			err = c.flush()
 		}
 	}
 	return err
@@ -116,9 +132,34 @@ func (c *control) speak(ctx context.Context) (err error) {
 // heartbeat also bounds the wait for ready (WSC-16).
 func (c *control) heartbeat() error {
 	if c.unanswered.Add(1) > int64(c.terms.MissLimit) {
-		c.socket.Close(protocol.CloseHeartbeatTimeout, "")
-		return errSilent
+		return c.giveUp()
 	}
+	return c.sendHeartbeat()
+}
+
+// probe sends further heartbeats while a device that resumes is not heard. If this
+// connection is dead, the device's attach cannot be announced until it is replaced.
+func (c *control) probe() error {
+	switch {
+	case c.reported == nil || !c.sessions.Unheard():
+		return nil
+	case c.probes.Add(1) > probeMissLimit:
+		return c.giveUp()
+	}
+	return c.sendHeartbeat()
+}
+
+func (c *control) giveUp() error {
+	c.socket.Close(protocol.CloseHeartbeatTimeout, "")
+	c.socket.AbortSoon() // the server would not answer the close either
+	return errSilent
+}
+
+func (c *control) flush() error {
+	return c.sessions.Flush(c.socket.Write, c.terms.Extensions.Has(protocol.ExtEndedAck))
+}
+
+func (c *control) sendHeartbeat() error {
 	_, running := c.sessions.Live()
 	return c.socket.Write(message.Heartbeat{ActiveSessions: running})
 }
@@ -145,8 +186,8 @@ func (c *control) report() error {
 	}
 	c.reported = &report
 	if ruling.refusal != nil {
-		c.enforce(ruling)                    // a ready can bring the report before the ruling's own turn
-		_ = c.sessions.Flush(c.socket.Write) // the refusal stands either way
+		c.enforce(ruling) // a ready can bring the report before the ruling's own turn
+		_ = c.flush()     // the refusal stands either way
 		return ruling.refusal
 	}
 	c.Started()

@@ -11,7 +11,12 @@ import (
 	"bothy.example/terminal/reference/protocol"
 )
 
-const maxRetryAfter = time.Hour
+const (
+	maxRetryAfter = time.Hour
+	// While a device waits to resume, the host pauses no longer than this between logins,
+	// and gives most of them only a short time. The others get through on a slow link.
+	hurriedBackoff, hurriedLogin = 2 * time.Second, 3 * time.Second
+)
 
 // dismissals are the close codes after which a host stops dialling (WSC-30).
 var dismissals = map[protocol.CloseCode]string{
@@ -22,9 +27,15 @@ var dismissals = map[protocol.CloseCode]string{
 
 // stayConnected holds one control connection at a time (WSC-29) until ctx ends or the service must stop.
 func (s *service) stayConnected(ctx context.Context) {
-	for backoff := s.MinBackoff; ; backoff = min(2*backoff, s.MaxBackoff) {
-		began := time.Now()
-		terms, err := s.control(ctx)
+	for backoff, failed := s.MinBackoff, 0; ; backoff = min(2*backoff, s.MaxBackoff) {
+		began, timeout := time.Now(), link.DialTimeout
+		if s.sessions.Awaited() && failed%4 != 3 {
+			timeout = hurriedLogin
+		}
+		terms, err := s.control(ctx, timeout)
+		if failed++; terms.Heartbeat > 0 {
+			failed = 0
+		}
 		if ctx.Err() != nil {
 			return
 		}
@@ -38,6 +49,9 @@ func (s *service) stayConnected(ctx context.Context) {
 		}
 		if terms.Heartbeat > 0 && time.Since(began) > s.MaxBackoff {
 			backoff = s.MinBackoff
+		}
+		if s.sessions.Awaited() {
+			backoff = min(backoff, hurriedBackoff)
 		}
 		pause := backoff/2 + rand.N(backoff/2+1) // WSC-31
 		switch code {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"time"
 
 	"github.com/gorilla/websocket"
@@ -39,14 +40,19 @@ type Terms struct {
 	Heartbeat                 time.Duration
 	MissLimit                 int
 	ServerTime                time.Time
-	Skew                      time.Duration // how far this host's clock is ahead
+	Extensions                protocol.Extensions // in force, on a control connection
+	Skew                      time.Duration       // how far this host's clock is ahead
 }
 
 // Login dials path and answers the hello with what identify returns.
 func (c *Client) Login(ctx context.Context, channel message.Channel, path string, identify func(message.Identify) message.Message) (*Socket, Terms, error) {
-	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+	ctx, cancel := context.WithTimeout(ctx, DialTimeout)
 	defer cancel()
-	s, err := c.dial(ctx, path)
+	var offer protocol.Extensions
+	if channel == message.Control {
+		offer = protocol.ExtEndedAck
+	}
+	s, err := c.dial(ctx, path, offer)
 	if err != nil {
 		return nil, Terms{}, err
 	}
@@ -62,7 +68,11 @@ func (c *Client) Login(ctx context.Context, channel message.Channel, path string
 	return s, terms, nil
 }
 
-func (c *Client) dial(ctx context.Context, path string) (*Socket, error) {
+func (c *Client) dial(ctx context.Context, path string, offer protocol.Extensions) (*Socket, error) {
+	header := http.Header{}
+	if offer != "" {
+		header.Set(protocol.ExtensionsHeader, string(offer))
+	}
 	target := c.Network.Server.JoinPath(path)
 	target.Scheme = "ws" + target.Scheme[len("http"):]
 	// The library heeds a context's deadline during the upgrade, but not its end.
@@ -76,13 +86,15 @@ func (c *Client) dial(ctx context.Context, path string) (*Socket, error) {
 			}
 			return conn, err
 		}}
-	conn, response, err := dialer.DialContext(ctx, target.String(), nil) // WSC-1
+	conn, response, err := dialer.DialContext(ctx, target.String(), header) // WSC-1
 	if errors.Is(err, websocket.ErrBadHandshake) && response != nil {
 		return nil, fmt.Errorf("%s answered with HTTP %d instead of a WebSocket", target, response.StatusCode)
 	} else if err != nil {
 		return nil, Explain(err)
 	}
-	return newSocket(conn), nil
+	s := newSocket(conn)
+	s.extensions = offer
+	return s, nil
 }
 
 func (c *Client) hello(s *Socket, channel message.Channel) (Terms, message.Identify, error) {
@@ -95,11 +107,12 @@ func (c *Client) hello(s *Socket, channel message.Channel) (Terms, message.Ident
 		return Terms{}, message.Identify{}, s.refuse(errors.New("the first message is no usable hello")) // WSC-4
 	}
 	now := c.Now()
+	s.extensions = hello.Extensions
 	proof, err := token.SignHostProof(c.Identity.AuthKey(), c.Identity.HostID, hello.Challenge, now) // TOK-11
 	terms := Terms{
 		Keys: hello.JWKS, Leeway: millis(hello.ClockLeewayMS), Idle: millis(hello.IdleTimeoutMS), DetachGrace: millis(hello.DetachGraceMS),
 		Heartbeat: max(millis(hello.HeartbeatIntervalMS), minHeartbeat), MissLimit: hello.HeartbeatMissLimit,
-		ServerTime: hello.ServerTime, Skew: now.Sub(hello.ServerTime),
+		ServerTime: hello.ServerTime, Extensions: hello.Extensions, Skew: now.Sub(hello.ServerTime),
 	}
 	return terms, message.Identify{ProtocolVersion: protocol.Version, HostID: c.Identity.HostID, Proof: proof, HostVersion: c.Version}, err
 }
@@ -115,7 +128,7 @@ func (s *Socket) Read(channel message.Channel) (message.Message, error) {
 	if kind != websocket.TextMessage {
 		return nil, s.refuse(errors.New("a binary message out of place")) // WSC-4
 	}
-	m, err := message.Decode(channel, protocol.Server, text)
+	m, err := message.DecodeWith(channel, protocol.Server, text, s.extensions)
 	if err != nil {
 		return nil, s.refuse(err) // WSC-3
 	}

@@ -19,7 +19,8 @@ import (
 	"bothy.example/terminal/internal/tunnel"
 )
 
-const dialTimeout = 20 * time.Second
+// DialTimeout bounds a request, and the login of a WebSocket.
+const DialTimeout = 20 * time.Second
 
 // A DialFunc opens a TCP connection.
 type DialFunc func(ctx context.Context, network, address string) (net.Conn, error)
@@ -75,7 +76,7 @@ func roots(caFile string) (*x509.CertPool, error) {
 // HTTP returns a client that follows no redirect and keeps no connection.
 func (n *Network) HTTP() *http.Client {
 	return &http.Client{
-		Timeout:       dialTimeout,
+		Timeout:       DialTimeout,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport:     &http.Transport{DialContext: n.dial, TLSClientConfig: n.tls.Clone(), DisableKeepAlives: true},
 	}

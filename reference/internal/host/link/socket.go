@@ -19,6 +19,8 @@ const (
 	linger       = 5 * time.Second // for the server's answer to it
 	// drainLimit is how long a slow reader may take over the output that the kernel still holds.
 	drainLimit = 5 * time.Minute
+	// longWrite is the least whose going out shows that a link moves. The kernel takes short messages for hours.
+	longWrite = 1 << 10
 )
 
 // An idle socket holds neither buffer.
@@ -30,8 +32,9 @@ var (
 // A Socket is a WebSocket to the server. One goroutine reads it and finally
 // calls Release. One at a time writes. Any may call Close.
 type Socket struct {
-	conn    *websocket.Conn
-	closing atomic.Bool
+	conn       *websocket.Conn
+	closing    atomic.Bool
+	extensions protocol.Extensions // offered, and after hello in force
 
 	// Each context ends with the next stage of closing.
 	open, unsent, connected context.Context
@@ -132,7 +135,7 @@ func (s *Socket) ReadBinary() ([]byte, error) {
 // WriteBinary sends a Noise message, and waits for as long as the server takes no more.
 func (s *Socket) WriteBinary(message []byte) error {
 	err := s.conn.WriteMessage(websocket.BinaryMessage, message)
-	if err == nil {
+	if err == nil && len(message) >= longWrite {
 		s.heard.Store(true)
 	}
 	return err

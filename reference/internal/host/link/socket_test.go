@@ -46,7 +46,7 @@ func connect(t *testing.T) (*Socket, *websocket.Conn, chan struct{}) {
 		Server: &url.URL{Scheme: "http", Host: "localhost"},
 		tcp:    func(context.Context, string, string) (net.Conn, error) { return near, nil },
 	}}
-	s, err := client.dial(t.Context(), "/")
+	s, err := client.dial(t.Context(), "/", "")
 	if err != nil {
 		t.Fatal(err)
 	}

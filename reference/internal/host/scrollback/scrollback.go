@@ -1,7 +1,10 @@
 // Package scrollback keeps a terminal's most recent output for the next attach.
 package scrollback
 
-import "unicode/utf8"
+import (
+	"slices"
+	"unicode/utf8"
+)
 
 // A Buffer holds the last bytes written to it, and grows only as they come.
 // It is not safe for concurrent use.
@@ -36,6 +39,16 @@ func (b *Buffer) Append(p []byte) {
 		p = p[copy(oldest, p):]
 		b.start = (b.start + len(oldest)) % b.limit
 	}
+}
+
+// Recent returns n of the bytes that it holds, from the one that lies behind
+// bytes before the end. They are valid until the next Append.
+func (b *Buffer) Recent(behind, n int) []byte {
+	from := (b.start + len(b.ring) - behind) % len(b.ring)
+	if wrapped := from + n - len(b.ring); wrapped > 0 {
+		return slices.Concat(b.ring[from:], b.ring[:wrapped])
+	}
+	return b.ring[from : from+n]
 }
 
 // Replay returns what a fresh terminal needs to catch up, in parts that are

@@ -28,12 +28,14 @@ type connection struct {
 	channel *channel.Channel
 	claims  token.Claims
 	workdir string
+	facts   []string // of the terminal frame
 
 	// Set under the session's lock:
 	socket    *link.Socket      // once logged in
 	size      helper.Size       // of the latest start or resize
 	typeahead []byte            // what came while start waited for local confirmation
 	finish    func(last func()) // with the effect SendExit
+	resume    *resumption       // nil unless resume is in force
 
 	sending sync.Mutex // for send and sendData
 }
@@ -60,11 +62,17 @@ func (c *connection) sendData(output []byte) {
 	}
 }
 
-// send leaves it to the reader to notice a connection that has broken.
-func (c *connection) send(f frame.Frame) {
+func (c *connection) send(f frame.Frame) { c.seal(f)() }
+
+// seal encrypts f now, and returns the function that sends it. That leaves it
+// to the reader to notice a connection that has broken.
+func (c *connection) seal(f frame.Frame) (write func()) {
 	buffer := sealed.Get().(*[link.MaxWrite]byte)
-	defer sealed.Put(buffer)
-	if message, err := c.channel.SealFrame(buffer[:0], f); err == nil {
-		_ = c.socket.WriteBinary(message)
+	message, err := c.channel.SealFrame(buffer[:0], f)
+	return func() {
+		defer sealed.Put(buffer)
+		if err == nil {
+			_ = c.socket.WriteBinary(message)
+		}
 	}
 }

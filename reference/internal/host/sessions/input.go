@@ -18,10 +18,13 @@ type input struct {
 	device  protocol.ID
 	waiting []byte
 	writing bool   // writeInput is running
+	inWrite int    // how many bytes it has taken from waiting
 	resume  func() // set while its write is being interrupted
 }
 
-// typeIn takes the body of a data frame. Past the bound it waits, and so stops the reading.
+func (in *input) queued() int { return len(in.waiting) + in.inWrite }
+
+// typeIn takes the body of a data frame, without resume. Past the bound it waits, and so stops the reading.
 func (s *session) typeIn(c *connection, data []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -48,8 +51,8 @@ func (s *session) resize(c *connection, f frame.Frame) {
 }
 
 // takeInput has input come from c, which has become the attachment. It needs s.mu.
-func (s *session) takeInput(c *connection, resize bool) {
-	if in := &s.input; in.writing && in.device != c.claims.Dev { // LIF-21
+func (s *session) takeInput(c *connection, resize, discard bool) {
+	if in := &s.input; in.writing && discard {
 		in.waiting, in.resume = nil, s.pty.Interrupt()
 	}
 	if resize {
@@ -83,11 +86,15 @@ func (s *session) writeInput() {
 			break
 		}
 		part := in.waiting[:min(len(in.waiting), frame.MaxData)]
-		in.waiting = in.waiting[len(part):]
+		in.waiting, in.inWrite = in.waiting[len(part):], len(part)
 		s.changed.Broadcast()
 		s.mu.Unlock()
 		_, _ = s.pty.Write(part)
 		s.mu.Lock()
+		in.inWrite = 0
+		if c := s.attachment(); c != nil && c.resume != nil {
+			s.setTimer(c) // RES-5
+		}
 	}
 	in.waiting, in.writing = nil, false
 }

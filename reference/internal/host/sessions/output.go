@@ -11,40 +11,52 @@ import (
 // readOutput carries the PTY's output for the session's whole life, and then its exit code.
 func (s *session) readOutput() {
 	code, exited := s.pty.Output(s.output)
-	end := lifecycle.Event{Kind: lifecycle.Exited, End: lifecycle.End{Reason: protocol.ReasonProcessExited, ExitCode: code}}
-	if !exited { // unless the session has ended anyway, the helper is lost
-		end = stop(protocol.ReasonHostPolicyViolation, protocol.DetailHelperUntrusted)
-	}
 	s.mu.Lock()
-	c := s.conns[s.step(end).SendExit]
-	s.scrollback = nil // LIF-20
-	s.mu.Unlock()
-	if c != nil {
-		c.finish(func() {
-			c.sending.Lock()
-			defer c.sending.Unlock()
-			c.send(frame.Frame{Type: frame.Exit, ExitCode: code}) // FRM-9
-		})
-		s.table.announce()
+	defer s.mu.Unlock()
+	if !exited { // unless the session has ended anyway, the helper is lost
+		s.step(stop(protocol.ReasonHostPolicyViolation, protocol.DetailHelperUntrusted))
+		return
+	}
+	s.exitCode = &code
+	s.stream.Exit(code)
+	if s.endUnlessAwaited(); s.state.Running() { // RES-24
+		s.table.running.Go(s.pty.Close)
+		s.schedule()
+		if c := s.attachment(); c != nil {
+			s.flush(c)
+		}
 	}
 }
 
-// output waits for the attachment, if there is one, which slows the program to the device's pace.
+// output slows the program to the pace of the device, if there is one.
 func (s *session) output(data []byte) {
 	s.mu.Lock()
-	s.scrollback.Append(data) // LIF-12
-	c := s.attachment()
-	s.mu.Unlock()
-	if c != nil {
-		c.sending.Lock()
-		defer c.sending.Unlock()
-		c.sendData(data)
+	defer s.mu.Unlock()
+	for len(data) > 0 {
+		n := min(len(data), s.awaitRoom())
+		if n == 0 {
+			return
+		}
+		s.scrollback.Append(data[:n]) // LIF-12
+		s.stream.Print(n)
+		if c := s.attachment(); c != nil && c.resume != nil {
+			s.flush(c)
+		} else if c != nil {
+			s.mu.Unlock()
+			c.sending.Lock()
+			c.sendData(data[:n])
+			c.sending.Unlock()
+			s.mu.Lock()
+		}
+		data = data[n:]
 	}
 }
 
-// replay sends the scrollback to c, which has just become the attachment. It
-// needs s.mu, and takes c.sending before any output can, so that live output
-// follows with no byte lost or repeated (FRM-10).
+// The rest of this file needs s.mu.
+
+// replay sends the scrollback to c, which has just become the attachment and
+// does not resume. It takes c.sending before any output can, so that live
+// output follows with no byte lost or repeated (FRM-10).
 func (s *session) replay(c *connection) {
 	parts := s.scrollback.Replay()
 	scrollback := slices.Concat(parts[:]...)
@@ -54,5 +66,31 @@ func (s *session) replay(c *connection) {
 		c.send(frame.Frame{Type: frame.ReplayBegin})
 		c.sendData(scrollback)
 		c.send(frame.Frame{Type: frame.ReplayEnd})
+	})
+}
+
+// endUnlessAwaited ends a session whose program has ended, unless a device that resumes has yet to hear of it (RES-25).
+func (s *session) endUnlessAwaited() {
+	if s.exitCode != nil && !s.stream.Awaited() {
+		s.endExited()
+	}
+}
+
+// endExited ends a session whose program has ended.
+func (s *session) endExited() {
+	code := *s.exitCode
+	c := s.conns[s.step(lifecycle.Event{Kind: lifecycle.Exited, End: lifecycle.End{Reason: protocol.ReasonProcessExited, ExitCode: code}}).SendExit]
+	if c == nil {
+		return
+	}
+	s.table.running.Go(func() {
+		c.finish(func() {
+			if c.resume == nil { // with resume, exit has gone out behind the output
+				c.sending.Lock()
+				defer c.sending.Unlock()
+				c.send(frame.Frame{Type: frame.Exit, ExitCode: code}) // FRM-9
+			}
+		})
+		s.table.announce()
 	})
 }

@@ -1,6 +1,8 @@
 package sessions
 
 import (
+	"slices"
+
 	"bothy.example/terminal/reference/internal/host/lifecycle"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/message"
@@ -57,20 +59,53 @@ func (t *Table) post(m message.Message) {
 
 // Flush sends the starts and ends that the server has yet to hear of. What
 // cannot be sent stays for the next control connection. One goroutine calls it.
-func (t *Table) Flush(send func(message.Message) error) error {
+// If the server acknowledges ends, one counts as reported only then (END-2).
+func (t *Table) Flush(send func(message.Message) error, acknowledges bool) error {
 	t.mu.Lock()
 	due := t.outbox
 	t.mu.Unlock()
 	for _, m := range due {
+		ended, isEnd := m.(message.SessionEnded)
+		t.mu.Lock()
+		waits := isEnd && acknowledges && len(t.unacked) < maxRemembered
+		if waits { // before it is sent, or the answer could come first
+			t.outbox, t.unacked = t.outbox[1:], append(t.unacked, ended)
+		}
+		t.mu.Unlock()
 		if err := send(m); err != nil {
 			return err
+		}
+		if waits {
+			continue
 		}
 		t.mu.Lock()
 		t.outbox = t.outbox[1:]
 		t.mu.Unlock()
-		if ended, ok := m.(message.SessionEnded); ok {
+		if isEnd {
 			t.deliver(ended.SessionID, lifecycle.Reported)
 		}
 	}
 	return nil
+}
+
+// Acknowledged takes a session.ended_ack.
+func (t *Table) Acknowledged(id protocol.ID) {
+	t.mu.Lock()
+	before := len(t.unacked)
+	t.unacked = slices.DeleteFunc(t.unacked, func(m message.SessionEnded) bool { return m.SessionID == id })
+	awaited := len(t.unacked) < before
+	t.mu.Unlock()
+	if awaited {
+		t.deliver(id, lifecycle.Reported)
+	}
+}
+
+// Resend has the next Flush send the ends that a lost control connection has not acknowledged.
+func (t *Table) Resend() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, ended := range t.unacked {
+		t.outbox = append(t.outbox, ended)
+	}
+	t.unacked = nil
 }

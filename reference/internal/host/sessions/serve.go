@@ -49,35 +49,62 @@ func (s *session) serve(c *connection, m *message.SessionOpen) {
 	s.remove(c, err)
 }
 
-// receive reads one frame and acts on it. The channel lets only start come first (ADM-18).
+// receive reads one frame and acts on it. The channel lets nothing take effect before start (ADM-18).
 func (s *session) receive(c *connection) error {
 	message, err := c.socket.ReadBinary()
 	if err != nil {
 		return err
 	}
-	switch f, err := c.channel.OpenFrame(message); {
-	case err != nil: // ADM-22
-		s.log.Warn("refused a frame", "error", err)
-		c.refuse(protocol.DetailHandshakeFailed)
-		s.lockAndStep(stop(protocol.ReasonOpenFailed, protocol.DetailHandshakeFailed))
-		return err
+	f, err := c.channel.OpenFrame(message)
+	switch {
+	case err != nil:
+	case f.Type == frame.Resume:
+		s.beginResume(c, f)
+	case f.Type == frame.Terminal:
+		c.facts = frame.Facts(f.Data)
 	case f.Type == frame.Start:
 		c.socket.SetReadDeadline(time.Time{})
 		s.resize(c, f)
+		s.beginSigns(c)
 		if s.table.Config.RequireLocalConfirm {
 			// The reader goes on, to answer pings and to notice a device that gives up.
 			s.table.running.Go(func() { s.confirmAndStart(c) })
 		} else {
 			s.start(c)
 		}
-	case f.Type == frame.Data:
-		s.typeIn(c, f.Data)
 	case f.Type == frame.Resize:
 		s.resize(c, f)
 	case f.Type == frame.Close:
-		s.lockAndStep(stop(protocol.ReasonClientClosed, "")) // FRM-8
+		s.closeForDevice()
+	case c.resume != nil:
+		err = s.takeResumed(c, f)
+	default:
+		s.typeIn(c, f.Data)
 	}
-	return nil
+	if err != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.refuseFrame(c, err)
+	}
+	return err
+}
+
+func (s *session) closeForDevice() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.exitCode != nil {
+		s.endExited() // RES-25
+	} else {
+		s.step(stop(protocol.ReasonClientClosed, "")) // FRM-8
+	}
+}
+
+// refuseFrame fails the channel, and ends the session (ADM-22). It needs s.mu.
+func (s *session) refuseFrame(c *connection, err error) {
+	s.log.Warn("refused a frame", "error", err)
+	c.channel.Fail()
+	c.refuse(protocol.DetailHandshakeFailed)
+	s.step(stop(protocol.ReasonOpenFailed, protocol.DetailHandshakeFailed))
 }
 
 // remove draws the consequences of the error that ended the connection.

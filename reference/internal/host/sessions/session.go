@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"bothy.example/terminal/internal/stream"
 	"bothy.example/terminal/reference/internal/host/helper"
 	"bothy.example/terminal/reference/internal/host/lifecycle"
 	"bothy.example/terminal/reference/internal/host/scrollback"
@@ -20,7 +21,7 @@ type session struct {
 	references int // by data connections; guarded by table.mu
 
 	mu         sync.Mutex
-	changed    sync.Cond // input has room, or a connection has closed
+	changed    sync.Cond // input or output has room, or a connection has closed
 	state      lifecycle.State
 	conns      map[lifecycle.Conn]*connection
 	opener     admission.PTY
@@ -28,11 +29,14 @@ type session struct {
 	timer      *time.Timer
 	input      input
 	scrollback *scrollback.Buffer
+	stream     stream.Host
+	resumed    bool   // the latest attachment has resume in force
+	exitCode   *int32 // once the program has ended, which may be before the session does (RES-24)
 }
 
 func newSession(t *Table, id protocol.ID) *session {
 	s := &session{table: t, id: id, log: t.Log.With("session", id), conns: map[lifecycle.Conn]*connection{}}
-	s.changed.L = &s.mu
+	s.changed.L, s.stream = &s.mu, stream.NewHost(stream.Window, t.Config.ScrollbackBytes)
 	return s
 }
 
@@ -91,6 +95,12 @@ func (s *session) step(e lifecycle.Event) (effects lifecycle.Effects) {
 	if effects.EndPTY {
 		t.running.Go(s.pty.Close)
 	}
+	switch s.state.Phase {
+	case lifecycle.Detached:
+		s.stream.Lost(e.Now)
+	case lifecycle.Ended:
+		s.scrollback = nil // LIF-20
+	}
 	s.report(effects)
 	if settled := func(s lifecycle.State) bool { return s.Phase == lifecycle.Ended && !s.Unreported }; settled(s.state) && !settled(before) {
 		t.remember(s.id)
@@ -123,11 +133,26 @@ func (s *session) schedule() {
 		s.timer.Stop()
 	}
 	if deadline, reason := s.state.Deadline(s.limits()); reason != "" {
-		s.timer = time.AfterFunc(time.Until(deadline), func() { s.lockAndStep(lifecycle.Event{Kind: lifecycle.Tick, Limits: s.limits()}) })
+		s.timer = time.AfterFunc(time.Until(deadline), s.tick)
+	}
+}
+
+func (s *session) tick() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.exitCode == nil {
+		s.step(lifecycle.Event{Kind: lifecycle.Tick, Limits: s.limits()})
+	} else if deadline, _ := s.state.Deadline(s.limits()); time.Now().Before(deadline) {
+		s.schedule()
+	} else {
+		s.endExited() // RES-25
 	}
 }
 
 func (s *session) limits() lifecycle.Limits {
 	terms := s.table.latestTerms()
+	if s.exitCode != nil { // at the limit itself, the server would end the session without its exit code (RES-25)
+		terms.DetachGrace -= terms.DetachGrace / 10
+	}
 	return lifecycle.Limits{Idle: terms.Idle, DetachGrace: terms.DetachGrace}
 }

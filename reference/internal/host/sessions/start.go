@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"bothy.example/terminal/reference/internal/host/config"
+	"bothy.example/terminal/reference/internal/host/facts"
 	"bothy.example/terminal/reference/internal/host/helper"
 	"bothy.example/terminal/reference/internal/host/lifecycle"
 	"bothy.example/terminal/reference/internal/host/local"
@@ -72,7 +73,9 @@ func (s *session) command(c *connection) (machine.Command, error) {
 		return machine.Command{}, err
 	}
 	profile := verdict.Profiles[slices.IndexFunc(verdict.Profiles, func(p config.Profile) bool { return p.Name == c.claims.Prf })]
-	return s.table.Launcher.Command(ctx, machine.Opening{SessionUser: c.claims.Osu, Profile: profile, Workdir: c.workdir, LLMCredentials: declaration, Verdict: verdict})
+	command, err := s.table.Launcher.Command(ctx, machine.Opening{SessionUser: c.claims.Osu, Profile: profile, Workdir: c.workdir, LLMCredentials: declaration, Verdict: verdict})
+	command.Env = append(facts.Installed(ctx, c.facts), command.Env...) // TRM-3
+	return command, err
 }
 
 // reserve takes the session's one PTY for c. It reads the verdict under the
@@ -103,8 +106,11 @@ func (s *session) startPTY(c *connection, command machine.Command, size helper.S
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.pty, s.scrollback = pty, scrollback.New(t.Config.ScrollbackBytes)
-	if s.step(lifecycle.Event{Kind: lifecycle.PTYStarted}); s.attachment() == c {
-		s.takeInput(c, c.size != size)
+	_, refusal := s.join(c) // also if c has gone, so that the first output waits for its device (RES-11)
+	if s.step(lifecycle.Event{Kind: lifecycle.PTYStarted}); refusal != nil {
+		s.refuseFrame(c, refusal)
+	} else if s.attachment() == c {
+		s.takeInput(c, c.size != size, false)
 	}
 	t.running.Go(s.readOutput)
 	return nil
@@ -135,6 +141,14 @@ func (s *session) attach(c *connection) {
 		c.close(protocol.CloseNormal, "")
 		return
 	}
-	s.replay(c)
-	s.takeInput(c, true)
+	discard, err := s.join(c)
+	if err != nil {
+		s.refuseFrame(c, err)
+		return
+	}
+	if c.resume == nil {
+		s.replay(c)
+	}
+	s.takeInput(c, true, discard)
+	s.endUnlessAwaited()
 }

@@ -15,6 +15,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"bothy.example/terminal/reference/internal/host/config"
 	"bothy.example/terminal/reference/internal/host/helper"
@@ -66,11 +67,13 @@ type Table struct {
 	stop    context.CancelFunc
 	running sync.WaitGroup
 	news    chan struct{}
+	heard   atomic.Bool // a frame from a device that resumes, since Unheard
 
 	mu          sync.Mutex
 	sessions    map[protocol.ID]*session
 	ended       []protocol.ID // oldest first
 	outbox      []message.Message
+	unacked     []message.SessionEnded // sent, and not acknowledged (END-2)
 	lastConn    lifecycle.Conn
 	connections int
 	terms       link.Terms

@@ -1,0 +1,212 @@
+package sessions
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"bothy.example/terminal/internal/stream"
+	"bothy.example/terminal/reference/internal/host/lifecycle"
+	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/frame"
+)
+
+// minResumeScrollback is the least with which a host speaks resume. Output
+// waits in the scrollback for its ack, so less would slow every program down.
+const minResumeScrollback = 64 << 10
+
+var errEarly = errors.New("data or ack before resumed") // RES-3
+
+// spoken returns the extensions between device and host that this host speaks.
+func (t *Table) spoken() protocol.Extensions {
+	if t.Config.ScrollbackBytes < minResumeScrollback {
+		return protocol.ExtTerminal
+	}
+	return protocol.ExtResume + "," + protocol.ExtTerminal
+}
+
+// A resumption is what a connection has besides when resume is in force. It is under the session's lock.
+type resumption struct {
+	asked    frame.Frame // the device's resume
+	joined   bool        // its start has taken effect
+	replay   []byte      // until it is sent
+	flushing bool
+	timer    *time.Timer
+	signAt   time.Time // of the next sign of life, until it has joined
+}
+
+// beginResume keeps the first frame of c until its start takes effect.
+func (s *session) beginResume(c *connection, asked frame.Frame) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	c.resume = &resumption{asked: asked}
+}
+
+// beginSigns has c show signs of life while its start waits (RES-18).
+func (s *session) beginSigns(c *connection) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if r := c.resume; r != nil {
+		r.signAt, r.timer = time.Now().Add(stream.FirstSign), time.AfterFunc(stream.FirstSign, func() { s.lockAndFlush(c) })
+	}
+}
+
+// takeResumed acts on a data, ack or detach frame. It never waits, since the
+// device sends no more than there is room for (RES-6).
+func (s *session) takeResumed(c *connection, f frame.Frame) error {
+	s.table.heard.Store(true)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case !c.resume.joined && f.Type != frame.Detach:
+		return errEarly
+	case s.attachment() != c: // RES-9
+		return nil
+	}
+	if err := s.stream.Receive(f, time.Now()); err != nil {
+		return err
+	}
+	switch f.Type {
+	case frame.Data:
+		s.queue(f.Data)
+		s.setTimer(c)
+	case frame.Ack:
+		s.table.running.Go(func() { s.lockAndFlush(c) })
+	case frame.Detach:
+		s.endUnlessAwaited()
+	}
+	s.changed.Broadcast()
+	return nil
+}
+
+func (s *session) lockAndFlush(c *connection) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.flush(c)
+}
+
+// The rest of this file needs s.mu.
+
+// join gives the streams to c, whose start has taken effect. It reports whether the earlier turn's input is to go (RES-8).
+func (s *session) join(c *connection) (discard bool, err error) {
+	r := c.resume
+	if r == nil {
+		discard = s.resumed || s.input.device != c.claims.Dev // LIF-21
+		s.resumed = false
+		s.stream.AttachBase()
+		return discard, nil
+	}
+	parts := s.scrollback.Replay()
+	continues, err := s.stream.Attach(c.claims.Dev, r.asked, len(parts[0])+len(parts[1])+len(parts[2]), time.Now())
+	if err != nil {
+		return false, err
+	}
+	if s.resumed, r.joined = true, true; s.stream.Replays() {
+		r.replay = slices.Concat(parts[:]...)
+	}
+	s.table.running.Go(func() { s.lockAndFlush(c) })
+	return !continues, nil
+}
+
+// flush sends all that is due on c, and lets go of s.mu while it writes. Whoever
+// comes meanwhile leaves the work to it. The connection's reader never calls it,
+// so that a full socket holds up no frame from the device.
+func (s *session) flush(c *connection) {
+	r := c.resume
+	if s.attachment() == c && s.stream.Silent(time.Now()) { // RES-21
+		c.close(protocol.CloseGoingAway, "")
+	}
+	if r.flushing {
+		s.setTimer(c)
+		return
+	}
+	r.flushing = true
+	for f, ok := s.next(c); ok; f, ok = s.next(c) {
+		write := c.seal(f)
+		s.setTimer(c)
+		s.mu.Unlock()
+		write()
+		s.mu.Lock()
+	}
+	r.flushing = false
+	s.setTimer(c)
+	s.changed.Broadcast()
+}
+
+// next returns the frame that is due on c, if any. Its Data is good until s.mu is let go.
+func (s *session) next(c *connection) (frame.Frame, bool) {
+	r, now := c.resume, time.Now()
+	switch {
+	case c.ctx.Err() != nil:
+	case !r.joined && !now.Before(r.signAt):
+		r.signAt = now.Add(stream.NextSign)
+		return stream.WaitingAck, true
+	case r.joined && s.attachment() == c:
+		send, ok := s.stream.Next(s.input.queued(), now)
+		switch {
+		case send.Replayed:
+			send.Data = r.replay[len(r.replay)-send.Behind:][:send.Length]
+		case send.Type == frame.Data:
+			send.Data = s.scrollback.Recent(send.Behind, send.Length)
+		case send.Type == frame.ReplayEnd:
+			r.replay = nil
+		}
+		return send.Frame, ok
+	}
+	return frame.Frame{}, false
+}
+
+// setTimer has flush called when time alone gives it something to do.
+func (s *session) setTimer(c *connection) {
+	r := c.resume
+	due := r.signAt
+	if r.joined {
+		due = s.stream.Due(s.input.queued())
+	}
+	switch {
+	case c.ctx.Err() != nil || due.IsZero():
+		r.timer.Stop()
+	case r.flushing: // nothing can be sent, and the timer only looks for silence
+		r.timer.Reset(time.Second)
+	default:
+		r.timer.Reset(time.Until(due))
+	}
+}
+
+// awaitRoom returns how much the program may print, once that is more than nothing or the session has ended (RES-11).
+func (s *session) awaitRoom() int {
+	for s.state.Running() {
+		now := time.Now()
+		if room := s.stream.Room(now); room > 0 {
+			return room
+		}
+		stop := func() bool { return false }
+		if due := s.stream.RoomDue(now); !due.IsZero() {
+			stop = time.AfterFunc(due.Sub(now), s.wake).Stop
+		}
+		s.changed.Wait()
+		stop()
+	}
+	return 0
+}
+
+func (s *session) wake() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.changed.Broadcast()
+}
+
+// Unheard reports whether a session has a device that resumes, and no such device has sent
+// a frame since the last call. The network may then be down, and somebody waits for it.
+func (t *Table) Unheard() bool { return !t.heard.Swap(false) && t.Awaited() }
+
+// Awaited reports whether a session has a device that resumes, attached or on its way back.
+func (t *Table) Awaited() (some bool) {
+	t.each(func(s *session) {
+		some = some || s.state.Running() && s.stream.Awaited() && (s.state.Phase == lifecycle.Active || time.Since(s.state.DetachedAt) < hurryFor)
+	})
+	return some
+}
+
+// hurryFor is how long after a cut a device counts as on its way back.
+const hurryFor = 2 * time.Minute
