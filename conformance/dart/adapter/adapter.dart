@@ -6,8 +6,8 @@ import 'dart:convert';
 
 import 'package:bothy_terminal/bothy_terminal.dart';
 import 'package:bothy_terminal/native.dart';
-import 'package:bothy_terminal/wire.dart';
 
+import 'drivers.dart';
 import 'vectors.dart';
 
 final class Adapter {
@@ -18,21 +18,27 @@ final class Adapter {
   late void Function(Json) _send;
   IoTransport? _transport;
   Device? _device;
-  Attachment? _attachment;
+  Driver? _driver;
 
   Future<void> serve(Stream<String> requests, void Function(String) out) async {
     _send = (message) => out(jsonEncode(message));
     await for (final text in requests) {
       final request = jsonDecode(text) as Json;
-      try {
-        final result = await _handle(request);
-        _send({
-          'id': request['id'],
-          if (result == null) 'unsupported': true else 'result': result,
-        });
-      } catch (error) {
-        _send({'id': request['id'], 'error': '$error'});
-      }
+      final replied = _reply(request);
+      // A session's write may wait for what a later request brings about.
+      if (request['op'] != 'write' || _driver is! SessionDriver) await replied;
+    }
+  }
+
+  Future<void> _reply(Json request) async {
+    try {
+      final result = await _handle(request);
+      _send({
+        'id': request['id'],
+        if (result == null) 'unsupported': true else 'result': result,
+      });
+    } catch (error) {
+      _send({'id': request['id'], 'error': '$error'});
     }
   }
 
@@ -45,6 +51,7 @@ final class Adapter {
           'name': 'bothy_terminal (Dart)',
           'variant': 'native',
           'responder': true,
+          'extensions': 'resume,terminal',
         };
       case 'vector':
         return runVector(_crypto, r.text('kind'), r['input'] as Json);
@@ -53,13 +60,17 @@ final class Adapter {
       case 'open' || 'attach':
         await _connect(r);
       case 'write':
-        _attachment!.write(r.bytes('data')).ignore();
+        await _driver!.write(r.bytes('data'));
       case 'resize':
-        _attachment!.resize(r.number('cols'), r.number('rows')).ignore();
+        _driver!.resize(r.number('cols'), r.number('rows'));
       case 'close':
-        _attachment!.close().ignore();
+        _driver!.close();
       case 'detach':
-        _attachment!.detach().ignore();
+        _driver!.detach();
+      case 'pause':
+        (_driver! as SessionDriver).pause(r['paused'] == true);
+      case 'release':
+        (_driver! as SessionDriver).release(r['send'] == true);
       case 'close_session':
         await _device!.closeSession(r.text('session_id'), r.text('reason'));
       default:
@@ -69,8 +80,8 @@ final class Adapter {
   }
 
   Json _login(Json r) {
-    _attachment?.detach().ignore();
-    _attachment = null;
+    _driver?.detach();
+    _driver = null;
     _transport?.close();
     final login = Login(
       server: r.text('server'),
@@ -102,54 +113,15 @@ final class Adapter {
     }
 
     try {
-      _attachment = r['op'] == 'open'
-          ? await _device!.open(
-              hostId: r.text('host_id'),
-              profile: r.text('profile'),
-              cols: r.number('cols'),
-              rows: r.number('rows'),
-              workdirIndex: r['workdir_index'] as int?,
-              confirmKey: confirmKey,
-            )
-          : await _device!.attach(
-              hostId: r.text('host_id'),
-              sessionId: r.text('session_id'),
-              cols: r.number('cols'),
-              rows: r.number('rows'),
-              confirmKey: confirmKey,
-            );
+      final start = r['resume'] == true
+          ? SessionDriver.start
+          : AttachmentDriver.start;
+      _driver = await start(_device!, r, confirmKey, report);
     } on Failure catch (failure) {
-      return report('end', _describe(failure));
+      report('end', describe(failure));
     }
-    _attachment!.events.listen(
-      (event) => switch (event) {
-        ReplayBegins() => null,
-        Output(:final bytes, :final replay) => report('data', {
-          'data': toHex(bytes),
-          'replay': replay,
-        }),
-        Exited(:final code) => report('end', {'exit_code': code}),
-        CutOff(:final failure) => report('end', {
-          ..._describe(failure),
-          'cut_off': true,
-        }),
-        Left() => report('end', {'reaction': 'stop'}),
-      },
-    );
   }
 }
-
-Json _describe(Failure failure) => {
-  'reaction': switch (failure.reaction) {
-    Reaction.reattachLater => 'reattach_later',
-    Reaction.stepUp => 'step_up',
-    final other => other.name,
-  },
-  'problem': failure.problem,
-  'reason': failure.reason,
-  'retry_after': failure.retryAfter?.inSeconds,
-  'error': '$failure',
-};
 
 final class _Tokens implements Tokens {
   _Tokens(this.accessToken, this._renewed);

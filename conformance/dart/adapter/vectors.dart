@@ -24,7 +24,18 @@ Json? runVector(Primitives crypto, String kind, Json v) => switch (kind) {
   'frame_decode' => _ok(
     () => _fields(Frame.decode(_from(v), v.bytes('frame'))),
   ),
-  'frame_order' => {'accepted': _accepted(v)},
+  'frame_order' => {'accepted': _accepted(v, FrameReader(_from(v)).read)},
+  'answer' => _ok(() {
+    final answer = decodeMessage2(v.bytes('payload'), _names(v, 'offered'));
+    return {'in_force': answer.inForce.toList()..sort()};
+  }),
+  'extension_frame' => _ok(() => _extensionFrame(v)),
+  'extension_order' => {
+    'accepted': _accepted(
+      v,
+      ExtendedReader(_from(v), _names(v, 'in_force')).read,
+    ),
+  },
   'message2_payload' => _ok(() {
     final info = decodeHostInfo(v.bytes('payload'));
     return {'host_version': info.hostVersion, 'profile': info.profile};
@@ -107,10 +118,40 @@ Json _fields(Frame frame) => {
   if (frame.type == FrameType.exit) 'exit_code': frame.exitCode,
 };
 
-int _accepted(Json v) {
-  final reader = FrameReader(_from(v));
+Set<String> _names(Json v, String list) => v.text(list).split(',').toSet();
+
+Json _extensionFrame(Json v) {
+  final bytes = v.bytes('frame');
+  final frame = decodeExtensionFrame(_from(v), _names(v, 'in_force'), bytes);
+  if (frame != null && toHex(frame.encode()) != toHex(bytes)) {
+    throw StateError('the encoder writes ${toHex(frame.encode())}');
+  }
+  return switch (frame) {
+    null => _fields(Frame.decode(_from(v), bytes)),
+    Resume() => {
+      'type': 'resume',
+      'turn': frame.turn,
+      'output': frame.output,
+      'room': frame.room,
+      'replay': frame.replay,
+    },
+    Resumed() => {
+      'type': 'resumed',
+      'turn': frame.turn,
+      'output': frame.output,
+      'room': frame.room,
+      'replay': frame.replay,
+      'input': frame.input,
+    },
+    Ack() => {'type': 'ack', 'received': frame.received, 'room': frame.room},
+    Detach() => {'type': 'detach'},
+    TerminalFacts() => {'type': 'terminal', 'data': toHex(frame.body)},
+  };
+}
+
+int _accepted(Json v, AnyFrame Function(Uint8List) read) {
   bool accepts(String frame) =>
-      _ok(() => _fields(reader.read(fromHex(frame))))['ok'] == true;
+      _ok(() => {'frame': read(fromHex(frame))})['ok'] == true;
   return v.list<String>('frames').takeWhile(accepts).length;
 }
 

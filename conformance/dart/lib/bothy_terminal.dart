@@ -6,9 +6,13 @@ library;
 
 export 'src/api.dart' show Api;
 export 'src/attachment.dart';
+export 'src/clock.dart' show Clock;
 export 'src/device.dart';
+export 'src/event.dart';
 export 'src/failure.dart';
 export 'src/login.dart';
 export 'src/pins.dart';
 export 'src/primitives.dart';
+export 'src/session.dart' show Session;
+export 'src/status.dart';
 export 'src/transport.dart';

@@ -3,6 +3,7 @@ library;
 
 export 'src/bytes.dart';
 export 'src/channel.dart';
+export 'src/extension_frame.dart';
 export 'src/frame.dart';
 export 'src/messages.dart';
 export 'src/primitives.dart';

@@ -6,9 +6,9 @@ import 'support/harness.dart';
 import 'support/judge.dart';
 
 void main() => run({
-  for (final kind in kinds)
-    kind: () {
-      final text = File('$vectorsFolder/v1/$kind.json').readAsStringSync();
+  for (final file in files)
+    file: () {
+      final text = File('$vectorsFolder/$file.json').readAsStringSync();
       expect(judge(Sodium(), text), <String>[]);
     },
   // CHN-8, CHN-12: nonces past 2^32 and 2^53, where JavaScript's numbers end.
@@ -26,7 +26,7 @@ void main() => run({
       script,
     ]);
     expect(LineSplitter.split(output).toList(), [
-      for (final kind in kinds) '$kind []',
+      for (final file in files) '$file []',
     ]);
   },
 });

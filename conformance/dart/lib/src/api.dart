@@ -3,6 +3,7 @@ import 'dart:convert';
 import 'bytes.dart';
 import 'failure.dart';
 import 'login.dart';
+import 'patience.dart';
 import 'primitives.dart';
 import 'transport.dart';
 
@@ -10,13 +11,26 @@ const _maxNonceRepeats = 3;
 
 /// The HTTP API under `/api/v1`, with DPoP, nonces, renewal and step-up.
 final class Api {
-  Api(this._login, this._crypto, this._transport);
+  Api(this._login, this._crypto, this._transport)
+    : _patience = const Patience(),
+      _parent = null;
+
+  Api._within(Api parent, this._patience)
+    : _login = parent._login,
+      _crypto = parent._crypto,
+      _transport = parent._transport,
+      _parent = parent;
 
   final Login _login;
   final Primitives _crypto;
   final Transport _transport;
+  final Patience _patience;
+  final Api? _parent;
   String? _nonce, _refusedToken;
   Future<void>? _renewal;
+
+  /// The one that keeps the nonce and the renewal.
+  Api get _root => _parent ?? this;
 
   /// Returns the answer's JSON, or throws a [Failure]. It steps up and renews
   /// the token when the server asks, each at most once (DEV-4, DEV-5).
@@ -26,15 +40,16 @@ final class Api {
     String path, [
     Object? body,
     Future<void> Function()? beforeStepUp,
+    Map<String, String> headers = const {},
   ]) async {
     try {
-      return await _callRenewing(method, path, body);
+      return await _callRenewing(method, path, body, headers);
     } on Failure catch (failure) {
       if (failure.problem != 'step_up_required') rethrow;
     }
     await beforeStepUp?.call();
     await stepUp();
-    return _callRenewing(method, path, body);
+    return _callRenewing(method, path, body, headers);
   }
 
   /// Like [call], for a route that takes a proof and no access token.
@@ -42,7 +57,7 @@ final class Api {
     String method,
     String path, [
     Object? body,
-  ]) => _send(method, path, body, null);
+  ]) => _send(method, path, body, null, const {});
 
   /// Shows that the person is there (DEV-5).
   Future<void> stepUp() async {
@@ -51,6 +66,7 @@ final class Api {
       'challenge_id': final String id,
       'challenge': final String challenge,
     }) {
+      _patience.check();
       final claims = {'challenge': challenge, 'sid': _login.loginId};
       await _callRenewing('POST', '/auth/step-up/device-key', {
         'challenge_id': id,
@@ -64,25 +80,30 @@ final class Api {
   Future<Object?> _callRenewing(
     String method,
     String path,
-    Object? body,
-  ) async {
+    Object? body, [
+    Map<String, String> headers = const {},
+  ]) async {
     final token = await _token();
     try {
-      return await _send(method, path, body, token);
+      return await _send(method, path, body, token, headers);
     } on Failure catch (failure) {
       if (failure.problem != 'token_expired') rethrow;
     }
-    _refusedToken = token;
-    return _send(method, path, body, await _token());
+    _root._refusedToken = token;
+    return _send(method, path, body, await _token(), headers);
   }
 
   /// Callers share one renewal: on some servers a refresh token works once.
+  /// So it also runs to its end when a caller stops waiting.
   Future<String> _token() async {
-    final tokens = _login.tokens;
-    if (_refusedToken != null && tokens.accessToken == _refusedToken) {
-      await (_renewal ??= tokens.renew(this).whenComplete(() {
-        _renewal = null;
-      }));
+    final tokens = _login.tokens, root = _root;
+    if (root._refusedToken != null &&
+        tokens.accessToken == root._refusedToken) {
+      await _patience.answer(
+        () => root._renewal ??= tokens.renew(root).whenComplete(() {
+          root._renewal = null;
+        }),
+      );
     }
     return tokens.accessToken ??
         (throw const Failure(Reaction.logout, 'the login is over'));
@@ -94,15 +115,21 @@ final class Api {
     String path,
     Object? body,
     String? token,
+    Map<String, String> headers,
   ) async {
     final url = '${_login.server}/api/v1$path';
     for (var repeats = 0; ; repeats++) {
-      final answer = await _transport.request(method, Uri.parse(url), {
+      final allHeaders = {
+        ...headers,
         if (token != null) 'Authorization': 'DPoP $token',
-        'DPoP': await _proof(method, url.split('?').first, token, _nonce),
+        'DPoP': await _proof(method, url.split('?').first, token, _root._nonce),
         if (body != null) 'Content-Type': 'application/json',
-      }, body == null ? null : jsonEncode(body));
-      _nonce = answer.headers['dpop-nonce'] ?? _nonce;
+      };
+      final text = body == null ? null : jsonEncode(body);
+      final answer = await _patience.answer(
+        () => _transport.request(method, Uri.parse(url), allHeaders, text),
+      );
+      _root._nonce = answer.headers['dpop-nonce'] ?? _root._nonce;
       final json = _tryDecode(answer.body);
       if (answer.status ~/ 100 == 2) return json;
 
@@ -133,8 +160,11 @@ final class Api {
   );
 }
 
-/// The stream's share of the credentials. The package does not export it.
-extension StreamCredentials on Api {
+/// What an attempt needs beside calls. The package does not export it.
+extension ForAttempts on Api {
+  /// The same API, with each request bounded by [patience].
+  Api within(Patience patience) => Api._within(_root, patience);
+
   // DEV-10
   Future<String> identify(String streamPath, String nonce) async {
     final token = await _token();
@@ -150,7 +180,7 @@ extension StreamCredentials on Api {
     });
   }
 
-  void renewBeforeNextCall() => _refusedToken = _login.tokens.accessToken;
+  void renewBeforeNextCall() => _root._refusedToken = _login.tokens.accessToken;
 }
 
 Future<String> _sign(

@@ -2,45 +2,11 @@ import 'dart:async';
 import 'dart:math';
 import 'dart:typed_data';
 
+import 'event.dart';
 import 'failure.dart';
 import 'frame.dart';
 import 'link.dart';
 import 'messages.dart';
-
-sealed class Event {
-  const Event();
-}
-
-/// Earlier output follows. Reset the terminal (DEV-17).
-final class ReplayBegins extends Event {
-  const ReplayBegins();
-}
-
-/// Output, which may end within a character or an escape sequence. The
-/// terminal must answer no query in a [replay] (DEV-27).
-final class Output extends Event {
-  const Output(this.bytes, {required this.replay});
-  final Uint8List bytes;
-  final bool replay;
-}
-
-/// The last event: the program has ended (DEV-18).
-final class Exited extends Event {
-  const Exited(this.code);
-  final int code;
-}
-
-/// The last event: the stream ended without `exit`, so output may be missing
-/// (DEV-19).
-final class CutOff extends Event {
-  const CutOff(this.failure);
-  final Failure failure;
-}
-
-/// The last event: the device detached, or closed the session.
-final class Left extends Event {
-  const Left();
-}
 
 /// One channel to a session. A `Device` makes it.
 final class Attachment {
@@ -102,7 +68,7 @@ final class Attachment {
   Future<void> _deliver() async {
     try {
       while (_end == null) {
-        _handle(await _link.receive());
+        _handle(await _link.receive() as Frame);
         if (_events.isPaused && _end == null) {
           await (_paused = Completer()).future;
         }

@@ -1,4 +1,4 @@
-/// What is due after a failure. The library makes no new attempt by itself.
+/// What is due after a failure. Only a `Session` makes a new attempt by itself.
 enum Reaction {
   /// Stop. The session may live on.
   stop,

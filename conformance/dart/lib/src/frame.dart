@@ -25,8 +25,13 @@ enum FrameType {
   final int? _size;
 }
 
+/// A [Frame], or a frame of an extension.
+abstract interface class AnyFrame {
+  Uint8List encode();
+}
+
 /// A well-formed frame. Anything else throws a [FormatException].
-final class Frame {
+final class Frame implements AnyFrame {
   // FRM-4
   Frame(this.type, [Uint8List? body]) : body = body ?? Uint8List(0) {
     final length = this.body.length;
@@ -72,6 +77,7 @@ final class Frame {
   int get rows => ByteData.sublistView(body).getUint16(2);
   int get exitCode => ByteData.sublistView(body).getInt32(0);
 
+  @override
   Uint8List encode() => concat([type.byte], body);
 }
 

@@ -2,13 +2,12 @@ import 'dart:async';
 import 'dart:typed_data';
 
 import 'channel.dart';
+import 'extension_frame.dart';
 import 'failure.dart';
 import 'frame.dart';
 import 'messages.dart';
+import 'patience.dart';
 import 'transport.dart';
-
-/// Twice the default `open_timeout`.
-const _patience = Duration(seconds: 40);
 
 /// A stream and the channel inside it. Its methods throw a [Failure], after
 /// closing the stream with the code that is due.
@@ -17,30 +16,40 @@ final class Link {
 
   final Connection _connection;
   final Initiator _channel;
-  final _frames = FrameReader(Role.host);
+  late final _frames = ExtendedReader(Role.host, inForce);
+
+  /// What message 2 has said.
+  late final HostInfo host;
+  late final Set<String> inForce;
 
   bool get replaying => _frames.replaying;
 
   // DEV-10, DEV-12
-  Future<HostInfo> handshake(
+  Future<void> handshake(
     Future<String> Function(String nonce) identify,
     Uint8List token,
+    Set<String> offer,
+    Patience patience,
   ) async {
-    final hello = _hello(await _inTime(_next<String>()));
+    final hello = _hello(await patience.message(_next<String>));
     unawaited(_connection.send(await identify(hello.nonce)));
-    unawaited(_connection.send(_secure(() => _channel.writeMessage1(token))));
-    final message2 = await _inTime(_next<Uint8List>());
-    return _secure(() => decodeHostInfo(_channel.readMessage2(message2)));
+    unawaited(_connection.send(guarded(() => _channel.writeMessage1(token))));
+    final message2 = await patience.message(_next<Uint8List>);
+    final answer = guarded(
+      () => decodeMessage2(_channel.readMessage2(message2), offer),
+    );
+    host = answer.host;
+    inForce = answer.inForce;
   }
 
-  Future<Frame> receive() async {
+  Future<AnyFrame> receive() async {
     final message = await _next<Uint8List>();
-    return _secure(() => _frames.read(_channel.receive(message)));
+    return guarded(() => _frames.read(_channel.receive(message)));
   }
 
   /// Encrypts at once, so frames leave in the order of the calls.
-  Future<void> send(Frame frame) =>
-      _connection.send(_secure(() => _channel.send(frame.encode())));
+  Future<void> send(AnyFrame frame) =>
+      _connection.send(guarded(() => _channel.send(frame.encode())));
 
   Future<void> close() => _connection.close(1000);
 
@@ -64,12 +73,8 @@ final class Link {
     _ => throw _undecodable('a message came out of turn'),
   };
 
-  Future<T> _inTime<T>(Future<T> message) => message.timeout(
-    _patience,
-    onTimeout: () => throw const Failure(Reaction.reattach, 'no answer came'),
-  );
-
-  T _secure<T>(T Function() step) {
+  /// Runs [step], and fails the channel if it refuses something.
+  T guarded<T>(T Function() step) {
     try {
       return step();
     } on ChannelException catch (e) {

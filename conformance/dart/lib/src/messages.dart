@@ -1,6 +1,7 @@
 import 'dart:convert';
 import 'dart:typed_data';
 
+import 'extensions.dart';
 import 'strict_json.dart';
 
 const _maxText = 1 << 20;
@@ -36,8 +37,15 @@ Hello decodeHello(String text) {
   throw const FormatException('a text message is not a hello');
 }
 
-// CHN-5
-HostInfo decodeHostInfo(Uint8List payload) {
+/// Reads message 2 for a device that has offered no extension.
+HostInfo decodeHostInfo(Uint8List payload) =>
+    decodeMessage2(payload, const {}).host;
+
+// CHN-5, EXT-6
+({HostInfo host, Set<String> inForce}) decodeMessage2(
+  Uint8List payload,
+  Set<String> offered,
+) {
   final text = utf8.decode(payload, allowMalformed: true);
   // The decoder drops a byte order mark and mends bad bytes. Both show here.
   if (latin1.decode(utf8.encode(text)) != latin1.decode(payload)) {
@@ -48,8 +56,13 @@ HostInfo decodeHostInfo(Uint8List payload) {
     'v': 1,
     'host_version': final String hostVersion,
     'profile': final String profile,
-  } when json.length == 3) {
-    return (hostVersion: hostVersion, profile: profile);
+  } when json.length == (json.containsKey('extensions') ? 4 : 3)) {
+    return (
+      host: (hostVersion: hostVersion, profile: profile),
+      inForce: json.length == 4
+          ? readAnswer(json['extensions'], offered)
+          : const {},
+    );
   }
   throw const FormatException('message 2 is not of version 1');
 }

@@ -28,6 +28,10 @@ final class Pin {
   };
 }
 
+/// Shows a hard warning with both fingerprints, and returns whether the person
+/// agrees to the offered key (DEV-23).
+typedef ConfirmKey = Future<bool> Function(Pin pinned, Pin offered);
+
 /// Where pins are kept. An app's store has to outlast a restart (DEV-22).
 abstract interface class Pins {
   Future<Pin?> load(String server, String hostId);

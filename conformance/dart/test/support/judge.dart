@@ -7,16 +7,20 @@ import 'package:bothy_terminal/wire.dart';
 
 import '../../adapter/vectors.dart';
 
-const kinds = [
-  'prologue',
-  'cek',
-  'initiator',
-  'responder',
-  'message2_payload',
-  'frame_encode',
-  'frame_decode',
-  'frame_order',
-  'message',
+/// The files of a device's vectors, each named after its kind.
+const files = [
+  'v1/prologue',
+  'v1/cek',
+  'v1/initiator',
+  'v1/responder',
+  'v1/message2_payload',
+  'v1/frame_encode',
+  'v1/frame_decode',
+  'v1/frame_order',
+  'v1/message',
+  'extensions/answer',
+  'extensions/extension_frame',
+  'extensions/extension_order',
 ];
 
 /// Returns a line for each difference.

@@ -17,10 +17,10 @@ external JSObject require(String name);
 external String get vectorsFolder;
 
 void main() {
-  for (final kind in kinds) {
-    final path = '$vectorsFolder/v1/$kind.json';
+  for (final file in files) {
+    final path = '$vectorsFolder/$file.json';
     final text = require('fs').run('readFileSync', [path, 'utf8']);
-    print('$kind ${judge(_Node(), (text as JSString).toDart)}');
+    print('$file ${judge(_Node(), (text as JSString).toDart)}');
   }
 }
 
