@@ -27,7 +27,7 @@ Future<void> main(List<String> arguments) async {
   }
 }
 
-Future<Attachment> _open(File file) {
+Future<Session> _open(File file) {
   final demo = jsonDecode(file.readAsStringSync());
   if (demo case {
     'url': final String url,
@@ -55,34 +55,78 @@ Future<Attachment> _open(File file) {
       transport: IoTransport(),
       pins: MemoryPins(), // Each demo has a new host. An app uses FilePins.
     );
-    return device.open(hostId: hostId, profile: profile, cols: 80, rows: 24);
+    return device.openSession(
+      hostId: hostId,
+      profile: profile,
+      cols: 80,
+      rows: 24,
+      terminal: {...Platform.environment, 'TERM': 'dumb'},
+    );
   }
   throw const FormatException('not a file of "bothy demo --serve"');
 }
 
-/// Sends lines as they are typed, and returns the program's exit code.
-Future<int> _show(Attachment shell) async {
-  final typing = stdin.listen((bytes) => shell.write(bytes).ignore());
-  typing.onDone(() => shell.write([0x04]).ignore());
+/// Shows the output, and returns the program's exit code.
+Future<int> _show(Session shell) async {
+  _type(shell).ignore(); // It throws once the session has ended.
+  _showStatus(shell);
   final screen = const Utf8Decoder(
     allowMalformed: true,
   ).startChunkedConversion(PlainText(stdout));
-  try {
-    await for (final event in shell.events) {
-      switch (event) {
-        case Output(:final bytes):
-          screen.add(bytes);
-        case Exited(:final code):
-          return code;
-        case CutOff(:final failure):
-          stderr.writeln('the output is cut off: $failure');
-        case ReplayBegins() || Left():
+  await for (final event in shell.events) {
+    switch (event) {
+      case Output(:final bytes):
+        screen.add(bytes);
+        await stdout.flush(); // The host gets room only for what is shown.
+      case ReplayBegins(gap: true):
+        stderr.writeln('[output may be missing; the latest follows again]');
+      case Exited(:final code):
+        return code;
+      case CutOff(:final failure):
+        stderr.writeln('the output is cut off: $failure');
+      case ReplayBegins() || Left():
+    }
+  }
+  return 255;
+}
+
+/// Sends lines as they are typed. During a hold, a line is the answer to it.
+Future<void> _type(Session shell) async {
+  await for (final bytes in stdin) {
+    if (shell.status.hold == null) {
+      await shell.write(bytes);
+    } else if (stdin.hasTerminal) {
+      shell.release(send: latin1.decode(bytes).trim() == 'y');
+    }
+  }
+  await shell.write([0x04]);
+}
+
+void _showStatus(Session shell) {
+  var was = shell.status;
+  shell.statusChanges.listen((now) {
+    if (shell.lastFailure != null &&
+        (now.linkUp != was.linkUp || !now.linkUp)) {
+      stderr.writeln(
+        now.linkUp
+            ? '[the link is back]'
+            : '[the link is down; ${now.waiting} bytes of input wait]',
+      );
+    }
+    if (now.hold != null && now.hold != was.hold) {
+      stderr.writeln(
+        now.hold == Hold.waited
+            ? '[input has waited for more than 10 s]'
+            : '[some input may have been lost]',
+      );
+      if (stdin.hasTerminal) {
+        stderr.writeln('[send the ${now.waiting} bytes that wait? y/N]');
+      } else {
+        shell.detach().ignore(); // Nobody is there to ask.
       }
     }
-    return 255;
-  } finally {
-    typing.cancel().ignore();
-  }
+    was = now;
+  });
 }
 
 Never _fail(String message, int code) {

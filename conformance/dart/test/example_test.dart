@@ -1,3 +1,4 @@
+import 'dart:async';
 import 'dart:convert';
 
 import 'package:bothy_terminal/bothy_terminal.dart';
@@ -6,6 +7,7 @@ import 'package:bothy_terminal/wire.dart';
 
 import '../adapter/vectors.dart';
 import '../example/plain_text.dart';
+import 'support/forwarder.dart';
 import 'support/harness.dart';
 
 void main() => run({
@@ -64,6 +66,61 @@ void main() => run({
     expect(text(replay: false).contains('17 91'), true, text(replay: false));
     expect((events.last as Exited).code, 3);
   },
+  // RES-12, RES-14, RES-20, RES-26, TRM-1
+  'a real session loses nothing, however often its link is cut': () async {
+    final (shell, link) = await _cuttable();
+    final lines = [for (var i = 0; i < 100000; i++) '$i\n'].join();
+    await shell.write(
+      utf8.encode(
+        r'stty raw -echo; echo "<$COLORTERM"">"; '
+        'head -c ${lines.length}; exit 3\n',
+      ),
+    );
+    var downs = 0, sinceCut = 0, pasted = false;
+    shell.statusChanges
+        .map((s) => s.linkUp)
+        .distinct()
+        .listen((up) => downs += up ? 0 : 1);
+    final output = StringBuffer();
+    await for (final event in shell.events) {
+      if (event is! Output) {
+        expect(event is Exited ? event.code : event, 3);
+        break;
+      }
+      output.write(latin1.decode(event.bytes));
+      if (!pasted && '$output'.contains('<truecolor>\n')) {
+        pasted = true;
+        unawaited(shell.write(utf8.encode(lines)));
+      }
+      if ((sinceCut += event.bytes.length) > 50000) {
+        sinceCut = 0;
+        link.cut();
+      }
+    }
+    final copy = '$output'.split('<truecolor>\n').last;
+    // The shell may say "exit" or "logout" after it.
+    expect(
+      [copy.startsWith(lines), copy.length < lines.length + 20],
+      [true, true],
+    );
+    expect(downs >= 3, true, 'the link went down $downs times');
+  },
+  // RES-27
+  'a real close is confirmed, with a link and without one': () async {
+    for (final cut in [false, true]) {
+      final (shell, link) = await _cuttable();
+      await shell.statusChanges.firstWhere((s) => s.linkUp);
+      if (cut) {
+        link
+          ..down = true
+          ..cut();
+        await shell.statusChanges.firstWhere((s) => !s.linkUp);
+      }
+      final closed = shell.close();
+      link.down = false;
+      expect(await closed, true);
+    }
+  },
   // DEV-29
   'the example names an unusable file without quoting it': () async {
     final file = File('${temporaryFolder().path}/demo.json')
@@ -105,6 +162,24 @@ Future<File> _demo() async {
   return file;
 }
 
+Future<(Session, Forwarder)> _cuttable() async {
+  final demo = readJson(await _demo());
+  final link = await Forwarder.to(Uri.parse(demo.text('url')).port);
+  final tokens = RefreshTokens(
+    demo.text('access_token'),
+    demo.text('refresh_token'),
+  );
+  final shell = await _device(demo, tokens, link.client).openSession(
+    hostId: demo.text('host_id'),
+    profile: 'shell',
+    cols: 80,
+    rows: 24,
+    terminal: {'COLORTERM': 'truecolor'},
+  );
+  cleanUp(shell.detach);
+  return (shell, link);
+}
+
 Future<(int, String)> _example(File file, String input) async {
   final example = await Process.start(Platform.resolvedExecutable, [
     'example/shell.dart',
@@ -118,7 +193,7 @@ Future<(int, String)> _example(File file, String input) async {
   return (await example.exitCode, output.join());
 }
 
-Device _device(Json demo, Tokens tokens) {
+Device _device(Json demo, Tokens tokens, [HttpClient? client]) {
   final sodium = Sodium();
   Signer key(String name) =>
       sodium.ed25519(keyFromBase64Url((demo[name] as Json).text('d')));
@@ -132,7 +207,7 @@ Device _device(Json demo, Tokens tokens) {
       stepUpKey: key('step_up_jwk'),
     ),
     crypto: sodium,
-    transport: IoTransport(),
+    transport: IoTransport(client),
     pins: MemoryPins(),
   );
 }
