@@ -105,6 +105,31 @@ void main() => run({
     );
     expect(downs >= 3, true, 'the link went down $downs times');
   },
+  // RES-24
+  'the last output and the exit code wait for a device that is away': () async {
+    final (shell, link) = await _cuttable();
+    final file = File('${temporaryFolder().path}/away');
+    await shell.write(
+      utf8.encode(
+        'echo \$((6 * 7))x; until [ -e ${file.path} ]; do sleep 0.05; done; '
+        'echo \$((6 * 8))x; exec sh -c "rm ${file.path}; exit 3"\n',
+      ),
+    );
+    var output = '', cut = false;
+    int? code;
+    await for (final event in shell.events) {
+      if (event is Exited) code = event.code;
+      if (event is Output) output += latin1.decode(event.bytes);
+      if (cut || !output.contains('42x')) continue;
+      cut = link.down = true;
+      link.cut();
+      for (file.createSync(); file.existsSync();) {
+        await Future<void>.delayed(const Duration(milliseconds: 20));
+      }
+      link.down = false;
+    }
+    expect([RegExp('4[28]x').allMatches(output).length, code], [2, 3], output);
+  },
   // RES-27
   'a real close is confirmed, with a link and without one': () async {
     for (final cut in [false, true]) {
