@@ -73,7 +73,7 @@ final class Session {
   late HostInfo _host;
   Link? _link;
   Status? _shown;
-  Failure? _lastFailure, _silence;
+  Failure? _lastFailure;
   Timer? _timer;
   Completer<void>? _inputRoom, _wakeUp;
   Closing? _closing;
@@ -163,10 +163,12 @@ final class Session {
         try {
           return await _serve(link);
         } on Failure catch (failure) {
+          // A link that fell silent has been dropped already, for that reason.
+          if (_link != null) _lastFailure = failure;
           _drop();
           await _connector.prepare(failure);
           _closing?.streamEnded(failure);
-          await _backOff(_silence ?? failure);
+          await _backOff(_lastFailure ?? failure);
         }
         link = await _connect(first: false);
       }
@@ -223,7 +225,6 @@ final class Session {
     if (_leaving) return link.close();
     _link = link;
     _host = link.host;
-    _silence = null;
     final resumable = link.inForce.contains(resumeExtension);
     for (final frame in [
       ?_streams.connect(_now(), resumable: resumable),
@@ -286,7 +287,10 @@ final class Session {
   // RES-19
   void _checkSilence() {
     if (_streams.downAt case final at? when at <= _now() && !_leaving) {
-      _silence = const Failure(Reaction.reattach, 'the host has fallen silent');
+      _lastFailure = const Failure(
+        Reaction.reattach,
+        'the host has fallen silent',
+      );
       _drop();
     }
   }
