@@ -2,8 +2,11 @@
 //
 // A [Client] calls the HTTP API with DPoP, and renews its access token and
 // steps up when the server asks. It heeds HTTPS_PROXY and NO_PROXY.
-// [Client.Open] and [Client.Attach] give an [Attachment], which reads and writes
-// a terminal. The package hands output on unchanged: whoever shows it must treat
+//
+// [Client.OpenTerminal] and [Client.AttachTerminal] give a [Terminal], which
+// reads and writes a session across any number of broken connections.
+// [Client.Open] and [Client.Attach] give an [Attachment], which is one connection
+// and no more. The package hands output on unchanged: whoever shows it must treat
 // it as hostile (DEV-25 to DEV-28).
 package device
 

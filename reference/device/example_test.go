@@ -47,3 +47,28 @@ func Example() {
 	fmt.Println(", exit code", code)
 	// Output: hello, exit code 7
 }
+
+// A terminal attaches again by itself. Its caller only says what becomes of input that is held.
+func ExampleTerminal() {
+	ctx := context.Background()
+	instance := must(demo.Start(ctx, demo.Options{Command: []string{"sh", "-c", `read name; printf "hello, $name"; exit 7`}}))
+	defer instance.Close()
+	client := instance.Client
+
+	terminal := must(client.OpenTerminal(ctx, must(client.Hosts(ctx))[0].ID, device.TerminalOptions{
+		Options:     device.Options{Profile: "shell", Cols: 80, Rows: 24},
+		Environment: os.Environ(),
+		OnStatus: func(t *device.Terminal, s device.Status) {
+			if s.Hold != device.NoHold { // an app asks the person here, and may call t.Release
+				log.Printf("dropping %d bytes of input: %s", s.Waiting, s.Hold)
+				t.Discard()
+			}
+		},
+	}))
+	defer terminal.Detach()
+	must(io.WriteString(terminal, "world\r"))
+	output := must(io.ReadAll(terminal))
+	code, _ := terminal.ExitCode()
+	fmt.Printf("%q, exit code %d\n", output, code)
+	// Output: "world\r\nhello, world", exit code 7
+}

@@ -18,14 +18,22 @@ import (
 	"bothy.example/terminal/reference/protocol/message"
 )
 
-// handshakeTimeout is twice the server's default open_timeout.
-const handshakeTimeout = 40 * time.Second
+const (
+	// handshakeTimeout is twice the server's default open_timeout.
+	handshakeTimeout = 40 * time.Second
+	// firstHandshake leaves a [Terminal] the time to ask again before that deadline ends its session.
+	firstHandshake = 15 * time.Second
+)
 
 var errKind = errors.New("a text message where a binary one is due, or the reverse")
 
 // dial turns a grant into an attachment.
-func (c *Client) dial(ctx context.Context, grant api.SessionGrant, ephemeral channel.Key, cols, rows uint16) (*Attachment, error) {
-	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
+func (c *Client) dial(ctx context.Context, grant api.SessionGrant, ephemeral channel.Key, asked attempt) (*Attachment, error) {
+	limit := handshakeTimeout
+	if asked.offer != "" && asked.Timeout == 0 {
+		limit = firstHandshake
+	}
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	url := "ws" + strings.TrimPrefix(c.config.Server, "http") + grant.StreamPath
 	s, err := c.dialSocket(ctx, url, grant.Session.ID)
@@ -35,7 +43,7 @@ func (c *Client) dial(ctx context.Context, grant api.SessionGrant, ephemeral cha
 	a := &Attachment{Session: grant.Session, Key: pinOf(grant), client: c, socket: s,
 		channel: channel.NewInitiator(channel.Prologue(grant.Session.ID, grant.Session.HostID), grant.NoisePublicKey, ephemeral)}
 	stop := context.AfterFunc(ctx, func() { _ = s.conn.Close() })
-	err = a.begin(url, grant.SessionToken, cols, rows)
+	err = a.begin(url, grant.SessionToken, asked)
 	if !stop() {
 		err = s.gone(&CutOff{Code: CloseLost, Cause: ctx.Err()})
 	}
@@ -46,18 +54,20 @@ func (c *Client) dial(ctx context.Context, grant api.SessionGrant, ephemeral cha
 	return a, nil
 }
 
-func (a *Attachment) begin(url, sessionToken string, cols, rows uint16) error {
+func (a *Attachment) begin(url, sessionToken string, asked attempt) error {
 	if err := a.identify(url); err != nil {
 		return err
 	}
-	if err := a.shakeHands(sessionToken); err != nil {
+	if err := a.shakeHands(sessionToken, asked.offer); err != nil {
 		return err
 	}
 	if err := a.client.pin(a.Session.HostID, a.Key); err != nil {
 		return err
 	}
-	// If start cannot be sent, the stream has ended, and Next says how.
-	_ = a.send(frame.Frame{Type: frame.Start, Cols: cols, Rows: rows}) // DEV-13
+	if asked.offer == "" {
+		// If start cannot be sent, the stream has ended, and Next says how.
+		_ = a.send(frame.Frame{Type: frame.Start, Cols: asked.Cols, Rows: asked.Rows}) // DEV-13
+	}
 	return nil
 }
 
@@ -103,7 +113,7 @@ func (a *Attachment) readHello() (*message.StreamHello, error) {
 }
 
 // shakeHands sends message 1 and verifies message 2 (DEV-12).
-func (a *Attachment) shakeHands(sessionToken string) error {
+func (a *Attachment) shakeHands(sessionToken string, offer protocol.Extensions) error {
 	first, err := a.channel.WriteHandshake([]byte(sessionToken)) // CHN-3
 	if err != nil {
 		return a.fail(err)
@@ -115,11 +125,12 @@ func (a *Attachment) shakeHands(sessionToken string) error {
 	}
 	payload, err := a.channel.ReadHandshake(second)
 	if err == nil {
-		a.Host, err = channel.ParseHostInfo(payload)
+		a.Host, err = channel.ParseHostInfoFor(payload, offer)
 	}
-	if err != nil { // CHN-5
+	if err != nil { // CHN-5, EXT-6
 		return a.fail(err)
 	}
+	a.channel.Agree(a.Host.Extensions)
 	return nil
 }
 

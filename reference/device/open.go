@@ -46,6 +46,10 @@ type attempt struct {
 	action api.Action
 	target protocol.ID
 	agreed *KeyChange // the new key to which the person has agreed
+
+	// These are for a [Terminal], which sends start by itself.
+	offer   protocol.Extensions
+	granted func(api.Session) // is told before the stream is dialled
 }
 
 func (c *Client) connect(ctx context.Context, a attempt) (*Attachment, error) {
@@ -93,7 +97,10 @@ func (c *Client) try(ctx context.Context, a attempt) (*Attachment, *KeyChange, e
 	}
 	ctx, cancel := a.bound(ctx)
 	defer cancel()
-	attachment, err := c.dial(ctx, grant, ephemeral, a.Cols, a.Rows)
+	if a.granted != nil {
+		a.granted(grant.Session)
+	}
+	attachment, err := c.dial(ctx, grant, ephemeral, a)
 	return attachment, nil, err
 }
 
@@ -157,11 +164,11 @@ func (c *Client) grant(ctx context.Context, a attempt, cek protocol.Bytes32) (gr
 func (a attempt) request(cek protocol.Bytes32) Request { // DEV-7
 	pinChanged := a.agreed != nil // DEV-24
 	if a.action == api.ActionAttach {
-		return Request{Method: http.MethodPost, Path: sessionPath(a.target) + "/attach", Body: api.AttachRequest{
+		return Request{Method: http.MethodPost, Path: sessionPath(a.target) + "/attach", offer: a.offer, Body: api.AttachRequest{
 			Cols: a.Cols, Rows: a.Rows, ClientEphemeralKeyHash: cek, PinChanged: pinChanged,
 		}}
 	}
-	return Request{Method: http.MethodPost, Path: hostPath(a.target) + "/terminal/sessions", Body: api.OpenRequest{
+	return Request{Method: http.MethodPost, Path: hostPath(a.target) + "/terminal/sessions", offer: a.offer, Body: api.OpenRequest{
 		Profile: a.Profile, WorkdirIndex: a.WorkdirIndex,
 		Cols: a.Cols, Rows: a.Rows, ClientEphemeralKeyHash: cek, PinChanged: pinChanged,
 	}}

@@ -38,7 +38,8 @@ func (e *CutOff) Unwrap() error { return e.Cause }
 // A Reaction is what the specification has a device do after an error.
 type Reaction string
 
-// The reactions (DEV-4, DEV-20). The client itself carries out Logout; the rest are the caller's.
+// The reactions (DEV-4, DEV-20). The client itself carries out Logout, and a
+// [Terminal] those that lead to another attach. The rest are the caller's.
 const (
 	Stop          Reaction = "stop"           // the session may live on
 	Reattach      Reaction = "reattach"       // attach again, backing off
@@ -77,6 +78,9 @@ func React(err error) (Reaction, time.Duration) {
 	if errors.Is(err, ErrDetached) || errors.Is(err, context.Canceled) {
 		return Stop, 0
 	}
+	if errors.Is(err, ErrClosed) {
+		return Closed, 0
+	}
 	if cut, ok := errors.AsType[*CutOff](err); ok && reactions[cut.Code] != "" {
 		wait, _ := protocol.ParseRetryAfter(cut.Reason)
 		return reactions[cut.Code], wait
@@ -87,7 +91,7 @@ func React(err error) (Reaction, time.Duration) {
 	if _, changed := errors.AsType[*KeyChange](err); changed {
 		return Warn, 0
 	}
-	if unreachable(err) {
+	if unreachable(err) || errors.Is(err, ErrHostAway) {
 		return ReattachLater, 0
 	}
 	return Report, 0

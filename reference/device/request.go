@@ -32,7 +32,8 @@ type Request struct {
 	// NoWait returns a 429 at once, for a caller that paces its requests by itself.
 	NoWait bool
 
-	page bool // of a list, which its caller could not take up again
+	page  bool // of a list, which its caller could not take up again
+	offer protocol.Extensions
 }
 
 // An HTTPError is a server's refusal. It unwraps to its [*api.Problem].
@@ -157,6 +158,9 @@ func (c *Client) build(ctx context.Context, r Request, accessToken string) (*htt
 	}
 	if body != nil {
 		request.Header.Set("Content-Type", "application/json")
+	}
+	if r.offer != "" { // EXT-1
+		request.Header.Set(protocol.ExtensionsHeader, string(r.offer))
 	}
 	if r.Version != 0 {
 		request.Header.Set("If-Match", fmt.Sprintf(`"%d"`, r.Version))

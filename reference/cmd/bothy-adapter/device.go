@@ -22,6 +22,7 @@ type deviceAdapter struct {
 	*link
 	client     *device.Client
 	attachment *device.Attachment
+	resuming   *resuming                   // in place of the attachment
 	confirm    func(device.KeyChange) bool // of the attempt under way
 }
 
@@ -29,17 +30,27 @@ type size struct{ Cols, Rows uint16 }
 
 type attempt struct {
 	size
-	Host         protocol.ID `json:"host_id"`
-	Session      protocol.ID `json:"session_id"`
-	Profile      string      `json:"profile"`
-	WorkdirIndex *int        `json:"workdir_index"`
-	AcceptNewKey bool        `json:"accept_new_key"`
+	Host         protocol.ID       `json:"host_id"`
+	Session      protocol.ID       `json:"session_id"`
+	Profile      string            `json:"profile"`
+	WorkdirIndex *int              `json:"workdir_index"`
+	AcceptNewKey bool              `json:"accept_new_key"`
+	Resume       bool              `json:"resume"`
+	Terminal     map[string]string `json:"terminal"`
+}
+
+func (m attempt) options() device.Options {
+	return device.Options{Cols: m.Cols, Rows: m.Rows, Profile: m.Profile, WorkdirIndex: m.WorkdirIndex}
 }
 
 func (d *deviceAdapter) register(ops map[string]op) {
 	ops["login"] = with(d.login)
-	ops["open"] = with(func(id int64, m attempt) (any, error) { return d.connect(id, m, (*device.Client).Open, m.Host) })
-	ops["attach"] = with(func(id int64, m attempt) (any, error) { return d.connect(id, m, (*device.Client).Attach, m.Session) })
+	ops["open"] = with(func(id int64, m attempt) (any, error) {
+		return d.connect(id, m, (*device.Client).Open, (*device.Client).OpenTerminal, m.Host)
+	})
+	ops["attach"] = with(func(id int64, m attempt) (any, error) {
+		return d.connect(id, m, (*device.Client).Attach, (*device.Client).AttachTerminal, m.Session)
+	})
 	ops["write"] = attached(d, func(a *device.Attachment, m struct{ Data hexBytes }) error {
 		_, err := a.Write(m.Data)
 		return err
@@ -57,6 +68,7 @@ func (d *deviceAdapter) register(ops map[string]op) {
 		_, err := d.client.CloseSession(context.Background(), m.Session, m.Reason)
 		return nil, err
 	})
+	d.registerResuming(ops)
 }
 
 func attached[Members any](d *deviceAdapter, do func(*device.Attachment, Members) error) op {
@@ -72,6 +84,10 @@ func (d *deviceAdapter) drop() {
 	if d.attachment != nil {
 		d.attachment.Detach()
 		d.attachment = nil
+	}
+	if d.resuming != nil {
+		d.resuming.drop()
+		d.resuming = nil
 	}
 }
 
@@ -103,7 +119,7 @@ func (d *deviceAdapter) login(_ int64, m struct {
 
 type connectFunc func(*device.Client, context.Context, protocol.ID, device.Options) (*device.Attachment, error)
 
-func (d *deviceAdapter) connect(id int64, m attempt, connect connectFunc, target protocol.ID) (any, error) {
+func (d *deviceAdapter) connect(id int64, m attempt, connect connectFunc, resume resumeFunc, target protocol.ID) (any, error) {
 	if d.drop(); d.client == nil {
 		return nil, device.ErrNoLogin
 	}
@@ -111,7 +127,10 @@ func (d *deviceAdapter) connect(id int64, m attempt, connect connectFunc, target
 		d.send(object{"id": id, "event": "key_changed", "pinned": change.Pinned.KeyFingerprint, "offered": change.Offered.KeyFingerprint})
 		return m.AcceptNewKey
 	}
-	a, err := connect(d.client, context.Background(), target, device.Options{Cols: m.Cols, Rows: m.Rows, Profile: m.Profile, WorkdirIndex: m.WorkdirIndex})
+	if m.Resume {
+		return d.resume(id, m, resume, target), nil
+	}
+	a, err := connect(d.client, context.Background(), target, m.options())
 	if err != nil {
 		d.send(failure(id, err))
 		return nil, nil

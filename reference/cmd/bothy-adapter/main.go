@@ -102,23 +102,36 @@ func (l *link) serve(ops map[string]op) error {
 		if handle, ok := ops[r.Op]; ok {
 			result, err = handle(r)
 		}
-		switch {
-		case errors.Is(err, errUnsupported):
-			l.send(object{"id": r.ID, "unsupported": true})
-		case err != nil:
-			l.send(object{"id": r.ID, "error": err.Error()})
-		case result == nil:
-			l.send(object{"id": r.ID, "result": object{}})
-		default:
-			l.send(object{"id": r.ID, "result": result})
+		if wait, ok := result.(later); ok {
+			go func() { l.reply(r.ID, nil, wait()) }()
+		} else {
+			l.reply(r.ID, result, err)
 		}
+	}
+}
+
+// A later is the result of an op that other requests may overtake. The reply goes when it returns.
+type later func() error
+
+func (l *link) reply(id int64, result any, err error) {
+	switch {
+	case errors.Is(err, errUnsupported):
+		l.send(object{"id": id, "unsupported": true})
+	case err != nil:
+		l.send(object{"id": id, "error": err.Error()})
+	case result == nil:
+		l.send(object{"id": id, "result": object{}})
+	default:
+		l.send(object{"id": id, "result": result})
 	}
 }
 
 func hello(_ int64, m struct{ Role string }) (any, error) {
 	result := object{"version": 1, "role": m.Role, "name": "Go reference " + version.Version}
 	if m.Role == "device" {
-		result["variant"], result["responder"] = "native", true
+		result["variant"], result["responder"], result["extensions"] = "native", true, "resume,terminal"
+	} else {
+		result["extensions"] = "resume,terminal,ended-ack"
 	}
 	return result, nil
 }

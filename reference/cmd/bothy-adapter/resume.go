@@ -1,0 +1,157 @@
+package main
+
+import (
+	"context"
+	"encoding/hex"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"bothy.example/terminal/reference/device"
+	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/frame"
+)
+
+// resuming reports on a terminal that attaches again by itself.
+type resuming struct {
+	*link
+	id       int64
+	terminal *device.Terminal
+	linked   func() // says that the first channel is there, or will never be
+
+	written chan struct{} // closed when the latest write has returned
+	gate    sync.RWMutex  // locked during a pause
+	paused  bool
+	closed  atomic.Pointer[chan error] // gives the result of a close
+
+	up, down bool // as last reported
+	hold     device.Hold
+}
+
+type resumeFunc func(*device.Client, context.Context, protocol.ID, device.TerminalOptions) (*device.Terminal, error)
+
+// registerResuming puts these ops before those of an attachment.
+func (d *deviceAdapter) registerResuming(ops map[string]op) {
+	for name, handle := range map[string]op{
+		"write":  with(func(_ int64, m struct{ Data hexBytes }) (any, error) { return d.resuming.write(m.Data), nil }),
+		"resize": with(func(_ int64, m size) (any, error) { return nil, d.resuming.terminal.Resize(m.Cols, m.Rows) }),
+		"close":  func(request) (any, error) { d.resuming.close(); return nil, nil },
+		"detach": func(request) (any, error) { go d.resuming.terminal.Detach(); return nil, nil },
+		"pause":  with(func(_ int64, m struct{ Paused bool }) (any, error) { d.resuming.pause(m.Paused); return nil, nil }),
+		"release": with(func(_ int64, m struct{ Send bool }) (any, error) {
+			if m.Send {
+				d.resuming.terminal.Release()
+			} else {
+				d.resuming.terminal.Discard()
+			}
+			return nil, nil
+		}),
+	} {
+		base := ops[name]
+		ops[name] = func(r request) (any, error) {
+			if d.resuming != nil {
+				return handle(r)
+			} else if base != nil {
+				return base(r)
+			}
+			return nil, errNoAttachment
+		}
+	}
+}
+
+func (d *deviceAdapter) resume(id int64, m attempt, connect resumeFunc, target protocol.ID) any {
+	linked := make(chan struct{})
+	r := &resuming{link: d.link, id: id, written: make(chan struct{}), linked: sync.OnceFunc(func() { close(linked) })}
+	close(r.written)
+	options := device.TerminalOptions{Options: m.options(), OnStatus: r.status}
+	for name, value := range m.Terminal {
+		options.Environment = append(options.Environment, name+"="+value)
+	}
+	var err error
+	if r.terminal, err = connect(d.client, context.Background(), target, options); err != nil {
+		d.send(failure(id, err))
+		return nil
+	}
+	if d.resuming = r; r.terminal.Status().Cause == nil {
+		r.linked()
+	}
+	go r.report()
+	return later(func() error { <-linked; return nil })
+}
+
+func (r *resuming) status(_ *device.Terminal, s device.Status) {
+	if s.Cause == nil {
+		r.linked()
+	}
+	if s.Up && !r.up || s.Cause != nil && !r.down {
+		r.up, r.down = s.Up, !s.Up
+		r.send(object{"id": r.id, "event": "link", "up": s.Up})
+	}
+	if s.Hold != r.hold && s.Hold != device.NoHold {
+		r.send(object{"id": r.id, "event": "held", "reason": s.Hold})
+	}
+	r.hold = s.Hold
+}
+
+func (r *resuming) write(data []byte) later {
+	before, written := r.written, make(chan struct{})
+	r.written = written
+	return func() error {
+		defer close(written)
+		<-before
+		_, err := r.terminal.Write(data)
+		return err
+	}
+}
+
+func (r *resuming) pause(paused bool) {
+	if paused && !r.paused {
+		r.gate.Lock()
+	} else if !paused && r.paused {
+		r.gate.Unlock()
+	}
+	r.paused = paused
+}
+
+func (r *resuming) close() {
+	if closed := make(chan error, 1); r.closed.CompareAndSwap(nil, &closed) {
+		go func() { closed <- r.terminal.CloseSession(context.Background()) }()
+	}
+}
+
+func (r *resuming) drop() {
+	r.pause(false)
+	r.terminal.Detach()
+}
+
+func (r *resuming) report() {
+	defer r.linked()
+	for replay := false; ; {
+		o, err := r.terminal.Next()
+		r.gate.RLock()
+		r.gate.RUnlock() //nolint:staticcheck // the lock is a gate
+		switch {
+		case err != nil:
+			r.send(r.end(err))
+			return
+		case o.Type == frame.Data:
+			r.send(object{"id": r.id, "event": "data", "data": hex.EncodeToString(o.Data), "replay": replay})
+		case o.Type == frame.ReplayBegin:
+			r.send(object{"id": r.id, "event": "replay", "gap": o.Gap})
+			replay = true
+		default:
+			replay = false
+		}
+	}
+}
+
+func (r *resuming) end(err error) object {
+	end := failure(r.id, err)
+	if code, exited := r.terminal.ExitCode(); exited {
+		end = object{"id": r.id, "event": "end", "exit_code": code}
+	}
+	if closed := r.closed.Load(); closed != nil {
+		end["confirmed"] = !errors.Is(<-*closed, device.ErrUnconfirmed)
+	}
+	return end
+}
