@@ -27,7 +27,12 @@ func start(t *testing.T, o instance.Options) fixture {
 // shell adds a host, and opens a terminal on it.
 func (f fixture) shell() *instance.Host {
 	f.t.Helper()
-	host := f.server.AddHost(instance.HostOptions{Name: "lab"})
+	return f.open(instance.HostOptions{Name: "lab"})
+}
+
+func (f fixture) open(o instance.HostOptions) *instance.Host {
+	f.t.Helper()
+	host := f.server.AddHost(o)
 	f.Go(f.server.URL + "/#/hosts/" + host.ID.String())
 	f.Press("Open")
 	f.AwaitPrompt()

@@ -79,7 +79,7 @@ func TestReplayCausesNoInput(t *testing.T) {
 	f.Expect(`^attached$`)
 
 	f.server.Stop(syscall.SIGTERM)
-	f.See("Trying again shortly.")
+	f.See("Reconnecting")
 	f.server.Start()
 	f.See("Paste")
 	f.Type("restarted")
@@ -109,39 +109,4 @@ func TestReplayCausesNoFocusReport(t *testing.T) {
 	f.Do(`const input = page.locator(".xterm textarea"); await input.blur(); await input.focus()`)
 	f.Type("still on")
 	f.Expect(`^\^\[\[O\^\[\[Istill on$`)
-}
-
-func TestFlood(t *testing.T) {
-	f := start(t, instance.Options{})
-	f.shell()
-	memory := func() int {
-		return chromium.Get[int](f.Tab, `await cdp.send("HeapProfiler.collectGarbage");
-			const {usedSize, backingStorageSize} = await cdp.send("Runtime.getHeapUsage"); return usedSize + backingStorageSize`)
-	}
-	// A full scrollback takes over 10 MB. It is filled first, or it would pass for a leak.
-	f.Type(`seq 11000`)
-	f.Expect(`^11000$`)
-	// Repeating a character is costly to show, so the screen is slower than the stream on any machine.
-	flood := `yes "$(printf 'y\033[300b%200s')"`
-	f.Type(flood)
-	skipped := func(megabytes int) {
-		f.Do(`await page.waitForFunction(least => parseFloat(/([\d.]+) MB of output was skipped/.exec(document.querySelector(".notices").textContent)?.[1]) >= least, args[0], {polling: 100})`, megabytes)
-	}
-	skipped(4)
-	before := memory()
-	skipped(20)
-	// The backlog fills and empties by turns, so one reading may catch it full. A leak never comes down.
-	testkit.Eventually(t, "the page to keep less than half of 16 MB of further output", func() bool { return memory()-before < 8<<20 })
-	f.Do(`await page.keyboard.press("Control+c")`)
-	f.AwaitPrompt()
-
-	f.Type(`yes`)
-	f.Expect(`^y\ny$`)
-	f.Do(`await page.keyboard.press("Control+c")`)
-	f.AwaitPrompt()
-	f.Type(`exit 3`)
-	f.See("The program ended with exit code 3.")
-	if attaches := f.server.Audit("terminal.attach"); len(attaches) != 0 {
-		t.Errorf("the flood detached the session: %+v", attaches)
-	}
 }

@@ -8,10 +8,3 @@ console: reference/web/node_modules/.package-lock.json ## bundle the web console
 	$(WEB_ESBUILD) console/main.tsx console/index.html console/icon.svg --loader:.html=copy --loader:.svg=copy \
 		--minify --target=es2022 --outdir=$(CURDIR)/$(CONSOLE_DIST)
 	$(WEB_ESBUILD) console/test/driver.ts --platform=node --packages=external --outfile=dist/console-driver.js
-
-TEST_TARGETS += console-test
-
-.PHONY: console-test
-console-test: reference/web/node_modules/.package-lock.json ## run the console's tests that need no browser
-	$(WEB_ESBUILD) console/test/backlog.test.ts --platform=node --outdir=dist/console
-	node --test $(WEB)/dist/console/backlog.test.js

@@ -77,7 +77,6 @@ export class Dialer {
   /** The session's stream has closed. */
   lost(failure: Failure): void {
     const cause = this.#explain(failure);
-    this.#owner.failed(cause);
     if (cause.reaction !== "reattach" && cause.reaction !== "reattach_later") this.stop();
     this.start(cause);
   }
@@ -102,7 +101,11 @@ export class Dialer {
 
   async #run(signal: AbortSignal, cause: unknown): Promise<void> {
     for (let error = cause; ; ) {
-      if (error) await this.#backOff(error, signal);
+      if (error) {
+        this.#owner.failed(error);
+        signal.throwIfAborted(); // Its callback may have ended the session.
+        await this.#backOff(error, signal);
+      }
       try {
         return await this.#attempt(signal);
       } catch (thrown) {
@@ -113,7 +116,6 @@ export class Dialer {
         if (this.#owner.stream() === "alive") return this.stop();
         // Only a lost stream is reason to ask again unbidden (DEV-4).
         if (!this.#everGranted) throw error;
-        this.#owner.failed(error);
       }
     }
   }

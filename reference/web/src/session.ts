@@ -197,7 +197,8 @@ export class Session {
 
   #lost(failure: Failure): void {
     this.#dropLink();
-    if (!this.#closing) this.#dialer.lost(failure);
+    if (this.#active) this.#dialer.lost(failure);
+    else if (this.#over.signal.aborted) return;
     else if (failure.closeCode === 4100) this.#end({ type: "closed", confirmed: true });
     else this.#closeByRoute();
   }

@@ -1,4 +1,4 @@
-import { type Attachment, type End, Failure, type Pin, retryDelay } from "../../src/index.ts";
+import * as bothy from "../../src/index.ts";
 import { isForeign } from "../directory.ts";
 import { get, loginEnded, me, newDevice } from "../server.ts";
 import { Shared } from "../state.ts";
@@ -6,6 +6,7 @@ import type { Host, Session } from "../types.ts";
 import type { Tone } from "../ui/parts.tsx";
 import { detail, exited, explainEnd } from "../words/ends.ts";
 import { explain } from "../words/errors.ts";
+import { facts } from "./facts.ts";
 import type { Screen } from "./screen.ts";
 import { agreeToForeignHost, agreeToNewKey } from "./warnings.tsx";
 
@@ -16,16 +17,23 @@ export interface Opening {
 }
 
 export interface Status {
-  phase: "connecting" | "attached" | "waiting" | "stopped" | "ended";
+  phase: "connecting" | "attached" | "waiting" | "closing" | "stopped" | "ended";
   text?: string;
   tone?: Tone;
 }
 
-const CUT_OFF = "The last output may be missing."; // DEV-19
+export type Input = Pick<bothy.SessionStatus, "waiting" | "held">;
 
-/** One session's attachments, from the first attempt to the end. */
+const CUT_OFF = "The last output may be missing."; // DEV-19
+const CONNECTING: Status = { phase: "connecting", text: "Connecting. Confirm with your passkey when asked." };
+const DETACHED: Status = { phase: "stopped", text: "Attach to see this session." };
+/** What follows the ESC of a report of the focus or the mouse. */
+const REPORT = /^\[([IO]|<[\d;]+[Mm])$/;
+
+/** One session, from the first attempt to the end, in the words of the page. */
 export class Connection {
-  readonly status = new Shared<Status>({ phase: "stopped", text: "Attach to see this session." });
+  readonly status = new Shared(DETACHED);
+  readonly input = new Shared<Input>({ waiting: 0 });
   host?: Host;
   profile?: string;
   sessionId?: string;
@@ -33,7 +41,9 @@ export class Connection {
   readonly #screen: Screen;
   readonly #device = newDevice();
   readonly #stop = new AbortController();
-  #attachment?: Attachment;
+  #session?: bothy.Session;
+  /** Has the session try again, while it waits for the person to ask for that. */
+  #retry?: () => void;
   #failures = 0;
   #timer?: number;
 
@@ -41,118 +51,174 @@ export class Connection {
     this.#screen = screen;
     if (typeof target === "string") this.sessionId = target;
     else [this.#opening, this.host, this.profile] = [target, target.host, target.profile];
-    screen.xterm.onResize((size) => this.#attachment?.resize(size));
+    screen.xterm.onResize((size) => this.#session?.resize(size));
   }
 
   /** Opens or attaches. Either takes a passkey. */
   async connect(): Promise<void> {
     clearTimeout(this.#timer);
-    this.status.set({ phase: "connecting", text: "Connecting. Confirm with your passkey when asked." });
+    this.status.set(CONNECTING);
+    if (this.#retry) return this.#retry();
     try {
-      const attachment = await this.#attempt();
-      if (attachment) await this.#ended(await this.#run(attachment));
+      const host = await this.#prepare();
+      if (host && !this.#session && this.status.value === CONNECTING) await this.#run(this.#begin(host));
     } catch (error) {
-      await this.#failed(error);
+      if (this.status.value === CONNECTING) await this.#failed(error);
     }
   }
 
+  /** It throws if too much input waits already. */
   write(input: string | Uint8Array): void {
-    try {
-      this.#attachment?.write(input);
-    } catch (error) {
-      this.status.set({ phase: "attached", tone: "bad", text: `That was not sent. ${explain(error)}` });
-    }
+    // A report would be stale by the time it arrived, and would count as something typed.
+    const report = typeof input !== "string" || (input.startsWith("\x1b") && REPORT.test(input.slice(1)));
+    const { link, held } = this.#session?.status ?? {};
+    if (!report || (link === "up" && !held)) this.#session?.write(input);
   }
 
+  release(send: boolean): void {
+    this.#session?.release(send);
+    this.#screen.xterm.focus();
+  }
+
+  /** It needs neither a link nor a passkey. */
   close(): void {
-    if (!this.#attachment?.close()) throw new Error("the session is not attached; close it from the list of sessions");
+    if (!this.host || this.status.value.phase === "ended") return;
+    clearTimeout(this.#timer);
+    if (!this.#session) this.#run(this.#begin(this.host));
+    this.#session?.close();
+    this.input.set({ waiting: 0 });
+    this.status.set({ phase: "closing", text: "Closing the session." });
   }
 
   /** Leaves the session running. */
+  detach(): void {
+    this.#session?.detach();
+  }
+
   dispose(): void {
     this.#stop.abort();
     clearTimeout(this.#timer);
-    this.#attachment?.detach();
+    this.detach();
   }
 
-  async #attempt(): Promise<Attachment | undefined> {
+  /** Reads the host, and returns it unless the person decides against it. */
+  async #prepare(): Promise<Host | undefined> {
     const { sessionId } = this;
     const session = sessionId ? await get<Session>(`/terminal/sessions/${sessionId}`) : undefined;
-    if (session?.state === "closed") throw new Failure("closed", "the session is closed");
+    if (session?.state === "closed") throw new bothy.Failure("closed", "the session is closed");
     this.profile ??= session?.profile;
     const host = await get<Host>(`/hosts/${this.host?.id ?? session?.host_id}`);
     this.host = host;
     // Asking the server to attach would put a refusal into the audit log at each attempt.
-    if (!host.connected) throw new Failure("reattach_later", "the host is not connected");
+    if (!host.connected) throw new bothy.Failure("reattach_later", "the host is not connected");
     this.#stop.signal.throwIfAborted();
-    if (!session && me().user.owner && isForeign(host) && !(await agreeToForeignHost(host))) {
-      this.status.set({ phase: "stopped", text: "Nothing was opened." });
-      return undefined;
-    }
+    if (session || !me().user.owner || !isForeign(host) || (await agreeToForeignHost(host))) return host;
+    this.status.set({ phase: "stopped", text: "Nothing was opened." });
+    return undefined;
+  }
+
+  #begin(host: Host): bothy.Session {
+    const { sessionId, profile = "" } = this;
     const { noise_public_key, key_fingerprint = "", key_generation } = host;
-    const attempt = {
+    let shown: bothy.SessionStatus | undefined;
+    return this.#device.session({
+      ...(sessionId ? { sessionId } : { profile, workdirIndex: this.#opening?.workdirIndex }),
       hostId: host.id,
       terminal: this.#screen,
-      signal: this.#stop.signal,
+      facts: facts(),
       expectedKey: noise_public_key ? { noise_public_key, key_fingerprint, key_generation } : undefined,
-      acceptNewKey: (pinned: Pin, offered: Pin) => agreeToNewKey(host, pinned, offered),
-    };
-    if (sessionId) return this.#device.attach({ ...attempt, sessionId });
-    return this.#device.open({ ...attempt, profile: this.profile ?? "", workdirIndex: this.#opening?.workdirIndex });
+      acceptNewKey: (pinned, offered) => agreeToNewKey(host, pinned, offered),
+      askToRetry: (error, signal) => this.#askToRetry(error, signal),
+      onStatus: (status) => {
+        this.sessionId ??= this.#session?.sessionId;
+        this.input.set(status);
+        const same = (["link", "error", "extensions"] as const).every((name) => status[name] === shown?.[name]);
+        shown = status;
+        if (!same && !this.#retry) this.status.set(this.#describe(status));
+      },
+    });
   }
 
-  async #run(attachment: Attachment): Promise<End> {
-    const since = Date.now();
-    const text = this.host?.require_local_confirm ? "Output begins once someone at the host has agreed." : undefined;
-    this.#attachment = attachment;
-    this.sessionId = attachment.sessionId;
-    this.status.set({ phase: "attached", text });
-    this.#screen.xterm.focus();
-    const end = await attachment.ended;
-    this.#attachment = undefined;
-    if (Date.now() - since > 10_000) this.#failures = 0; // One that drops at once keeps backing off.
-    return end;
+  #describe({ link, error, extensions }: bothy.SessionStatus): Status {
+    const confirm = this.host?.require_local_confirm ? "Output begins once someone at the host has agreed." : undefined;
+    if (link === "up") return { phase: "attached", text: extensions?.includes("resume") ? undefined : confirm };
+    if (link === "connecting") return extensions ? { phase: "connecting", text: confirm } : CONNECTING;
+    const why = error ? explain(error) : "The host does not answer.";
+    return { phase: "waiting", tone: "warn", text: `${why} Trying again, which may take your passkey.` };
   }
 
-  async #ended(end: End): Promise<void> {
-    if (end.type === "failed") await this.#failed(end.failure, true);
-    else if (end.type === "exit") this.status.set({ phase: "ended", text: exited(end.exitCode) });
-    else if (end.type === "closed") this.status.set({ phase: "ended", text: "You closed the session." });
+  /** The session keeps its place in both streams meanwhile. */
+  #askToRetry(error: unknown, signal: AbortSignal): boolean | Promise<boolean> {
+    if (error instanceof bothy.Failure && error.reaction === "refresh") return false;
+    this.status.set(stopped(error));
+    return new Promise((resolve) => {
+      const answer = (again: boolean) => {
+        this.#retry = undefined;
+        signal.onabort = null;
+        resolve(again);
+      };
+      this.#retry = () => {
+        answer(true);
+        this.#screen.xterm.focus();
+      };
+      signal.onabort = () => answer(false);
+    });
   }
 
-  /** DEV-20 */
-  async #failed(error: unknown, wasAttached = false): Promise<void> {
-    if (this.#stop.signal.aborted) return;
-    const stop = (text: string, tone: Tone = "warn") => this.status.set({ phase: "stopped", text, tone });
-    if (!(error instanceof Failure)) return stop(explain(error));
-    this.sessionId ??= error.sessionId;
-    const text = wasAttached ? `${explain(error)} ${CUT_OFF}` : explain(error);
-    switch (error.reaction) {
-      case "refresh":
-      case "logout":
-        return loginEnded();
-      case "closed":
-        return this.#closed(error, wasAttached);
-      case "replaced":
-        return stop("The session was attached somewhere else, and goes on there.");
-      case "warn":
-        return stop(
-          `${text} ${error.closeCode ? (detail(error.reason) ?? "") : "Nothing was sent to the host."}`,
-          "bad",
-        );
+  async #run(session: bothy.Session): Promise<void> {
+    this.#session = session;
+    this.#screen.xterm.focus(); // From now on, keys are kept.
+    const end = await session.ended;
+    this.#session = undefined;
+    this.sessionId ??= session.sessionId;
+    this.input.set({ waiting: 0 });
+    if (session.status.extensions) this.#failures = 0;
+    if (end.type === "failed") {
+      const { failure } = end;
+      const cause = failure.cause instanceof DOMException && failure.reaction === "report" ? failure.cause : failure;
+      await this.#failed(cause, session.status);
+    } else if (end.type === "exit") this.status.set({ phase: "ended", text: exited(end.exitCode) });
+    else if (end.type === "detached") this.status.set(DETACHED);
+    else if (end.confirmed) this.status.set({ phase: "ended", text: "You closed the session." });
+    else {
+      const text = "The close was not confirmed, so the session may still be running. Close it again later."; // RES-27
+      this.status.set({ phase: "stopped", tone: "bad", text });
     }
-    const delay = this.sessionId ? retryDelay(error, this.#failures++) : undefined;
-    if (delay === undefined) return stop(text, "bad");
-    this.status.set({ phase: "waiting", tone: "warn", text: `${text} Trying again shortly.` });
-    this.#timer = window.setTimeout(() => this.connect(), delay);
   }
 
-  async #closed(failure: Failure, wasAttached: boolean): Promise<void> {
+  /** The first attempt has failed, or the session is over (DEV-20). */
+  async #failed(error: unknown, last?: bothy.SessionStatus): Promise<void> {
+    if (this.#stop.signal.aborted) return;
+    const failure = error instanceof bothy.Failure ? error : undefined;
+    if (failure?.reaction === "refresh" || failure?.reaction === "logout") return loginEnded();
+    const unsent = last?.waiting ? " What you typed last may not have arrived." : "";
+    const delay = failure && this.sessionId ? bothy.retryDelay(failure, this.#failures++) : undefined;
+    let status = stopped(error);
+    if (failure?.reaction === "closed") status = await this.#closed(failure, !!last?.extensions);
+    if (delay !== undefined) {
+      status = { phase: "waiting", tone: "warn", text: `${explain(error)} Trying again shortly.` };
+      this.#timer = window.setTimeout(() => this.connect(), delay);
+    }
+    this.status.set({ ...status, text: status.text + unsent });
+  }
+
+  async #closed(failure: bothy.Failure, wasAttached: boolean): Promise<Status> {
     // The close has no detail. The server's exit code is left out, since only the host's own word counts (DEV-19).
     const session = await get<Session>(`/terminal/sessions/${this.sessionId}`).catch(() => undefined);
     const close_reason = session?.close_reason ?? failure.reason;
     const text = explainEnd({ close_reason, close_detail: session?.close_detail });
     const cutOff = wasAttached && close_reason !== "open_failed";
-    this.status.set({ phase: "ended", tone: "warn", text: cutOff ? `${text} ${CUT_OFF}` : text });
+    return { phase: "ended", tone: "warn", text: cutOff ? `${text} ${CUT_OFF}` : text };
   }
+}
+
+/** After this error, only the person may ask for another attempt. */
+function stopped(error: unknown): Status {
+  const status = (text: string, tone: Tone) => ({ phase: "stopped", text, tone }) as const;
+  if (!(error instanceof bothy.Failure)) return status(explain(error), "warn");
+  if (error.reaction === "replaced")
+    return status("The session was attached somewhere else, and goes on there.", "warn");
+  const text = error.cutOff ? `${explain(error)} ${CUT_OFF}` : explain(error);
+  if (error.reaction !== "warn") return status(text, "bad");
+  return status(`${text} ${error.closeCode ? (detail(error.reason) ?? "") : "Nothing was sent to the host."}`, "bad");
 }

@@ -1,8 +1,9 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { go } from "../state.ts";
-import { Bar, Notices } from "./bar.tsx";
+import { Bar } from "./bar.tsx";
 import type { Opening } from "./connection.ts";
 import { KeyRow } from "./keys.tsx";
+import { Notices } from "./notices.tsx";
 import { type Parts, setUp } from "./setup.ts";
 
 /** What a button has asked for. It is not in the URL, so that no link can open a terminal. */

@@ -1,26 +1,29 @@
 import { FitAddon } from "@xterm/addon-fit";
 import { Unicode11Addon } from "@xterm/addon-unicode11";
 import { Terminal as Xterm } from "@xterm/xterm";
-import type { Size, Terminal } from "../../src/index.ts";
+import type { SessionTerminal, Size } from "../../src/index.ts";
 import { Shared } from "../state.ts";
-import { Backlog } from "./backlog.ts";
 import "./inline-styles.ts";
 import { dark, light } from "./theme.ts";
 
-const RESET = new TextEncoder().encode("\x18\x1bc");
+/** Ends a sequence that was cut. */
+const CANCEL = "\x18";
+/** The most that is parsed in one go, between which the page handles keys. */
+const SLICE = 4 << 10;
+
+type Internals = { _core: { _writeBuffer: { handleUserInput(): void } } };
 
 /**
  * The terminal on the page. It has no handler for the clipboard and answers no window query, which is how
  * xterm.js comes (DEV-25, DEV-26).
  */
-export class Screen implements Terminal {
+export class Screen implements SessionTerminal {
   readonly xterm: Xterm;
-  /** The bytes that were skipped, kept outside the terminal, where the mark soon scrolls away. */
-  readonly skipped = new Shared(0);
+  /** Says that output may be missing. It stands outside the terminal, where a mark would soon scroll away. */
+  readonly gap = new Shared("");
   onInput?: (input: string | Uint8Array) => void;
-  readonly #backlog = new Backlog();
   readonly #stop = new AbortController();
-  #writing = false;
+  #used = false;
   #silent = false;
   #key?: string;
 
@@ -55,14 +58,33 @@ export class Screen implements Terminal {
     return { cols: this.xterm.cols, rows: this.xterm.rows };
   }
 
-  output(data: Uint8Array, replay: boolean): void {
-    this.#backlog.push(data, replay);
-    if (!this.#writing) this.#writeNext();
+  /** Resolves once xterm.js has written the data, so that the program runs no faster than the screen. */
+  output(data: Uint8Array, replay: boolean): Promise<void> {
+    [this.#used, this.#silent] = [true, replay];
+    // xterm.js writes from a timer, unless a key was just pressed. A hidden tab's timers may fire only once a minute.
+    if (document.hidden) (this.xterm as unknown as Internals)._core._writeBuffer.handleUserInput();
+    const slice = document.hidden ? data.length : SLICE;
+    return new Promise((resolve) => {
+      const done = () => {
+        this.#silent = false;
+        resolve();
+      };
+      for (let at = 0; at < data.length; at += slice) {
+        this.xterm.write(data.subarray(at, at + slice), at + slice < data.length ? undefined : done);
+      }
+    });
   }
 
-  replayBegin(): void {
-    this.#backlog.clear();
-    this.output(RESET, true); // DEV-17
+  /** DEV-17, RES-14. The screen may also hold the output of an earlier session object. */
+  replayBegin(gap: boolean): void {
+    this.xterm.write(`${CANCEL}\x1bc`);
+    if (gap || this.#used)
+      this.gap.set("Output may be missing: the screen was drawn again from what the host has kept.");
+  }
+
+  skipped(): void {
+    this.xterm.write(`${CANCEL}\r\n`);
+    this.gap.set("Output is missing: it came faster than it could be shown, and this host cannot slow it down.");
   }
 
   /** Types as the keyboard does. */
@@ -85,7 +107,6 @@ export class Screen implements Terminal {
 
   dispose(): void {
     this.#stop.abort();
-    this.#backlog.clear();
     this.xterm.dispose();
   }
 
@@ -103,15 +124,6 @@ export class Screen implements Terminal {
     const typed = data === this.#key || !data.startsWith("\x1b") || data.startsWith("\x1b[200~");
     this.#key = undefined;
     if (this.#silent && !typed) return; // DEV-27
-    if (data === "\x03") this.#backlog.skip();
     this.onInput?.(data);
-  }
-
-  #writeNext(): void {
-    const piece = this.#backlog.take();
-    this.#writing = !!piece;
-    this.#silent = !!piece?.silent;
-    if (this.#backlog.skipped !== this.skipped.value) this.skipped.set(this.#backlog.skipped);
-    if (piece) this.xterm.write(piece.data, () => this.#writeNext());
   }
 }

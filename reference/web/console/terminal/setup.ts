@@ -1,4 +1,5 @@
 import { Shared } from "../state.ts";
+import { explain } from "../words/errors.ts";
 import { Connection, type Opening } from "./connection.ts";
 import { type Held, withModifiers } from "./keys.tsx";
 import { Screen } from "./screen.ts";
@@ -35,9 +36,16 @@ export function setUp(element: HTMLElement, target: Opening | string, signal: Ab
   const screen = new Screen(element, confirmLink);
   const connection = new Connection(screen, target);
   const parts = { screen, connection, held: new Shared<Held>({}), hint: new Shared("") };
+  const write = (input: string | Uint8Array) => {
+    try {
+      connection.write(input);
+    } catch (error) {
+      parts.hint.set(`That was not sent. ${explain(error)}`);
+    }
+  };
   screen.onInput = (input) => {
     const { Ctrl, Alt } = parts.held.value;
-    if (!(Ctrl || Alt) || typeof input !== "string" || input.length > 1) return connection.write(input);
+    if (!(Ctrl || Alt) || typeof input !== "string" || input.length > 1) return write(input);
     parts.held.set({});
     screen.press(withModifiers(input, { Ctrl, Alt }));
   };
@@ -50,7 +58,9 @@ export function setUp(element: HTMLElement, target: Opening | string, signal: Ab
   };
   element.addEventListener("paste", onPaste, { capture: true, signal });
   // Ctrl-W deletes a word in a shell, and closes the tab in a browser.
-  const onUnload = (event: Event) => connection.status.value.phase === "attached" && event.preventDefault();
+  const onUnload = (event: Event) =>
+    ["attached", "waiting", "closing"].includes(connection.status.value.phase) && event.preventDefault();
+  addEventListener("pagehide", () => connection.detach(), { signal }); // RES-23
   addEventListener("beforeunload", onUnload, { signal });
   signal.addEventListener("abort", () => {
     connection.dispose();

@@ -17,7 +17,8 @@ export const finding = sentences({
   key_file_unprotected: "The key file is open to other accounts.",
   server_host_detected: "This is the server's own machine, so only owners can open terminals.",
   subscription_login_detected: "An account holds a subscription login. No session opens until it is removed.",
-  auth_status_unknown: "The coding agent did not say how it is logged in. That account opens no new session until it does.",
+  auth_status_unknown:
+    "The coding agent did not say how it is logged in. That account opens no new session until it does.",
   auth_status_unchecked: "No coding agent is configured, so only login files were looked for.",
   workdir_dropped: "A working directory is missing or shared, and is not offered.",
   profile_dropped: "A profile's program is missing, so it is not offered.",
