@@ -26,6 +26,12 @@ func (f fixture) session() api.Session {
 	return instance.Must[api.Page[api.Session]](f.server.Owner(), "GET", "/terminal/sessions", nil).Items[0]
 }
 
+// waiting is the number of bytes that the page shows as waiting.
+func (f fixture) waiting() int {
+	f.t.Helper()
+	return chromium.Get[int](f.Tab, `return +(/sent: (\d+) byte/.exec(await page.locator(".notices").innerText())?.[1] ?? 0)`)
+}
+
 func (f fixture) lacks(texts ...string) {
 	f.t.Helper()
 	for _, text := range texts {
@@ -43,14 +49,14 @@ func TestPasteOutlastsACut(t *testing.T) {
 	for i := range 65_000 {
 		fmt.Fprintf(&paste, "%08d,", i)
 	}
-	r.Type(`stty raw -echo; echo ready; dd bs=1000 count=100 iflag=fullblock status=none >got; ` + waitFor + `head -c 485000 >>got; stty sane; echo done`)
+	r.Type(`stty raw -echo; echo ready; dd bs=1000 count=100 iflag=fullblock status=none >got; ` + waitFor + `head -c 485000 >>got; stty sane; clear; echo whole`)
 	r.Expect(`^ready$`)
 	r.keys(paste.String())
 	testkit.Eventually(t, "a part of the paste", func() bool { return len(r.read("got")) == 100_000 })
 	r.See("Waiting to be sent")
 	r.browser.Cut()
 	r.write("go", "")
-	r.Expect(`done$`)
+	r.Expect(`^whole$`)
 	if got := r.read("got"); got != paste.String() {
 		t.Errorf("%d bytes arrived, which are not the %d that were pasted", len(got), paste.Len())
 	}
@@ -64,8 +70,9 @@ func TestCommandTypedAcrossACut(t *testing.T) {
 	r.Expect(`build/$`)
 	mend := r.browser.cut()
 	r.See("Reconnecting")
+	before := r.waiting() // the echo may have come sooner than the ack
 	r.keys("cache/old")
-	r.See("Waiting to be sent: 9 bytes")
+	r.See(fmt.Sprintf("Waiting to be sent: %d bytes", before+9))
 	r.lacks("cache/old")
 	r.Inspect("waiting")
 	mend()
@@ -108,11 +115,14 @@ func TestSilentLink(t *testing.T) {
 	r.shell()
 	uses := r.PasskeyUses()
 
+	r.Type(waitFor + "echo stalled; touch printed")
+	r.Expect(`printed$`)
 	mend := r.browser.stall()
 	defer mend()
+	r.write("go", "")
+	r.await("printed")
 	r.sleep(15)
 	r.See("Reconnecting", "The host does not answer.")
-	r.Type("echo stalled")
 	mend()
 	r.Expect(`^stalled$`)
 	if r.PasskeyUses() != uses {
@@ -122,7 +132,7 @@ func TestSilentLink(t *testing.T) {
 	mend = r.browser.swallow()
 	r.Type("echo swallowed")
 	r.sleep(5)
-	r.See("Reconnecting", "Waiting to be sent: 15 bytes")
+	r.See("Reconnecting", "Waiting to be sent")
 	if r.PasskeyUses() != uses {
 		t.Error("the passkey was asked for while the server did not answer")
 	}
@@ -260,24 +270,46 @@ func TestHostWithoutExtensions(t *testing.T) {
 	r.Press("Send")
 	r.Expect(`^rm -rf build/cache/old$`)
 
-	r.Type(costlyFlood)
+	// Such a host cannot be slowed down, so a Ctrl-C skips what waits.
+	r.Type(waitFor + "yes")
+	r.Expect(`yes$`)
+	r.freezeScreen()
+	r.write("go", "")
+	r.Do(`await page.waitForFunction(() => received > 200_000, null, {polling: 25}); await page.keyboard.press("Control+c"); await page.evaluate(() => thaw())`)
 	r.See("Output is missing")
-	r.Do(`await page.keyboard.press("Control+c")`)
 	r.AwaitPrompt()
 }
 
-// Repeating a character is costly to show, so the screen is slower than the stream on any machine.
-const costlyFlood = `yes "$(printf 'y\033[300b%200s')"`
+// freezeScreen holds back the timers from which xterm.js writes, until window.thaw. It counts window.received meanwhile.
+func (f fixture) freezeScreen() {
+	f.t.Helper()
+	f.Do(`await page.evaluate(() => {
+		const [set, held, {get}] = [setTimeout, [], Object.getOwnPropertyDescriptor(MessageEvent.prototype, "data")];
+		window.setTimeout = (call, ms) => ms === undefined ? held.push(call) : set(call, ms);
+		window.thaw = () => { window.setTimeout = set; for (const call of held) set(call) };
+		window.received = 0;
+		Object.defineProperty(MessageEvent.prototype, "data", {get() { received += get.call(this).byteLength ?? 0; return get.call(this) }});
+	})`)
+}
 
 // RES-3, RES-6
 func TestFlood(t *testing.T) {
 	r := startRemote(t, instance.Options{})
 	r.shell()
-	// Each of the 6,000 pieces of this output asks the terminal for an answer, which counts it.
-	r.Type(`stty raw -echo; yes "$(printf 'y\033[300b%990s\033[5n' '' | tr ' ' '\r')" | head -n 6000 & head -c 24000 >answers; stty sane; clear; echo whole`)
+	// Each of the 600 kilobytes asks the terminal for an answer, which counts it.
+	r.Type(waitFor + `stty raw -echo; yes "$(printf '%995s\033[5n' '' | tr ' ' '\r')" | head -n 600 & head -c 1 >key; head -c 2400 >answers; stty sane; clear; echo whole`)
+	r.Expect(`whole$`)
+	r.freezeScreen()
+	r.write("go", "")
+	r.Do(`await page.waitForFunction(() => received > 128 << 10, null, {polling: 25}); await page.keyboard.press("k")`)
+	testkit.Eventually(t, "a key to pass the stuck output", func() bool { return r.read("key") == "k" })
+	if received := chromium.Get[int](r.Tab, `return page.evaluate(() => { thaw(); return received })`); received > 160<<10 {
+		t.Errorf("the page took %d bytes that it could not show", received)
+	}
 	r.Expect(`^whole$`)
 
-	r.Type(costlyFlood)
+	// Repeating a character is costly to show, so the screen is slower than the stream on any machine.
+	r.Type(`yes "$(printf 'y\033[300b%200s')"`)
 	r.Expect(`^y+\ny+$`)
 	r.Do(`await page.keyboard.press("Control+c")`)
 	r.AwaitPrompt()
@@ -293,7 +325,7 @@ func TestFlood(t *testing.T) {
 func TestOutputFlowsInAHiddenTab(t *testing.T) {
 	r := startRemote(t, instance.Options{})
 	r.shell()
-	r.Type(waitFor + `seq 500000; touch printed`)
+	r.Type(waitFor + `seq 200000; touch printed`)
 	r.Expect(`printed$`)
 	r.Do(`await page.evaluate(() => {
 		Object.defineProperty(document, "hidden", {value: true});

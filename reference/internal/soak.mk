@@ -3,8 +3,10 @@ FUZZFLAGS ?=
 
 .PHONY: soak fuzz
 
-soak: ## load, faults, old data and bad input at full size, on Linux; ONLY=regexp picks parts, SEED=n repeats a run
+soak: console ## load, faults, old data and bad input at full size, on Linux; ONLY=regexp picks parts, SEED=n repeats a run
 	STRICT=1 go test -count=1 -timeout 30m -v ./reference/internal/soak -run '$(ONLY)' -full $(if $(SEED),-seed $(SEED))
+	if grep -qE '$(ONLY)' <<<TestConsoleSoak; then \
+		STRICT=1 go test -count=1 -timeout 40m -v ./conformance/chromium -run TestConsoleSoak -full $(if $(SEED),-seed $(SEED)); fi
 
 # Go fuzzes one target at a time. It saves a finding under testdata/fuzz, where `go test` replays it.
 # By default it would spend a minute on shrinking each new input.

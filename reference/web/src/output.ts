@@ -17,7 +17,7 @@ export interface SessionTerminal {
   /** Reset the screen here. With `gap`, tell the person that output may be missing (RES-14). */
   replayBegin?(gap: boolean): void;
   replayEnd?(): void;
-  /** Output was dropped here. That takes a browser, a host without `resume`, and 4 MiB that `output` has not taken. */
+  /** Output was dropped here. That happens only without `resume`: see `Session.skip`. */
   skipped?(bytes: number): void;
 }
 
@@ -51,12 +51,19 @@ export class OutputQueue {
     this.#deliver();
   }
 
-  /** Drops the output that waits, and tells the terminal in its place. */
+  /** Drops all but the newest of the output that waits, and tells the terminal in its place. */
   skip(): void {
-    const bytes = this.size;
-    this.#items = this.#items.filter((item) => typeof item === "function");
-    this.size = 0;
-    this.after(() => this.#terminal.skipped?.(bytes));
+    let bytes = 0;
+    const firstKept = this.#items.findIndex((item) => {
+      const length = typeof item === "function" ? 0 : item.data.length;
+      if (this.size - bytes - length < PIECE) return true;
+      bytes += length;
+      return false;
+    });
+    if (!bytes) return;
+    const calls = this.#items.splice(0, firstKept).filter((item) => typeof item === "function");
+    this.#items.unshift(...calls, () => this.#terminal.skipped?.(bytes));
+    this.size -= bytes;
     this.#taken(bytes);
   }
 

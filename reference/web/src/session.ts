@@ -138,6 +138,14 @@ export class Session {
     this.#step();
   }
 
+  /**
+   * Without `resume`, drops all but the newest of the output that has not been taken, as after a Ctrl-C. A browser cannot
+   * stop reading, so there this happens by itself at 4 MiB. With `resume` it does nothing.
+   */
+  skip(): void {
+    if (this.#link && !this.#link.resumes) this.#output.skip();
+  }
+
   resize(size: Size): void {
     this.#size = checkSize(size);
     this.#link?.send({ type: "resize", ...this.#size });
@@ -191,7 +199,7 @@ export class Session {
       if (link.resumes) link.send({ type: "close" }); // RES-26
       this.#end(this.#closing ? { type: "closed", confirmed: true } : { type: "exit", exitCode: frame.exitCode });
     }
-    if (this.#output.size > MAX_UNTAKEN && !link.resumes) this.#output.skip();
+    if (this.#output.size > MAX_UNTAKEN) this.skip();
     this.#step();
   }
 

@@ -72,6 +72,7 @@ export class Connection {
     // A report would be stale by the time it arrived, and would count as something typed.
     const report = typeof input !== "string" || (input.startsWith("\x1b") && REPORT.test(input.slice(1)));
     const { link, held } = this.#session?.status ?? {};
+    if (input === "\x03") this.#session?.skip();
     if (!report || (link === "up" && !held)) this.#session?.write(input);
   }
 

@@ -17,7 +17,12 @@ const HOLDS = {
 function Waiting({ connection }: { connection: Connection }) {
   const { waiting, held } = useShared(connection.input);
   const count = waiting > 0 && `Waiting to be sent: ${amount(waiting)} of input.`;
-  if (!held) return count ? <Note>{count}</Note> : null;
+  if (!held)
+    return count ? (
+      <Note>
+        <p>{count}</p>
+      </Note>
+    ) : null;
   // No button takes the focus: the person may be typing, and an Enter would press it.
   return (
     <Note tone="bad">
@@ -38,6 +43,10 @@ function Waiting({ connection }: { connection: Connection }) {
 export function Notices({ screen, connection, hint }: Parts) {
   const { phase, text, tone } = useShared(connection.status);
   const [gap, hinted] = [useShared(screen.gap), useShared(hint)];
+  useShared(screen.replays);
+  // They keep clear of the command line, which the person has to check.
+  const { cursorY } = screen.xterm.buffer.active;
+  const floating = cursorY < screen.xterm.rows / 2 ? "notices above low" : "notices above";
   const over = phase === "stopped" || phase === "ended";
   const dismiss = (hide: () => void) => (
     <Button
@@ -50,7 +59,7 @@ export function Notices({ screen, connection, hint }: Parts) {
     </Button>
   );
   return (
-    <div class={over ? "notices below" : "notices above"}>
+    <div class={over ? "notices below" : floating}>
       {text && (
         <Note tone={tone}>
           <p>{text}</p>

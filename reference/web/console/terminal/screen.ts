@@ -21,6 +21,8 @@ export class Screen implements SessionTerminal {
   readonly xterm: Xterm;
   /** Says that output may be missing. It stands outside the terminal, where a mark would soon scroll away. */
   readonly gap = new Shared("");
+  /** How many replays have been drawn. */
+  readonly replays = new Shared(0);
   onInput?: (input: string | Uint8Array) => void;
   readonly #stop = new AbortController();
   #used = false;
@@ -80,6 +82,10 @@ export class Screen implements SessionTerminal {
     this.xterm.write(`${CANCEL}\x1bc`);
     if (gap || this.#used)
       this.gap.set("Output may be missing: the screen was drawn again from what the host has kept.");
+  }
+
+  replayEnd(): void {
+    this.replays.set(this.replays.value + 1);
   }
 
   skipped(): void {
