@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"bothy.example/terminal/reference/device"
+	"bothy.example/terminal/reference/internal/host/asuser/ptyhelper"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 )
@@ -123,3 +124,5 @@ func TestAServerCannotLeadTheClientAstray(t *testing.T) {
 		}
 	}
 }
+
+func TestMain(m *testing.M) { ptyhelper.ReapIfAsked(); m.Run() }

@@ -20,6 +20,7 @@ import (
 
 	"bothy.example/terminal/conformance/vectorrun"
 	"bothy.example/terminal/internal/version"
+	"bothy.example/terminal/reference/internal/host/asuser/ptyhelper"
 )
 
 type object = map[string]any
@@ -61,6 +62,7 @@ func (l *link) send(message object) {
 }
 
 func main() {
+	ptyhelper.ReapIfAsked()
 	if err := run(os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "bothy-adapter:", err)
 		os.Exit(1)

@@ -12,15 +12,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"bothy.example/terminal/reference/internal/host"
+	"bothy.example/terminal/reference/internal/host/asroot/manage"
+	"bothy.example/terminal/reference/internal/host/asroot/supervise"
+	"bothy.example/terminal/reference/internal/host/asuser/ptyhelper"
+	"bothy.example/terminal/reference/internal/host/boundary/manager"
+	"bothy.example/terminal/reference/internal/host/boundary/wire"
 	"bothy.example/terminal/reference/internal/host/config"
 	"bothy.example/terminal/reference/internal/host/doctor"
 	"bothy.example/terminal/reference/internal/host/helper"
 	"bothy.example/terminal/reference/internal/host/launch"
 	"bothy.example/terminal/reference/internal/host/layout"
-	"bothy.example/terminal/reference/internal/host/manager"
 	"bothy.example/terminal/reference/internal/host/probe"
 	"bothy.example/terminal/reference/internal/host/state"
-	"bothy.example/terminal/reference/internal/host/supervise"
 )
 
 func (a *app) run() *cobra.Command {
@@ -86,7 +89,7 @@ func ptyHelper() *cobra.Command {
 	return &cobra.Command{
 		Use: "pty-helper", Short: "Start one session user's shells (started by the service manager)", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			listener, err := manager.Inherited()
+			listener, err := wire.Inherited()
 			if err != nil {
 				return err
 			}
@@ -94,12 +97,12 @@ func ptyHelper() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			self, err := helper.CurrentAccount()
+			self, err := ptyhelper.CurrentAccount()
 			if err != nil {
 				return err
 			}
-			return helper.Run(cmd.Context(), listener, int(service.UID), helper.Options{
-				Account: self, Cgroup: helper.DelegatedCgroup(), Handlers: probe.Handlers(self),
+			return ptyhelper.Run(cmd.Context(), listener, int(service.UID), ptyhelper.Options{
+				Account: self, Cgroup: ptyhelper.DelegatedCgroup(), Handlers: probe.Handlers(self),
 			})
 		},
 	}
@@ -122,7 +125,7 @@ func manageUnits() *cobra.Command {
 	return &cobra.Command{
 		Use: "manage-units", Hidden: true, Args: cobra.NoArgs, PreRunE: needRoot,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			listener, err := manager.Inherited()
+			listener, err := wire.Inherited()
 			if err != nil {
 				return err
 			}
@@ -130,7 +133,7 @@ func manageUnits() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return manager.Serve(cmd.Context(), listener, int(service.UID), manager.Systemd{})
+			return manage.Serve(cmd.Context(), listener, int(service.UID), manage.Systemd{})
 		},
 	}
 }

@@ -13,13 +13,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"bothy.example/terminal/reference/internal/host/boundary/manager"
 	"bothy.example/terminal/reference/internal/host/config"
 	"bothy.example/terminal/reference/internal/host/doctor"
 	"bothy.example/terminal/reference/internal/host/helper"
 	"bothy.example/terminal/reference/internal/host/layout"
 	"bothy.example/terminal/reference/internal/host/local"
 	"bothy.example/terminal/reference/internal/host/machine"
-	"bothy.example/terminal/reference/internal/host/manager"
 	"bothy.example/terminal/reference/internal/host/state"
 )
 

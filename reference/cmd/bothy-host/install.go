@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"bothy.example/terminal/reference/internal/host/install"
+	"bothy.example/terminal/reference/internal/host/asroot/install"
 	"bothy.example/terminal/reference/internal/plan"
 	"bothy.example/terminal/reference/internal/prompt"
 )

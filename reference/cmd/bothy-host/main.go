@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"bothy.example/terminal/internal/version"
+	"bothy.example/terminal/reference/internal/host/asuser/ptyhelper"
 	"bothy.example/terminal/reference/internal/host/config"
 )
 
@@ -32,6 +33,7 @@ type app struct {
 }
 
 func main() {
+	ptyhelper.ReapIfAsked()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := newRoot().ExecuteContext(ctx)
 	stop()

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"bothy.example/terminal/reference/internal/host/asroot/install"
 	"bothy.example/terminal/reference/internal/host/config"
-	"bothy.example/terminal/reference/internal/host/install"
 	"bothy.example/terminal/reference/internal/host/state"
 )
 

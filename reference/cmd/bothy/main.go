@@ -5,6 +5,10 @@ import (
 	"os"
 
 	"bothy.example/terminal/reference/internal/cli"
+	"bothy.example/terminal/reference/internal/host/asuser/ptyhelper"
 )
 
-func main() { os.Exit(cli.Main()) }
+func main() {
+	ptyhelper.ReapIfAsked() // for the demo's host
+	os.Exit(cli.Main())
+}

@@ -15,6 +15,7 @@ import (
 
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/internal/demo"
+	"bothy.example/terminal/reference/internal/host/asuser/ptyhelper"
 	"bothy.example/terminal/reference/internal/server/config"
 	"bothy.example/terminal/reference/protocol/api"
 )
@@ -204,3 +205,5 @@ func (n *network) cut(device condition) {
 		}
 	}
 }
+
+func TestMain(m *testing.M) { ptyhelper.ReapIfAsked(); m.Run() }

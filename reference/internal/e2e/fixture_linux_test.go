@@ -12,6 +12,7 @@ import (
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/internal/demo"
 	"bothy.example/terminal/reference/internal/host"
+	"bothy.example/terminal/reference/internal/host/asuser/ptyhelper"
 	"bothy.example/terminal/reference/internal/server/config"
 	"bothy.example/terminal/reference/internal/server/servertest"
 )
@@ -119,3 +120,5 @@ func (term *terminal) rest(code int, pause time.Duration) string {
 }
 
 func tail(output []byte) []byte { return output[max(0, len(output)-200):] }
+
+func TestMain(m *testing.M) { ptyhelper.ReapIfAsked(); m.Run() }

@@ -16,6 +16,7 @@ import (
 	"bothy.example/terminal/conformance/peer"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/internal/host"
+	"bothy.example/terminal/reference/internal/host/asuser/ptyhelper"
 	"bothy.example/terminal/reference/internal/host/config"
 	"bothy.example/terminal/reference/internal/host/machine"
 	"bothy.example/terminal/reference/internal/host/solo"
@@ -186,3 +187,5 @@ func (r *rig) expectGone(sh shell) {
 	sh.AwaitClose("WSC-24", "the end of the data connection")
 	testkit.Eventually(r.t, "the program to end", sh.gone)
 }
+
+func TestMain(m *testing.M) { ptyhelper.ReapIfAsked(); m.Run() }

@@ -1,5 +1,14 @@
 // Package host is the host service: it pairs with a server, keeps a control
 // connection to it, and runs the sessions that it opens.
+//
+// The folder of a package below this one says in which account it runs:
+//
+//   - asroot: root.
+//   - asuser: one session user.
+//   - boundary: what two accounts say to each other, and so both of them.
+//   - account, config, layout, location, machine and shell: any account. They only read.
+//   - solo: the one user of the demo and of tests, in every role.
+//   - all others: the service's account.
 package host
 
 import (

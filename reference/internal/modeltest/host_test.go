@@ -15,6 +15,7 @@ import (
 
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/internal/host"
+	"bothy.example/terminal/reference/internal/host/asuser/ptyhelper"
 	"bothy.example/terminal/reference/internal/host/config"
 	"bothy.example/terminal/reference/internal/host/solo"
 	"bothy.example/terminal/reference/internal/host/state"
@@ -153,3 +154,5 @@ func (h *servedHost) exchange(ws *websocket.Conn, data []byte) (reply []byte, re
 	check(h.t, ws.WriteMessage(websocket.BinaryMessage, data))
 	return h.read(ws)
 }
+
+func TestMain(m *testing.M) { ptyhelper.ReapIfAsked(); m.Run() }

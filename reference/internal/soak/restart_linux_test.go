@@ -14,6 +14,7 @@ import (
 	"bothy.example/terminal/conformance/instance"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/internal/host"
+	"bothy.example/terminal/reference/internal/host/asuser/ptyhelper"
 	"bothy.example/terminal/reference/internal/host/config"
 	"bothy.example/terminal/reference/internal/host/solo"
 	"bothy.example/terminal/reference/protocol"
@@ -108,3 +109,5 @@ func busiest(times []time.Time, window time.Duration) (most int) {
 	}
 	return most
 }
+
+func TestMain(m *testing.M) { ptyhelper.ReapIfAsked(); m.Run() }

@@ -9,12 +9,12 @@ import (
 	"testing"
 
 	"bothy.example/terminal/conformance/sandbox"
+	"bothy.example/terminal/reference/internal/host/boundary/manager"
 	"bothy.example/terminal/reference/internal/host/config"
 	"bothy.example/terminal/reference/internal/host/doctor"
 	"bothy.example/terminal/reference/internal/host/helper"
 	"bothy.example/terminal/reference/internal/host/layout"
 	"bothy.example/terminal/reference/internal/host/machine"
-	"bothy.example/terminal/reference/internal/host/manager"
 	"bothy.example/terminal/reference/protocol"
 )
 

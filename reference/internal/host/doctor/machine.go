@@ -20,9 +20,6 @@ import (
 	"bothy.example/terminal/reference/internal/host/state"
 )
 
-// PtraceScopeFile is where a kernel with Yama keeps its setting.
-const PtraceScopeFile = "/proc/sys/kernel/yama/ptrace_scope"
-
 const lookupTimeout = 5 * time.Second
 
 // checkStateDir is HD4 (HST-21), and the part of HD8 that needs no helper (HST-25).
@@ -86,7 +83,7 @@ func isOwn(ip net.IP, own []net.Addr) bool {
 	})
 }
 
-func checkPtraceScope() []Finding { return judgePtraceScope(os.ReadFile(PtraceScopeFile)) }
+func checkPtraceScope() []Finding { return judgePtraceScope(os.ReadFile(layout.PtraceScopeFile)) }
 
 // judgePtraceScope is part of HD10 (HST-28).
 func judgePtraceScope(text []byte, err error) []Finding {
@@ -96,7 +93,7 @@ func judgePtraceScope(text []byte, err error) []Finding {
 	case err == nil && slices.Contains([]string{"1", "2", "3"}, scope):
 		return nil
 	}
-	return []Finding{failure(hd10, "ptrace_scope_low", "kernel.yama.ptrace_scope is not 1 or more").at(PtraceScopeFile).mend("bothy-host install --fix")}
+	return []Finding{failure(hd10, "ptrace_scope_low", "kernel.yama.ptrace_scope is not 1 or more").at(layout.PtraceScopeFile).mend("bothy-host install --fix")}
 }
 
 // A home belongs to an account that is not a session user.

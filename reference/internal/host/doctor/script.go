@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"bothy.example/terminal/reference/internal/host/helper"
+	"bothy.example/terminal/reference/internal/host/layout"
 	"bothy.example/terminal/reference/internal/host/location"
 )
 
@@ -52,7 +52,7 @@ func candidates(name string) (paths []string) {
 		return []string{name}
 	}
 	if name == filepath.Base(name) { // any other lies in the person's own folder
-		for dir := range strings.SplitSeq(helper.DefaultPath, ":") {
+		for dir := range strings.SplitSeq(layout.DefaultPath, ":") {
 			paths = append(paths, filepath.Join(dir, name))
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"bothy.example/terminal/reference/internal/host/boundary/wire"
 	"bothy.example/terminal/reference/internal/host/machine"
 )
 
@@ -25,7 +26,7 @@ var (
 // A channel is the service's side of one helper's life. Nothing that the
 // helper sends is believed beyond that helper's own requests and PTYs (HST-5).
 type channel struct {
-	wire wire
+	wire wire.Conn
 	ctx  context.Context // ends when the channel breaks
 	fail context.CancelCauseFunc
 	// cleared is closed once the manager has been asked to kill what the helper left.
@@ -33,66 +34,66 @@ type channel struct {
 
 	mu      sync.Mutex
 	lastID  uint64
-	replies map[uint64]chan message
+	replies map[uint64]chan wire.Message
 	ptys    map[uint64]*PTY // from the request to the end of their processes
 }
 
 // greet lets the manager judge the peer before a byte is sent to it (HST-4).
-func greet(ctx context.Context, w *wire, manager machine.Manager, user string) error {
-	if err := errors.Join(askForCredentials(w.conn), w.conn.SetReadDeadline(time.Now().Add(helloTimeout))); err != nil {
+func greet(ctx context.Context, w *wire.Conn, manager machine.Manager, user string) error {
+	if err := errors.Join(wire.AskForCredentials(w.Socket), w.Socket.SetReadDeadline(time.Now().Add(helloTimeout))); err != nil {
 		return err
 	}
-	defer context.AfterFunc(ctx, func() { w.conn.Close() })()
-	hello, err := w.receive()
-	hello.file.Close()
-	if w.peer != nil {
-		if err := manager.Verify(ctx, user, *w.peer); err != nil {
+	defer context.AfterFunc(ctx, func() { w.Socket.Close() })()
+	hello, err := w.Receive()
+	hello.File.Close()
+	if w.Peer != nil {
+		if err := manager.Verify(ctx, user, *w.Peer); err != nil {
 			return err
 		}
 	}
 	if err != nil {
 		return fmt.Errorf("%w: %w", errSilent, err)
 	}
-	if hello.Op != opHello || hello.Version != wireVersion {
+	if hello.Op != wire.OpHello || hello.Version != wire.Version {
 		return errors.New("the helper is of another version; restart the host")
 	}
-	return w.conn.SetReadDeadline(time.Time{})
+	return w.Socket.SetReadDeadline(time.Time{})
 }
 
 func (c *channel) listen() {
 	for c.ctx.Err() == nil {
-		m, err := c.wire.receive()
+		m, err := c.wire.Receive()
 		if err == nil {
 			err = c.deliver(m)
 		}
 		if err != nil {
-			m.file.Close()
+			m.File.Close()
 			c.fail(fmt.Errorf("the helper's channel broke: %w", err))
 		}
 	}
 }
 
-func (c *channel) deliver(m message) error {
+func (c *channel) deliver(m wire.Message) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	reply, pty := c.replies[m.ID], c.ptys[m.ID]
 	switch {
-	case m.Op == opReply && reply != nil && pty != nil && m.Error == "":
-		if err := checkMaster(m.file); err != nil {
+	case m.Op == wire.OpReply && reply != nil && pty != nil && m.Error == "":
+		if err := checkMaster(m.File); err != nil {
 			return err
 		}
 		if c.ctx.Err() != nil {
 			return context.Cause(c.ctx)
 		}
-		pty.master = m.file
-	case m.file != nil:
+		pty.master = m.File
+	case m.File != nil:
 		return errors.New("a descriptor that nobody asked for")
-	case m.Op == opGone && reply == nil && pty != nil && pty.master != nil:
+	case m.Op == wire.OpGone && reply == nil && pty != nil && pty.master != nil:
 		delete(c.ptys, m.ID)
 		pty.exitCode, pty.exited = m.ExitCode, true
 		pty.finish()
 		return nil
-	case m.Op != opReply || reply == nil:
+	case m.Op != wire.OpReply || reply == nil:
 		return errors.New("a message that nobody asked for")
 	}
 	delete(c.replies, m.ID)
@@ -101,8 +102,8 @@ func (c *channel) deliver(m message) error {
 }
 
 // request sends m under a new ID, which pty takes if there is one.
-func (c *channel) request(m message, pty *PTY) (id uint64, reply <-chan message) {
-	replies := make(chan message, 1)
+func (c *channel) request(m wire.Message, pty *PTY) (id uint64, reply <-chan wire.Message) {
+	replies := make(chan wire.Message, 1)
 	c.mu.Lock()
 	c.lastID++
 	m.ID = c.lastID
@@ -115,8 +116,8 @@ func (c *channel) request(m message, pty *PTY) (id uint64, reply <-chan message)
 	return m.ID, replies
 }
 
-func (c *channel) send(m message) {
-	if err := c.wire.send(m); err != nil {
+func (c *channel) send(m wire.Message) {
+	if err := c.wire.Send(m); err != nil {
 		c.fail(fmt.Errorf("the helper's channel broke: %w", err))
 	}
 }
@@ -126,7 +127,7 @@ func (c *channel) send(m message) {
 func (c *channel) watch() {
 	ticker := time.NewTicker(pingInterval)
 	defer ticker.Stop()
-	var pong <-chan message
+	var pong <-chan wire.Message
 	for misses := 0; misses < pingMisses; {
 		select {
 		case <-c.ctx.Done():
@@ -137,7 +138,7 @@ func (c *channel) watch() {
 			if pong != nil {
 				misses++
 			} else if c.busy() {
-				_, pong = c.request(message{Op: opPing}, nil)
+				_, pong = c.request(wire.Message{Op: wire.OpPing}, nil)
 			}
 		}
 	}
@@ -150,23 +151,23 @@ func (c *channel) busy() bool {
 	return len(c.ptys)+len(c.replies) > 0
 }
 
-func (c *channel) call(ctx context.Context, m message) (message, error) {
+func (c *channel) call(ctx context.Context, m wire.Message) (wire.Message, error) {
 	id, reply := c.request(m, nil)
 	select {
 	case m := <-reply:
 		return m, nil
 	case <-c.ctx.Done():
-		return message{}, context.Cause(c.ctx)
+		return wire.Message{}, context.Cause(c.ctx)
 	case <-ctx.Done():
-		c.send(message{Op: opCancel, ID: id})
-		return message{}, ctx.Err()
+		c.send(wire.Message{Op: wire.OpCancel, ID: id})
+		return wire.Message{}, ctx.Err()
 	}
 }
 
 // start cannot be cancelled: a program that may be running needs an owner.
 func (c *channel) start(command machine.Command, size Size) (*PTY, error) {
 	pty := &PTY{channel: c, done: make(chan struct{})}
-	id, reply := c.request(message{Op: opStart, Command: command, Size: size}, pty)
+	id, reply := c.request(wire.Message{Op: wire.OpStart, Command: command, Size: size}, pty)
 	timeout := time.AfterFunc(startTimeout, func() { c.fail(errSilent) })
 	defer timeout.Stop()
 	var err error
@@ -188,11 +189,16 @@ func (c *channel) start(command machine.Command, size Size) (*PTY, error) {
 
 // abandon ends the PTYs of a broken channel on the service's side.
 func (c *channel) abandon() {
-	c.wire.conn.Close()
+	c.wire.Socket.Close()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for id, pty := range c.ptys {
 		delete(c.ptys, id)
 		pty.finish()
 	}
+}
+
+// remoteError makes the other end's words safe to log.
+func remoteError(text string) error {
+	return fmt.Errorf("the helper says %q", text[:min(len(text), wire.MaxErrorLength)])
 }

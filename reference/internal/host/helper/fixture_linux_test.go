@@ -17,11 +17,14 @@ import (
 	"golang.org/x/sys/unix"
 
 	"bothy.example/terminal/internal/testkit"
+	"bothy.example/terminal/reference/internal/host/asuser/ptyhelper"
+	"bothy.example/terminal/reference/internal/host/boundary/wire"
 	"bothy.example/terminal/reference/internal/host/machine"
 )
 
 // TestMain lets the test binary be a helper process, with its listener at descriptor 3.
 func TestMain(m *testing.M) {
+	ptyhelper.ReapIfAsked()
 	if os.Getenv("BOTHY_TEST_HELPER") == "" {
 		os.Exit(m.Run())
 	}
@@ -30,12 +33,12 @@ func TestMain(m *testing.M) {
 	listener, err := net.FileListener(file)
 	service, _ := strconv.Atoi(os.Getenv("BOTHY_TEST_HELPER"))
 	if err == nil {
-		err = Run(context.Background(), listener.(*net.UnixListener), service, Options{
-			Account: Account{Name: "someone", Home: "/", Shell: "/bin/sh"}, Cgroup: os.Getenv("BOTHY_TEST_CGROUP"),
-			Handlers: map[string]Handler{
-				"dumpable": Handle(func(context.Context, int) (int, error) { return unix.PrctlRetInt(unix.PR_GET_DUMPABLE, 0, 0, 0, 0) }),
-				"huge":     Handle(func(context.Context, string) ([]byte, error) { return make([]byte, maxMessageSize), nil }),
-				"fail":     Handle(func(_ context.Context, text string) (int, error) { return 0, errors.New(text) }),
+		err = ptyhelper.Run(context.Background(), listener.(*net.UnixListener), service, ptyhelper.Options{
+			Account: ptyhelper.Account{Name: "someone", Home: "/", Shell: "/bin/sh"}, Cgroup: os.Getenv("BOTHY_TEST_CGROUP"),
+			Handlers: map[string]ptyhelper.Handler{
+				"dumpable": ptyhelper.Handle(func(context.Context, int) (int, error) { return unix.PrctlRetInt(unix.PR_GET_DUMPABLE, 0, 0, 0, 0) }),
+				"huge":     ptyhelper.Handle(func(context.Context, string) ([]byte, error) { return make([]byte, wire.MaxMessageSize), nil }),
+				"fail":     ptyhelper.Handle(func(_ context.Context, text string) (int, error) { return 0, errors.New(text) }),
 			},
 		})
 	}

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"bothy.example/terminal/internal/testkit"
+	"bothy.example/terminal/reference/internal/host/boundary/wire"
 	"bothy.example/terminal/reference/internal/host/machine"
 )
 
@@ -93,17 +94,17 @@ func TestHelperEndsItsPTYsWhenTheChannelBreaks(t *testing.T) {
 	bothWays(t, func(t *testing.T, m *manager, _ *Pool) {
 		conn, err := m.Dial(t.Context(), "someone")
 		check(t, err)
-		w := wire{conn: conn}
-		_, err = w.receive()
+		w := wire.Conn{Socket: conn}
+		_, err = w.Receive()
 		check(t, err)
-		check(t, w.send(message{Op: opStart, ID: 1, Command: machine.Command{Args: []string{"-c", stubborn + "sleep 999"}}}))
-		reply, err := w.receive()
+		check(t, w.Send(wire.Message{Op: wire.OpStart, ID: 1, Command: machine.Command{Args: []string{"-c", stubborn + "sleep 999"}}}))
+		reply, err := w.Receive()
 		check(t, err)
-		defer reply.file.Close()
+		defer reply.File.Close()
 		term := &terminal{t: t}
 		for !strings.Contains(string(term.output), ".\r\n") {
 			chunk := make([]byte, 100)
-			n, err := reply.file.Read(chunk)
+			n, err := reply.File.Read(chunk)
 			check(t, err)
 			term.output = append(term.output, chunk[:n]...)
 		}
@@ -174,7 +175,7 @@ func TestCalls(t *testing.T) {
 	pool := newPool(t, newManager(t))
 	for op, want := range map[string]string{"fail": `"\x1b[2J\nxx`, "huge": "the answer is too large", "other": "no handler"} {
 		err := pool.Call(t.Context(), "someone", op, "\x1b[2J\n"+strings.Repeat("x", 1<<20), new(int))
-		if err == nil || !strings.Contains(err.Error(), want) || len(err.Error()) > 2*maxErrorLength {
+		if err == nil || !strings.Contains(err.Error(), want) || len(err.Error()) > 2*wire.MaxErrorLength {
 			t.Errorf("%s: got %.500v", op, err)
 		}
 	}
@@ -186,7 +187,7 @@ func TestHelperServesOnlyTheServicesUser(t *testing.T) {
 	conn, err := m.Dial(t.Context(), "someone")
 	check(t, err)
 	defer conn.Close()
-	if hello, err := (&wire{conn: conn}).receive(); err == nil {
+	if hello, err := (&wire.Conn{Socket: conn}).Receive(); err == nil {
 		t.Errorf("a stranger was told %+v", hello)
 	}
 	check(t, m.Reset(t.Context(), "someone"))

@@ -1,3 +1,5 @@
+// Package helper is the service's side of the PTY helpers: it dials them, believes
+// them as little as it can, and holds the PTYs that they hand over.
 package helper
 
 import (
@@ -9,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"bothy.example/terminal/reference/internal/host/boundary/wire"
 	"bothy.example/terminal/reference/internal/host/machine"
 )
 
@@ -58,10 +61,10 @@ func (p *Pool) Call(ctx context.Context, user, op string, request, response any)
 		return err
 	}
 	for failures := 0; ; {
-		var reply message
+		var reply wire.Message
 		c, err := p.channel(ctx, user)
 		if err == nil {
-			reply, err = c.call(ctx, message{Op: opCall, Name: op, Body: body})
+			reply, err = c.call(ctx, wire.Message{Op: wire.OpCall, Name: op, Body: body})
 		}
 		switch {
 		case err == nil && reply.Error != "":
@@ -168,7 +171,7 @@ func (p *Pool) dial(ctx context.Context, user string, s *slot) (*channel, error)
 	if err != nil {
 		return nil, err
 	}
-	c := &channel{wire: wire{conn: conn}, cleared: make(chan struct{}), replies: map[uint64]chan message{}, ptys: map[uint64]*PTY{}}
+	c := &channel{wire: wire.Conn{Socket: conn}, cleared: make(chan struct{}), replies: map[uint64]chan wire.Message{}, ptys: map[uint64]*PTY{}}
 	if err := greet(ctx, &c.wire, p.manager, user); err != nil {
 		conn.Close()
 		s.dirty = errors.Is(err, errSilent)

@@ -4,6 +4,8 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"bothy.example/terminal/reference/internal/host/boundary/wire"
 )
 
 const (
@@ -18,6 +20,9 @@ const (
 
 // Idle PTYs hold no buffer.
 var chunks = sync.Pool{New: func() any { return new([chunkSize]byte) }}
+
+// A Size is that of a terminal.
+type Size = wire.Size
 
 // A PTY is a running program's terminal, as the service holds it.
 type PTY struct {
@@ -109,7 +114,7 @@ func (p *PTY) Interrupt() (resume func()) {
 }
 
 // Resize sets the terminal's size.
-func (p *PTY) Resize(size Size) error { return resize(p.master, size) }
+func (p *PTY) Resize(size Size) error { return wire.Resize(p.master, size) }
 
 // Close hangs up, and returns when the whole process tree is gone or has been
 // left to the service manager. No input or output passes once it is called,
@@ -123,8 +128,8 @@ func (p *PTY) Close() {
 			return
 		default:
 		}
-		p.channel.send(message{Op: opKill, ID: p.id})
-		timeout := time.AfterFunc(2*killTimeout, func() { p.channel.fail(errSilent) })
+		p.channel.send(wire.Message{Op: wire.OpKill, ID: p.id})
+		timeout := time.AfterFunc(2*wire.KillTimeout, func() { p.channel.fail(errSilent) })
 		defer timeout.Stop()
 		<-p.done
 	})

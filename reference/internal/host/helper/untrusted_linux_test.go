@@ -12,13 +12,14 @@ import (
 	"testing"
 
 	"bothy.example/terminal/internal/testkit"
+	"bothy.example/terminal/reference/internal/host/boundary/wire"
 	"bothy.example/terminal/reference/internal/host/machine"
 )
 
 // A scripted manager's helper is a function of the test.
 type scripted struct {
 	t       *testing.T
-	script  func(*wire)
+	script  func(*wire.Conn)
 	verdict error
 }
 
@@ -28,8 +29,8 @@ func (s scripted) Dial(context.Context, string) (*net.UnixConn, error) {
 		defer listener.Close()
 		if conn, err := listener.AcceptUnix(); err == nil {
 			defer conn.Close()
-			w := &wire{conn: conn}
-			_ = w.send(message{Op: opHello, Version: wireVersion})
+			w := &wire.Conn{Socket: conn}
+			_ = w.Send(wire.Message{Op: wire.OpHello, Version: wire.Version})
 			s.script(w)
 			_, _ = io.Copy(io.Discard, conn)
 		}
@@ -44,7 +45,7 @@ func (s scripted) Reset(context.Context, string) error                { return n
 func TestImpostorIsToldNothing(t *testing.T) {
 	t.Parallel()
 	heard := make(chan []byte, 1)
-	pool := newPool(t, scripted{t, func(w *wire) { all, _ := io.ReadAll(w.conn); heard <- all }, machine.ErrPeerMismatch})
+	pool := newPool(t, scripted{t, func(w *wire.Conn) { all, _ := io.ReadAll(w.Socket); heard <- all }, machine.ErrPeerMismatch})
 	_, err := pool.Start(t.Context(), "someone", machine.Command{Env: []string{"KEY=secret"}}, Size{})
 	if told := <-heard; !errors.Is(err, machine.ErrPeerMismatch) || len(told) > 0 {
 		t.Fatalf("got %v, and it heard %q", err, told)
@@ -67,7 +68,7 @@ func (m *secondIsWrong) Verify(context.Context, string, machine.Peer) error {
 // HST-27
 func TestImpostorMetAheadOfNeedIsReported(t *testing.T) {
 	t.Parallel()
-	m := &secondIsWrong{scripted: scripted{t: t, script: func(*wire) {}}}
+	m := &secondIsWrong{scripted: scripted{t: t, script: func(*wire.Conn) {}}}
 	pool := newPool(t, m)
 	_, err := pool.channel(t.Context(), "someone")
 	check(t, err)
@@ -85,23 +86,23 @@ func TestWrongAnswersBreakTheChannel(t *testing.T) {
 	null, err := os.Open(os.DevNull)
 	check(t, err)
 	defer null.Close()
-	for want, answer := range map[string]func(w *wire, id uint64){
-		"sent no PTY":                      func(w *wire, id uint64) { _ = w.send(message{Op: opReply, ID: id}) },
-		"a descriptor that is no PTY":      func(w *wire, id uint64) { _ = w.send(message{Op: opReply, ID: id, file: null}) },
-		"descriptor that nobody asked for": func(w *wire, id uint64) { _ = w.send(message{Op: opReply, ID: id + 7, file: null}) },
-		"message that nobody asked for":    func(w *wire, id uint64) { _ = w.send(message{Op: opGone, ID: id}) },
-		"too large":                        func(w *wire, _ uint64) { _, _ = writeWithCredentials(w.conn, []byte("\xff\xff\xff\xff"), nil) },
-		"does not decode":                  func(w *wire, _ uint64) { _, _ = writeWithCredentials(w.conn, []byte("\x00\x00\x00\x01{"), nil) },
-		"is not the process": func(w *wire, _ uint64) { // the connection passes to another process
-			file, _ := w.conn.File()
+	for want, answer := range map[string]func(w *wire.Conn, id uint64){
+		"sent no PTY":                      func(w *wire.Conn, id uint64) { _ = w.Send(wire.Message{Op: wire.OpReply, ID: id}) },
+		"a descriptor that is no PTY":      func(w *wire.Conn, id uint64) { _ = w.Send(wire.Message{Op: wire.OpReply, ID: id, File: null}) },
+		"descriptor that nobody asked for": func(w *wire.Conn, id uint64) { _ = w.Send(wire.Message{Op: wire.OpReply, ID: id + 7, File: null}) },
+		"message that nobody asked for":    func(w *wire.Conn, id uint64) { _ = w.Send(wire.Message{Op: wire.OpGone, ID: id}) },
+		"too large":                        func(w *wire.Conn, _ uint64) { _, _ = w.Socket.Write([]byte("\xff\xff\xff\xff")) },
+		"does not decode":                  func(w *wire.Conn, _ uint64) { _, _ = w.Socket.Write([]byte("\x00\x00\x00\x01{")) },
+		"is not the process": func(w *wire.Conn, _ uint64) { // the connection passes to another process
+			file, _ := w.Socket.File()
 			defer file.Close()
 			other := exec.Command("printf", `\0\0\0\2{}`)
 			other.Stdout = file
 			_ = other.Run()
 		},
 	} {
-		pool := newPool(t, scripted{t: t, script: func(w *wire) {
-			if request, err := w.receive(); err == nil {
+		pool := newPool(t, scripted{t: t, script: func(w *wire.Conn) {
+			if request, err := w.Receive(); err == nil {
 				answer(w, request.ID)
 			}
 		}})

@@ -14,6 +14,7 @@ const (
 	UnitDir         = "/etc/systemd/system"
 	SysctlFile      = "/etc/sysctl.d/60-bothy-host.conf"
 	NeedrestartFile = "/etc/needrestart/conf.d/bothy-host.conf"
+	PtraceScopeFile = "/proc/sys/kernel/yama/ptrace_scope" // only a kernel with Yama has it
 	// The units read these for the environment of the service, and of the helpers.
 	EnvironmentFile = "/etc/default/bothy-host"
 	LocaleFile      = "/etc/default/locale"
@@ -26,6 +27,9 @@ const (
 	ManagerSocketUnit = "bothy-host-manager.socket"
 	HelperPrefix      = "bothy-host-helper@"
 )
+
+// DefaultPath is the PATH of a program whose command sets none.
+const DefaultPath = "/usr/local/bin:/usr/bin:/bin"
 
 // ExitRefused is the exit code on which no service manager starts the service again.
 const ExitRefused = 78

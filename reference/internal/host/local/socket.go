@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"bothy.example/terminal/reference/internal/host/helper"
+	"bothy.example/terminal/reference/internal/host/boundary/wire"
 	"bothy.example/terminal/reference/protocol"
 )
 
@@ -85,7 +85,7 @@ func (l operatorsOnly) Accept() (net.Conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		if uid, err := helper.PeerUID(conn); err == nil && (uid == 0 || uid == os.Getuid()) {
+		if uid, err := wire.PeerUID(conn); err == nil && (uid == 0 || uid == os.Getuid()) {
 			return conn, nil
 		}
 		conn.Close()

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"bothy.example/terminal/reference/internal/host/helper"
+	"bothy.example/terminal/reference/internal/host/asuser/ptyhelper"
 	"bothy.example/terminal/reference/internal/host/location"
 )
 
@@ -35,7 +35,7 @@ type Inspection struct {
 	Workdirs   map[int]location.ID // those that resolve
 }
 
-func inspect(ctx context.Context, _ helper.Account, r InspectRequest) (Inspection, error) {
+func inspect(ctx context.Context, _ ptyhelper.Account, r InspectRequest) (Inspection, error) {
 	in := Inspection{
 		Sudo: Sudo(ctx), ReadsState: Listable(r.StateDir) || readable(r.KeyFile), Protected: protected(),
 		Workdirs: map[int]location.ID{},

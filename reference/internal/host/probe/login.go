@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"bothy.example/terminal/reference/internal/host/helper"
+	"bothy.example/terminal/reference/internal/host/asuser/ptyhelper"
 )
 
 // A Login is all that leaves an account about its logins (HST-23).
@@ -89,7 +89,7 @@ func loginIn(path string) Login {
 	return NoLogin
 }
 
-func authStatus(ctx context.Context, a helper.Account, agent Agent) (Login, error) {
+func authStatus(ctx context.Context, a ptyhelper.Account, agent Agent) (Login, error) {
 	env := a.Environ("PATH=" + strings.Join(agent.SearchPath, ":")) // HST-43
 	var status struct {
 		AuthMethod string `json:"authMethod"`

@@ -8,7 +8,7 @@ import (
 	"os"
 	"strings"
 
-	"bothy.example/terminal/reference/internal/host/helper"
+	"bothy.example/terminal/reference/internal/host/asuser/ptyhelper"
 	"bothy.example/terminal/reference/internal/host/location"
 )
 
@@ -32,7 +32,7 @@ type Preparation struct {
 	ConfigDir string // empty on a personal host whose holder sets none
 }
 
-func prepare(ctx context.Context, a helper.Account, r PrepareRequest) (p Preparation, err error) {
+func prepare(ctx context.Context, a ptyhelper.Account, r PrepareRequest) (p Preparation, err error) {
 	workdir := check(location.Personal, r.Workdir, r.Others, false)
 	if !workdir.IsDir {
 		return p, errors.New("the working directory does not resolve")
@@ -59,7 +59,7 @@ func prepare(ctx context.Context, a helper.Account, r PrepareRequest) (p Prepara
 }
 
 // holdersConfigDir asks the login shell for CLAUDE_CONFIG_DIR, and for nothing else (HST-13).
-func holdersConfigDir(ctx context.Context, a helper.Account, others []location.User) (dir string, shared bool, err error) {
+func holdersConfigDir(ctx context.Context, a ptyhelper.Account, others []location.User) (dir string, shared bool, err error) {
 	mark := rand.Text() // start-up files print things too
 	script := fmt.Sprintf("echo %s; /usr/bin/printenv CLAUDE_CONFIG_DIR; echo %[1]s", mark)
 	out, _ := output(ctx, a.Home, a.Environ(), a.Shell, "-l", "-c", script) // the marks show whether it answered

@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"bothy.example/terminal/reference/internal/host/helper"
+	"bothy.example/terminal/reference/internal/host/asuser/ptyhelper"
 	"bothy.example/terminal/reference/internal/host/location"
 	"bothy.example/terminal/reference/internal/host/machine"
 )
@@ -16,7 +16,7 @@ import (
 // A Call is a request that a helper answers, with its types.
 type Call[Request, Response any] struct {
 	name   string
-	answer func(context.Context, helper.Account, Request) (Response, error)
+	answer func(context.Context, ptyhelper.Account, Request) (Response, error)
 }
 
 // Ask makes the call in user's account.
@@ -25,13 +25,13 @@ func (c Call[Request, Response]) Ask(ctx context.Context, helpers machine.Caller
 	return response, err
 }
 
-func (c Call[Request, Response]) register(handlers map[string]helper.Handler, a helper.Account) {
-	handlers[c.name] = helper.Handle(func(ctx context.Context, r Request) (Response, error) { return c.answer(ctx, a, r) })
+func (c Call[Request, Response]) register(handlers map[string]ptyhelper.Handler, a ptyhelper.Account) {
+	handlers[c.name] = ptyhelper.Handle(func(ctx context.Context, r Request) (Response, error) { return c.answer(ctx, a, r) })
 }
 
 // Handlers returns the helper's side of every call.
-func Handlers(a helper.Account) map[string]helper.Handler {
-	handlers := map[string]helper.Handler{}
+func Handlers(a ptyhelper.Account) map[string]ptyhelper.Handler {
+	handlers := map[string]ptyhelper.Handler{}
 	Inspect.register(handlers, a)
 	Watch.register(handlers, a)
 	AuthStatus.register(handlers, a)

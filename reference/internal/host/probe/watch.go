@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"bothy.example/terminal/reference/internal/host/helper"
+	"bothy.example/terminal/reference/internal/host/asuser/ptyhelper"
 	"bothy.example/terminal/reference/internal/host/location"
 )
 
@@ -37,7 +37,7 @@ type Observation struct {
 // A ScanResult answers a scan.
 type ScanResult struct{ Entries, Faults []location.Fault }
 
-func watch(ctx context.Context, a helper.Account, r WatchRequest) (Observation, error) {
+func watch(ctx context.Context, a ptyhelper.Account, r WatchRequest) (Observation, error) {
 	var o Observation
 	_, o.Faults, o.HomeResolves = r.check(a, false)
 	if r.Logins {
@@ -47,7 +47,7 @@ func watch(ctx context.Context, a helper.Account, r WatchRequest) (Observation, 
 }
 
 // check applies the location rule. What is missing has nothing to protect.
-func (l Locations) check(a helper.Account, thorough bool) (folders []string, faults []location.Fault, homeResolves bool) {
+func (l Locations) check(a ptyhelper.Account, thorough bool) (folders []string, faults []location.Fault, homeResolves bool) {
 	for i, path := range append([]string{a.Home, ConfigDir(a.Home)}, l.Workdirs...) {
 		found := check(location.Personal, path, l.Others, thorough)
 		if found.IsDir {
@@ -63,7 +63,7 @@ func (l Locations) check(a helper.Account, thorough bool) (folders []string, fau
 	return folders, faults, homeResolves
 }
 
-func scan(ctx context.Context, a helper.Account, l Locations) (ScanResult, error) {
+func scan(ctx context.Context, a ptyhelper.Account, l Locations) (ScanResult, error) {
 	folders, faults, _ := l.check(a, true)
 	_, shallow, _ := l.check(a, false) // Watch reports these, and sees when they are mended
 	result := ScanResult{Faults: slices.DeleteFunc(faults, func(f location.Fault) bool { return slices.Contains(shallow, f) })}

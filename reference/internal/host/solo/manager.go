@@ -6,7 +6,7 @@ import (
 	"os"
 	"sync"
 
-	"bothy.example/terminal/reference/internal/host/helper"
+	"bothy.example/terminal/reference/internal/host/asuser/ptyhelper"
 	"bothy.example/terminal/reference/internal/host/machine"
 )
 
@@ -25,7 +25,7 @@ func (m *Manager) Dial(_ context.Context, user string) (*net.UnixConn, error) {
 	m.helpers.Store(user, done)
 	go func() {
 		defer close(done)
-		_ = helper.Serve(context.Background(), theirs, helper.Options{Account: account()}) // the service sees the channel break
+		_ = ptyhelper.Serve(context.Background(), theirs, ptyhelper.Options{Account: account()}) // the service sees the channel break
 	}()
 	return ours, nil
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"bothy.example/terminal/reference/internal/host"
+	"bothy.example/terminal/reference/internal/host/asuser/ptyhelper"
 	"bothy.example/terminal/reference/internal/host/config"
 	"bothy.example/terminal/reference/internal/host/helper"
 	"bothy.example/terminal/reference/internal/host/machine"
@@ -81,9 +82,9 @@ func (m Machine) Command(_ context.Context, o machine.Opening) (machine.Command,
 }
 
 // account is the invoking user as their environment describes them.
-func account() helper.Account {
-	listed, _ := helper.CurrentAccount() // a container may run as a user that is not listed
-	a := helper.Account{Name: cmp.Or(os.Getenv("USER"), listed.Name), Home: cmp.Or(os.Getenv("HOME"), listed.Home), Shell: os.Getenv("SHELL")}
+func account() ptyhelper.Account {
+	listed, _ := ptyhelper.CurrentAccount() // a container may run as a user that is not listed
+	a := ptyhelper.Account{Name: cmp.Or(os.Getenv("USER"), listed.Name), Home: cmp.Or(os.Getenv("HOME"), listed.Home), Shell: os.Getenv("SHELL")}
 	if !strings.HasPrefix(a.Shell, "/") {
 		a.Shell = cmp.Or(listed.Shell, "/bin/sh")
 	}

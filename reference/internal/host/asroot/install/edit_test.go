@@ -50,7 +50,7 @@ func TestAPathStaysOneWordInAUnit(t *testing.T) {
 }
 
 func TestTheShippedExamplesAreValid(t *testing.T) {
-	manual, _ := os.ReadFile("../../../docs/host-configuration.md")
+	manual, _ := os.ReadFile("../../../../docs/host-configuration.md")
 	for name, text := range map[string][]byte{
 		"the manual's":      regexp.MustCompile("(?s)```toml\n(.*?)```").FindSubmatch(manual)[1],
 		"the commented one": regexp.MustCompile(`(?m)^# (\[|\w+ = )`).ReplaceAll(firstConfig, []byte("$1")),

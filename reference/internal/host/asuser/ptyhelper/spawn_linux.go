@@ -1,4 +1,4 @@
-package helper
+package ptyhelper
 
 import (
 	"errors"
@@ -10,6 +10,8 @@ import (
 
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
+
+	"bothy.example/terminal/reference/internal/host/boundary/wire"
 )
 
 // protect keeps other processes of the account from tracing this one or
@@ -25,12 +27,12 @@ func protect() error {
 
 // spawn starts p on a new PTY, in a cgroup of its own below cgroup if that is
 // not empty, and else under a reaper.
-func spawn(p program, size Size, cgroup string) (master, slave *os.File, t tree, err error) {
+func spawn(p program, size wire.Size, cgroup string) (master, slave *os.File, t tree, err error) {
 	master, slave, err = pty.Open()
 	if err != nil {
 		return nil, nil, nil, fmt.Errorf("opening a PTY: %w", err)
 	}
-	err = errors.Join(resize(slave, size), useUTF8(slave)) // FRM-7
+	err = errors.Join(wire.Resize(slave, size), useUTF8(slave)) // FRM-7
 	if err == nil && cgroup != "" {
 		t, err = startInCgroup(p, slave, cgroup)
 	} else if err == nil {
@@ -46,7 +48,7 @@ func spawn(p program, size Size, cgroup string) (master, slave *os.File, t tree,
 
 // useUTF8 makes the line editor erase whole characters.
 func useUTF8(slave *os.File) error {
-	return control(slave, func(fd int) error {
+	return wire.Control(slave, func(fd int) error {
 		settings, err := unix.IoctlGetTermios(fd, unix.TCGETS)
 		if err != nil {
 			return err
@@ -64,12 +66,4 @@ func (p program) start(slave *os.File, sys syscall.SysProcAttr) (*os.Process, er
 		return nil, fmt.Errorf("in %s: %w", p.Dir, err)
 	}
 	return process, nil
-}
-
-// exitCode is what a shell would put in $? (FRM-9).
-func exitCode(status syscall.WaitStatus) int32 {
-	if status.Signaled() {
-		return 128 + int32(status.Signal())
-	}
-	return int32(status.ExitStatus())
 }

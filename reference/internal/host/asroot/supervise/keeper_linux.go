@@ -2,13 +2,12 @@ package supervise
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"syscall"
 
 	"bothy.example/terminal/reference/internal/host/account"
-	"bothy.example/terminal/reference/internal/host/helper"
+	"bothy.example/terminal/reference/internal/host/boundary/subreaper"
 )
 
 // Keep is the body of a keeper: a process of root's that stands above one
@@ -23,12 +22,7 @@ func Keep(program, user string) error {
 	if a.UID == 0 {
 		return fmt.Errorf("%s is root, and gets no helper", user)
 	}
-	dismissed := make(chan struct{})
-	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin)
-		close(dismissed)
-	}()
-	code, err := helper.Outlive(func() (int, error) { return startHelper(program, a) }, dismissed)
+	code, err := subreaper.Outlive(func() (int, error) { return startHelper(program, a) })
 	if code == 1 { // the helper has said why
 		return fmt.Errorf("the helper of %s failed", user)
 	}

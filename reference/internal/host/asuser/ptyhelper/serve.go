@@ -1,4 +1,5 @@
-package helper
+// Package ptyhelper is the PTY helper. It runs in one session user's account, and starts and ends programs there.
+package ptyhelper
 
 import (
 	"context"
@@ -10,12 +11,11 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"bothy.example/terminal/reference/internal/host/boundary/wire"
 )
 
-const (
-	hangupGrace = 250 * time.Millisecond // for a shell to save its history
-	killTimeout = 5 * time.Second
-)
+const hangupGrace = 250 * time.Millisecond // for a shell to save its history
 
 // A Handler answers a named call from the service. It may be asked again when
 // a helper is replaced in the middle of a call.
@@ -65,7 +65,7 @@ func Run(ctx context.Context, listener *net.UnixListener, serviceUID int, o Opti
 		if err != nil {
 			return err
 		}
-		if uid, err := PeerUID(conn); err == nil && uid == serviceUID {
+		if uid, err := wire.PeerUID(conn); err == nil && uid == serviceUID {
 			return Serve(ctx, conn, o)
 		}
 		conn.Close()
@@ -75,7 +75,7 @@ func Run(ctx context.Context, listener *net.UnixListener, serviceUID int, o Opti
 // Serve answers the service on conn until the channel breaks or ctx ends. It
 // returns when every PTY that it started has ended.
 func Serve(ctx context.Context, conn *net.UnixConn, o Options) error {
-	s := &server{Options: o, wire: wire{conn: conn}}
+	s := &server{Options: o, wire: wire.Conn{Socket: conn}}
 	running, fail := context.WithCancelCause(ctx)
 	s.fail = fail
 	context.AfterFunc(running, func() { conn.Close() })
@@ -90,27 +90,27 @@ func Serve(ctx context.Context, conn *net.UnixConn, o Options) error {
 
 type server struct {
 	Options
-	wire      wire
+	wire      wire.Conn
 	fail      context.CancelCauseFunc // breaks the channel
 	jobs      sync.Map                // ID of a PTY or call -> its context.CancelFunc
 	terminals sync.WaitGroup
 }
 
 func (s *server) serve(ctx context.Context) error {
-	s.send(message{Op: opHello, Version: wireVersion})
+	s.send(wire.Message{Op: wire.OpHello, Version: wire.Version})
 	for {
-		m, err := s.wire.receive()
+		m, err := s.wire.Receive()
 		if err != nil {
 			return err
 		}
 		switch m.Op {
-		case opPing:
-			s.send(message{Op: opReply, ID: m.ID})
-		case opStart:
+		case wire.OpPing:
+			s.send(wire.Message{Op: wire.OpReply, ID: m.ID})
+		case wire.OpStart:
 			s.terminals.Go(s.job(ctx, m, s.terminal))
-		case opCall:
+		case wire.OpCall:
 			go s.job(ctx, m, s.call)()
-		case opKill, opCancel:
+		case wire.OpKill, wire.OpCancel:
 			if cancel, ok := s.jobs.Load(m.ID); ok {
 				cancel.(context.CancelFunc)()
 			}
@@ -121,7 +121,7 @@ func (s *server) serve(ctx context.Context) error {
 }
 
 // job returns work that the service can cancel from now on.
-func (s *server) job(ctx context.Context, m message, work func(context.Context, message)) func() {
+func (s *server) job(ctx context.Context, m wire.Message, work func(context.Context, wire.Message)) func() {
 	ctx, cancel := context.WithCancel(ctx)
 	s.jobs.Store(m.ID, cancel)
 	return func() {
@@ -131,14 +131,14 @@ func (s *server) job(ctx context.Context, m message, work func(context.Context, 
 	}
 }
 
-func (s *server) send(m message) {
-	if err := s.wire.send(m); err != nil {
+func (s *server) send(m wire.Message) {
+	if err := s.wire.Send(m); err != nil {
 		s.fail(err)
 	}
 }
 
-func (s *server) call(ctx context.Context, m message) {
-	reply := message{Op: opReply, ID: m.ID}
+func (s *server) call(ctx context.Context, m wire.Message) {
+	reply := wire.Message{Op: wire.OpReply, ID: m.ID}
 	var response any
 	err := fmt.Errorf("no handler for %q", m.Name)
 	if handler := s.Handlers[m.Name]; handler != nil {
@@ -147,25 +147,25 @@ func (s *server) call(ctx context.Context, m message) {
 	if err == nil {
 		reply.Body, err = json.Marshal(response)
 	}
-	if len(reply.Body) > maxMessageSize/2 { // else the channel would break, and every session with it
+	if len(reply.Body) > wire.MaxMessageSize/2 { // else the channel would break, and every session with it
 		reply.Body, err = nil, errors.New("the answer is too large")
 	}
 	if err != nil {
-		reply.Error = fmt.Sprintf("%.*s", maxErrorLength, err)
+		reply.Error = fmt.Sprintf("%.*s", wire.MaxErrorLength, err)
 	}
 	s.send(reply)
 }
 
 // terminal runs one program until it ends or ctx does.
-func (s *server) terminal(ctx context.Context, m message) {
+func (s *server) terminal(ctx context.Context, m wire.Message) {
 	master, slave, tree, err := spawn(s.Account.program(m.Command), m.Size, s.Cgroup)
 	if err != nil {
-		s.send(message{Op: opReply, ID: m.ID, Error: err.Error()})
+		s.send(wire.Message{Op: wire.OpReply, ID: m.ID, Error: err.Error()})
 		return
 	}
 	// While the slave is open here, a program may close and reopen its terminal.
 	defer slave.Close()
-	s.send(message{Op: opReply, ID: m.ID, file: master})
+	s.send(wire.Message{Op: wire.OpReply, ID: m.ID, File: master})
 	master.Close()
 	select {
 	case <-tree.exited():
@@ -181,5 +181,5 @@ func (s *server) terminal(ctx context.Context, m message) {
 		s.fail(fmt.Errorf("ending a session's processes: %w", err))
 		return
 	}
-	s.send(message{Op: opGone, ID: m.ID, ExitCode: code})
+	s.send(wire.Message{Op: wire.OpGone, ID: m.ID, ExitCode: code})
 }

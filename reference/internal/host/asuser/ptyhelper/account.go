@@ -1,4 +1,4 @@
-package helper
+package ptyhelper
 
 import (
 	"cmp"
@@ -10,11 +10,9 @@ import (
 	"strconv"
 	"strings"
 
+	"bothy.example/terminal/reference/internal/host/layout"
 	"bothy.example/terminal/reference/internal/host/machine"
 )
-
-// DefaultPath is the PATH of a program whose command sets none.
-const DefaultPath = "/usr/local/bin:/usr/bin:/bin"
 
 // An Account is the one that a helper runs in.
 type Account struct{ Name, Home, Shell string }
@@ -40,7 +38,7 @@ func CurrentAccount() (Account, error) {
 func (a Account) Environ(extra ...string) []string {
 	env := []string{
 		"HOME=" + a.Home, "USER=" + a.Name, "LOGNAME=" + a.Name, "SHELL=" + a.Shell,
-		"PATH=" + DefaultPath, "TERM=xterm-256color", "LANG=" + locale(os.Getenv("LANG")),
+		"PATH=" + layout.DefaultPath, "TERM=xterm-256color", "LANG=" + locale(os.Getenv("LANG")),
 	}
 	for _, entry := range extra {
 		name, _, _ := strings.Cut(entry, "=")

@@ -8,9 +8,10 @@ import (
 	"slices"
 	"syscall"
 
+	"bothy.example/terminal/reference/internal/host/asroot/manage"
+	"bothy.example/terminal/reference/internal/host/boundary/manager"
 	"bothy.example/terminal/reference/internal/host/config"
 	"bothy.example/terminal/reference/internal/host/layout"
-	"bothy.example/terminal/reference/internal/host/manager"
 	"bothy.example/terminal/reference/internal/plan"
 	"bothy.example/terminal/reference/protocol"
 )
@@ -79,9 +80,9 @@ func restartUnits(ctx context.Context, c config.Config) error {
 	if err := p.Apply(ctx); err != nil || !paired(c) {
 		return err
 	}
-	_, err := manager.Systemctl(ctx, "start", layout.ServiceUnit) // it waits, since the unit's type is notify
+	_, err := manage.Systemctl(ctx, "start", layout.ServiceUnit) // it waits, since the unit's type is notify
 	if err != nil {
-		if why, _ := manager.Systemctl(ctx, "show", "--property=StatusText", "--value", layout.ServiceUnit); why != "" {
+		if why, _ := manage.Systemctl(ctx, "show", "--property=StatusText", "--value", layout.ServiceUnit); why != "" {
 			return manager.Refusal(why)
 		}
 	}

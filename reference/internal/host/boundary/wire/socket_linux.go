@@ -1,4 +1,4 @@
-package helper
+package wire
 
 import (
 	"errors"
@@ -11,8 +11,8 @@ import (
 	"bothy.example/terminal/reference/internal/host/machine"
 )
 
-// control runs f on c's descriptor. Unlike File.Fd, it leaves c non-blocking.
-func control(c syscall.Conn, f func(fd int) error) error {
+// Control runs f on c's descriptor. Unlike File.Fd, it leaves c non-blocking.
+func Control(c syscall.Conn, f func(fd int) error) error {
 	raw, err := c.SyscallConn()
 	if err != nil {
 		return err
@@ -22,10 +22,10 @@ func control(c syscall.Conn, f func(fd int) error) error {
 	return errors.Join(err, inner)
 }
 
-// askForCredentials has the kernel name the sender of each byte. SO_PEERCRED
+// AskForCredentials has the kernel name the sender of each byte. SO_PEERCRED
 // would name whoever called listen, which is the service manager.
-func askForCredentials(conn *net.UnixConn) error {
-	return control(conn, func(fd int) error { return unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_PASSCRED, 1) })
+func AskForCredentials(conn *net.UnixConn) error {
+	return Control(conn, func(fd int) error { return unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_PASSCRED, 1) })
 }
 
 // writeWithCredentials names the sender, since the receiver may not have asked
@@ -36,7 +36,7 @@ func writeWithCredentials(conn *net.UnixConn, p []byte, file *os.File) (n int, e
 		n, _, err = conn.WriteMsgUnix(p, oob, nil)
 		return n, err
 	}
-	err = control(file, func(fd int) error {
+	err = Control(file, func(fd int) error {
 		n, _, err = conn.WriteMsgUnix(p, append(oob, unix.UnixRights(fd)...), nil)
 		return err
 	})
@@ -67,7 +67,7 @@ func readWithCredentials(conn *net.UnixConn, p []byte) (n int, peer machine.Peer
 
 // PeerUID returns the user that connected to an accepted socket.
 func PeerUID(conn *net.UnixConn) (uid int, err error) {
-	err = control(conn, func(fd int) error {
+	err = Control(conn, func(fd int) error {
 		cred, err := unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED)
 		if err == nil {
 			uid = int(cred.Uid)
@@ -77,39 +77,9 @@ func PeerUID(conn *net.UnixConn) (uid int, err error) {
 	return uid, err
 }
 
-// checkMaster refuses any descriptor but the master side of a PTY.
-func checkMaster(f *os.File) error {
-	if f == nil {
-		return errors.New("the helper sent no PTY")
-	}
-	return control(f, func(fd int) error {
-		var stat unix.Stat_t
-		if err := unix.Fstat(fd, &stat); err != nil {
-			return err
-		}
-		if ptmx := unix.Mkdev(5, 2); stat.Mode&unix.S_IFMT != unix.S_IFCHR || uint64(stat.Rdev) != ptmx { //nolint:unconvert // narrower on MIPS
-			return errors.New("the helper sent a descriptor that is no PTY")
-		}
-		return nil
-	})
-}
-
-func resize(f *os.File, size Size) error {
-	return control(f, func(fd int) error {
+// Resize sets the size of either side of a PTY.
+func Resize(f *os.File, size Size) error {
+	return Control(f, func(fd int) error {
 		return unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Col: size.Cols, Row: size.Rows})
 	})
-}
-
-// readNow reads what the PTY holds, and returns 0 without an error if that is nothing.
-func readNow(fd uintptr, p []byte) (int, error) {
-	n, err := unix.Read(int(fd), p)
-	switch {
-	case errors.Is(err, unix.EAGAIN):
-		return 0, nil
-	case err != nil:
-		return 0, err
-	case n == 0:
-		return 0, unix.EIO
-	}
-	return n, nil
 }

@@ -11,19 +11,22 @@ import (
 	"net"
 	"strconv"
 	"strings"
+	"time"
 
 	"bothy.example/terminal/reference/internal/host/account"
-	"bothy.example/terminal/reference/internal/host/helper"
+	"bothy.example/terminal/reference/internal/host/boundary/wire"
 	"bothy.example/terminal/reference/internal/host/layout"
 	"bothy.example/terminal/reference/internal/host/machine"
 )
 
+// The requests.
 const (
-	opPID     = "pid"
-	opReset   = "reset"
-	opRestart = "restart"
-	maxLine   = 4096
+	OpPID     = "pid"
+	OpReset   = "reset"
+	OpRestart = "restart"
 )
+
+const maxLine = 4096
 
 // A Refusal is the service manager's reason for not doing what it was asked.
 type Refusal string
@@ -44,7 +47,7 @@ func (Client) Verify(ctx context.Context, user string, peer machine.Peer) error 
 	if err != nil {
 		return err
 	}
-	answer, err := ask(ctx, opPID, user)
+	answer, err := ask(ctx, OpPID, user)
 	if err != nil {
 		return err
 	}
@@ -66,14 +69,14 @@ func judge(peer, helper machine.Peer) error {
 
 // Reset implements [machine.Manager].
 func (Client) Reset(ctx context.Context, user string) error {
-	_, err := ask(ctx, opReset, user)
+	_, err := ask(ctx, OpReset, user)
 	return err
 }
 
 // Restart has the service and all helpers started anew from the configuration,
 // and waits for the outcome. It needs root.
 func (Client) Restart(ctx context.Context) error {
-	_, err := ask(ctx, opRestart, "")
+	_, err := ask(ctx, OpRestart, "")
 	return err
 }
 
@@ -82,7 +85,7 @@ func dial(ctx context.Context, path string) (*net.UnixConn, error) {
 }
 
 func ask(ctx context.Context, op, user string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, timeout(op))
+	ctx, cancel := context.WithTimeout(ctx, Timeout(op))
 	defer cancel()
 	conn, err := dial(ctx, layout.ManagerSocket)
 	if err != nil {
@@ -90,13 +93,13 @@ func ask(ctx context.Context, op, user string) (string, error) {
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
-	if uid, err := helper.PeerUID(conn); err != nil || uid != 0 {
+	if uid, err := wire.PeerUID(conn); err != nil || uid != 0 {
 		return "", fmt.Errorf("root is not listening on %s", layout.ManagerSocket)
 	}
 	if _, err := fmt.Fprintln(conn, op, user); err != nil {
 		return "", fmt.Errorf("asking the service manager: %w", err)
 	}
-	status, answer, err := readLine(conn)
+	status, answer, err := ReadLine(conn)
 	if err != nil {
 		return "", fmt.Errorf("the service manager did not answer: %w", err)
 	}
@@ -106,8 +109,17 @@ func ask(ctx context.Context, op, user string) (string, error) {
 	return answer, nil
 }
 
-func readLine(r io.Reader) (word, rest string, err error) {
+// ReadLine reads a request or an answer.
+func ReadLine(r io.Reader) (word, rest string, err error) {
 	line, err := bufio.NewReader(io.LimitReader(r, maxLine)).ReadString('\n')
 	word, rest, _ = strings.Cut(strings.TrimSuffix(line, "\n"), " ")
 	return word, rest, err
+}
+
+// Timeout gives a restart long enough for the checks of many accounts.
+func Timeout(op string) time.Duration {
+	if op == OpRestart {
+		return 10 * time.Minute
+	}
+	return time.Minute
 }

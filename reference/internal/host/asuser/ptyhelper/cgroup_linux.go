@@ -1,4 +1,4 @@
-package helper
+package ptyhelper
 
 import (
 	"bytes"
@@ -11,6 +11,9 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"bothy.example/terminal/reference/internal/host/boundary/subreaper"
+	"bothy.example/terminal/reference/internal/host/boundary/wire"
 )
 
 // DelegatedCgroup returns the folder of this process's cgroup if the service
@@ -57,7 +60,7 @@ func startInCgroup(p program, slave *os.File, parent string) (tree, error) {
 	go func() {
 		defer close(t.done)
 		if state, err := t.leader.Wait(); err == nil {
-			t.code = exitCode(state.Sys().(syscall.WaitStatus))
+			t.code = subreaper.ExitCode(state.Sys().(syscall.WaitStatus))
 		}
 	}()
 	return t, nil
@@ -91,7 +94,7 @@ func (t *cgroupTree) kill() (int32, error) {
 	if _, err := t.killer.WriteString("1"); err != nil {
 		return 0, err
 	}
-	deadline := time.After(killTimeout)
+	deadline := time.After(wire.KillTimeout)
 	for pause := time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
 		select {
 		case <-t.done:

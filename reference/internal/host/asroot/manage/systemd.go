@@ -1,11 +1,9 @@
-package manager
+package manage
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"os"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -46,18 +44,4 @@ func Systemctl(ctx context.Context, args ...string) (string, error) {
 		return "", fmt.Errorf("systemctl %s: %w: %s", strings.Join(args, " "), err, strings.TrimSpace(complaint.String()))
 	}
 	return strings.TrimSpace(string(out)), nil
-}
-
-// Inherited returns the listening socket that a service manager has passed as descriptor 3.
-func Inherited() (*net.UnixListener, error) {
-	if os.Getenv("LISTEN_FDS") != "1" {
-		return nil, errors.New("no socket was passed: only the service manager starts this command")
-	}
-	f := os.NewFile(3, "socket")
-	defer f.Close() // the listener's copy is closed on exec, so no shell inherits one
-	listener, err := net.FileListener(f)
-	if unix, ok := listener.(*net.UnixListener); ok {
-		return unix, nil
-	}
-	return nil, errors.Join(errors.New("descriptor 3 is no listening Unix socket"), err)
 }

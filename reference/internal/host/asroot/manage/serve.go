@@ -1,4 +1,5 @@
-package manager
+// Package manage is root's answer to the requests of package manager, under systemd and in supervise.
+package manage
 
 import (
 	"context"
@@ -10,19 +11,10 @@ import (
 	"sync"
 	"time"
 
-	"bothy.example/terminal/reference/internal/host/helper"
+	"bothy.example/terminal/reference/internal/host/boundary/manager"
+	"bothy.example/terminal/reference/internal/host/boundary/wire"
 	"bothy.example/terminal/reference/protocol"
 )
-
-const requestTimeout = time.Minute
-
-// timeout gives a restart long enough for the checks of many accounts.
-func timeout(op string) time.Duration {
-	if op == opRestart {
-		return 10 * requestTimeout
-	}
-	return requestTimeout
-}
 
 // A Backend starts and ends the processes. It runs as root.
 type Backend interface {
@@ -46,7 +38,7 @@ func Serve(ctx context.Context, listener *net.UnixListener, serviceUID int, b Ba
 		} else if err != nil {
 			return err
 		}
-		if uid, err := helper.PeerUID(conn); err == nil && (uid == 0 || uid == serviceUID) {
+		if uid, err := wire.PeerUID(conn); err == nil && (uid == 0 || uid == serviceUID) {
 			requests.Go(func() { answer(ctx, conn, uid == 0, b) })
 		} else {
 			conn.Close()
@@ -57,12 +49,12 @@ func Serve(ctx context.Context, listener *net.UnixListener, serviceUID int, b Ba
 func answer(ctx context.Context, conn *net.UnixConn, root bool, b Backend) {
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
-	_ = conn.SetReadDeadline(time.Now().Add(requestTimeout))
-	op, user, err := readLine(conn)
+	_ = conn.SetReadDeadline(time.Now().Add(time.Minute))
+	op, user, err := manager.ReadLine(conn)
 	if err != nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, timeout(op))
+	ctx, cancel := context.WithTimeout(ctx, manager.Timeout(op))
 	defer cancel()
 	if result, err := perform(ctx, b, root, op, user); err != nil {
 		fmt.Fprintf(conn, "error %.1000s\n", strings.ReplaceAll(err.Error(), "\n", "; "))
@@ -74,12 +66,12 @@ func answer(ctx context.Context, conn *net.UnixConn, root bool, b Backend) {
 // perform takes nothing from the service but a name, which can reach no unit other than a helper's.
 func perform(ctx context.Context, b Backend, root bool, op, user string) (string, error) {
 	switch {
-	case op == opRestart && root:
+	case op == manager.OpRestart && root:
 		return "", b.Restart(ctx)
-	case op == opPID && protocol.ValidSessionUser(user):
+	case op == manager.OpPID && protocol.ValidSessionUser(user):
 		pid, err := b.PID(ctx, user)
 		return strconv.Itoa(pid), err
-	case op == opReset && protocol.ValidSessionUser(user):
+	case op == manager.OpReset && protocol.ValidSessionUser(user):
 		return "", b.Reset(ctx, user)
 	}
 	return "", errors.New("the request is not allowed")

@@ -15,7 +15,6 @@ import (
 
 	"bothy.example/terminal/reference/internal/host/account"
 	"bothy.example/terminal/reference/internal/host/config"
-	"bothy.example/terminal/reference/internal/host/doctor"
 	"bothy.example/terminal/reference/internal/host/layout"
 	"bothy.example/terminal/reference/internal/host/location"
 	"bothy.example/terminal/reference/internal/plan"
@@ -95,10 +94,10 @@ func Fixes(ctx context.Context, configPath string) (plan.Plan, error) {
 				"close the home of %s to other accounts (HD9): chmod o= %q", a.Name, a.Home)
 		}
 	}
-	if scope, _ := os.ReadFile(doctor.PtraceScopeFile); strings.TrimSpace(string(scope)) == "0" {
+	if scope, _ := os.ReadFile(layout.PtraceScopeFile); strings.TrimSpace(string(scope)) == "0" {
 		p.Add(func(context.Context) error {
 			return errors.Join(plan.WriteFile(layout.SysctlFile, []byte("kernel.yama.ptrace_scope = 1\n"), 0o644),
-				os.WriteFile(doctor.PtraceScopeFile, []byte("1\n"), 0))
+				os.WriteFile(layout.PtraceScopeFile, []byte("1\n"), 0))
 		}, "set kernel.yama.ptrace_scope to 1 (HD10), now and in %s", layout.SysctlFile)
 	}
 	return p, nil

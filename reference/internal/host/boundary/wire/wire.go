@@ -1,10 +1,9 @@
-// Package helper is the PTY helper, which starts programs inside one session
-// user's account, and the service's side of the channel to it.
+// Package wire is the channel between the service and a PTY helper. Both ends use it, each in its own account.
 //
 // A helper serves one channel and then returns. It speaks first, so that the
 // service can see who it is before telling it anything. It hands over each
 // PTY's descriptor, so no terminal content passes through it.
-package helper
+package wire
 
 import (
 	"encoding/binary"
@@ -20,28 +19,30 @@ import (
 	"bothy.example/terminal/reference/internal/host/machine"
 )
 
+// Version must be equal at both ends. The rest are limits.
 const (
-	wireVersion    = 2
-	maxMessageSize = 4 << 20
-	maxErrorLength = 300
+	Version        = 2
+	MaxMessageSize = 4 << 20
+	MaxErrorLength = 300
+	KillTimeout    = 5 * time.Second // for a helper to end a session's processes
 	writeTimeout   = 10 * time.Second
 )
 
 // The service sends start, kill, call, cancel and ping. The helper sends hello
 // first, a reply to each start, call and ping, and gone once for each PTY.
 const (
-	opHello  = "hello"
-	opPing   = "ping"
-	opStart  = "start"
-	opKill   = "kill"
-	opCall   = "call"
-	opCancel = "cancel"
-	opReply  = "reply"
-	opGone   = "gone"
+	OpHello  = "hello"
+	OpPing   = "ping"
+	OpStart  = "start"
+	OpKill   = "kill"
+	OpCall   = "call"
+	OpCancel = "cancel"
+	OpReply  = "reply"
+	OpGone   = "gone"
 )
 
-// A message travels as a four-byte length and JSON. A PTY has the ID of its start.
-type message struct {
+// A Message travels as a four-byte length and JSON. A PTY has the ID of its start.
+type Message struct {
 	Op       string          `json:"op"`
 	ID       uint64          `json:"id,omitzero"`
 	Version  int             `json:"version,omitzero"`
@@ -52,37 +53,38 @@ type message struct {
 	Error    string          `json:"error,omitzero"`
 	ExitCode int32           `json:"exit_code,omitzero"`
 
-	file *os.File // the descriptor that travels with it
+	File *os.File `json:"-"` // the descriptor that travels with it
 }
 
 // A Size is that of a terminal.
 type Size struct{ Cols, Rows uint16 }
 
-// A wire is either end of a channel. Any goroutine may send; one receives.
-type wire struct {
-	conn    *net.UnixConn
+// A Conn is either end of a channel. Any goroutine may send; one receives.
+type Conn struct {
+	Socket  *net.UnixConn
 	sending sync.Mutex
 
-	peer  *machine.Peer // who sent the first byte
+	Peer  *machine.Peer // who sent the first byte
 	files []*os.File    // those of the message being received
 }
 
-func (w *wire) send(m message) error {
+// Send writes m, with its descriptor if it has one.
+func (w *Conn) Send(m Message) error {
 	body, err := json.Marshal(m)
 	if err != nil {
 		return err
 	}
-	if len(body) > maxMessageSize {
+	if len(body) > MaxMessageSize {
 		return fmt.Errorf("a message of %d bytes is too large", len(body))
 	}
 	packet := append(binary.BigEndian.AppendUint32(nil, uint32(len(body))), body...)
 	w.sending.Lock()
 	defer w.sending.Unlock()
-	if err := w.conn.SetWriteDeadline(time.Now().Add(writeTimeout)); err != nil {
+	if err := w.Socket.SetWriteDeadline(time.Now().Add(writeTimeout)); err != nil {
 		return err
 	}
-	for file := m.file; len(packet) > 0; file = nil {
-		n, err := writeWithCredentials(w.conn, packet, file)
+	for file := m.File; len(packet) > 0; file = nil {
+		n, err := writeWithCredentials(w.Socket, packet, file)
 		if err != nil {
 			return err
 		}
@@ -91,7 +93,8 @@ func (w *wire) send(m message) error {
 	return nil
 }
 
-func (w *wire) receive() (m message, err error) {
+// Receive reads the next message. The caller closes its descriptor.
+func (w *Conn) Receive() (m Message, err error) {
 	defer func() {
 		for _, f := range w.files {
 			f.Close()
@@ -102,7 +105,7 @@ func (w *wire) receive() (m message, err error) {
 	if err := binary.Read(w, binary.BigEndian, &length); err != nil {
 		return m, err
 	}
-	if length > maxMessageSize {
+	if length > MaxMessageSize {
 		return m, fmt.Errorf("a message of %d bytes is too large", length)
 	}
 	body := make([]byte, length)
@@ -113,30 +116,39 @@ func (w *wire) receive() (m message, err error) {
 		return m, errors.New("a message does not decode")
 	}
 	if len(w.files) == 1 {
-		m.file, w.files = w.files[0], nil
+		m.File, w.files = w.files[0], nil
 	}
 	return m, nil
 }
 
 // Read insists that every byte comes from the process that sent the first, in
 // case the connection has passed to another.
-func (w *wire) Read(p []byte) (int, error) {
-	n, peer, files, err := readWithCredentials(w.conn, p)
+func (w *Conn) Read(p []byte) (int, error) {
+	n, peer, files, err := readWithCredentials(w.Socket, p)
 	w.files = append(w.files, files...)
 	switch {
 	case err != nil:
 		return 0, err
 	case len(w.files) > 1:
 		return 0, errors.New("a message carries several descriptors")
-	case w.peer == nil:
-		w.peer = &peer
-	case *w.peer != peer:
+	case w.Peer == nil:
+		w.Peer = &peer
+	case *w.Peer != peer:
 		return 0, machine.ErrPeerMismatch
 	}
 	return n, nil
 }
 
-// remoteError makes the other end's words safe to log.
-func remoteError(text string) error {
-	return fmt.Errorf("the helper says %q", text[:min(len(text), maxErrorLength)])
+// Inherited returns the listening socket that a service manager has passed as descriptor 3.
+func Inherited() (*net.UnixListener, error) {
+	if os.Getenv("LISTEN_FDS") != "1" {
+		return nil, errors.New("no socket was passed: only the service manager starts this command")
+	}
+	f := os.NewFile(3, "socket")
+	defer f.Close() // the listener's copy is closed on exec, so no shell inherits one
+	listener, err := net.FileListener(f)
+	if unix, ok := listener.(*net.UnixListener); ok {
+		return unix, nil
+	}
+	return nil, errors.Join(errors.New("descriptor 3 is no listening Unix socket"), err)
 }

@@ -13,9 +13,9 @@ import (
 	"github.com/gofrs/flock"
 
 	"bothy.example/terminal/reference/internal/host/account"
+	"bothy.example/terminal/reference/internal/host/asroot/manage"
 	"bothy.example/terminal/reference/internal/host/config"
 	"bothy.example/terminal/reference/internal/host/layout"
-	"bothy.example/terminal/reference/internal/host/manager"
 	"bothy.example/terminal/reference/protocol"
 )
 
@@ -56,7 +56,7 @@ func Run(ctx context.Context, o Options) error {
 	defer done()
 	defer s.shutDown()
 	context.AfterFunc(ctx, func() { s.shutDown(); done() })
-	return manager.Serve(answering, listener, int(service.UID), s)
+	return manage.Serve(answering, listener, int(service.UID), s)
 }
 
 // keepDescriptors stops what root's shell left open from passing down to every session.
@@ -88,7 +88,7 @@ func (s *supervisor) shutDown() {
 	}
 }
 
-// Restart implements [manager.Backend].
+// Restart implements [manage.Backend].
 func (s *supervisor) Restart(ctx context.Context) error {
 	outcome, err := s.startAll()
 	if err != nil {
@@ -158,7 +158,7 @@ func (s *supervisor) keeper(user string) *keeper {
 	return nil
 }
 
-// PID implements [manager.Backend].
+// PID implements [manage.Backend].
 func (s *supervisor) PID(_ context.Context, user string) (int, error) {
 	if k := s.keeper(user); k != nil {
 		return k.helperPID, nil
@@ -166,7 +166,7 @@ func (s *supervisor) PID(_ context.Context, user string) (int, error) {
 	return 0, nil
 }
 
-// Reset implements [manager.Backend].
+// Reset implements [manage.Backend].
 func (s *supervisor) Reset(ctx context.Context, user string) error {
 	k := s.keeper(user)
 	if k == nil {

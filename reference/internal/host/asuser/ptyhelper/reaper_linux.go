@@ -1,4 +1,4 @@
-package helper
+package ptyhelper
 
 import (
 	"encoding/json"
@@ -8,11 +8,13 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"strconv"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"bothy.example/terminal/reference/internal/host/boundary/subreaper"
+	"bothy.example/terminal/reference/internal/host/boundary/wire"
 )
 
 // A reaper is this same binary, started under reaperName as the subreaper of
@@ -28,37 +30,34 @@ type reaperReport struct {
 	ExitCode int32  `json:"exit_code,omitzero"`
 }
 
-// Taking over here spares every binary that holds a helper a command of its own.
-func init() {
-	if len(os.Args) == 1 && os.Args[0] == reaperName {
-		reap()
-		syscall.Exit(0)
-	}
-}
+// canReap keeps a binary that would ignore reaperName from being started under it.
+var canReap bool
 
-func reap() {
-	reports := json.NewEncoder(os.Stdout)
-	signal.Notify(make(chan os.Signal, 1), unix.SIGTERM, unix.SIGQUIT, unix.SIGPIPE)
-	changed := make(chan os.Signal, 1)
-	signal.Notify(changed, unix.SIGCHLD)
-	leader, err := startLeader()
-	if err != nil {
-		_ = reports.Encode(reaperReport{Error: err.Error()})
+// ReapIfAsked comes first in the main function of every binary that holds a helper.
+// In a process that was started as a reaper it does that work, and exits.
+func ReapIfAsked() {
+	if canReap = true; len(os.Args) != 1 || os.Args[0] != reaperName {
 		return
 	}
-	_ = reports.Encode(reaperReport{})
-	dismissed := make(chan struct{})
-	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin)
-		close(dismissed)
-	}()
-	_ = reports.Encode(reaperReport{ExitCode: outlive(leader, changed, dismissed)})
+	reports := json.NewEncoder(os.Stdout)
+	signal.Notify(make(chan os.Signal, 1), unix.SIGTERM, unix.SIGQUIT, unix.SIGPIPE)
+	code, err := subreaper.Outlive(func() (pid int, err error) {
+		if pid, err = startLeader(); err == nil {
+			_ = reports.Encode(reaperReport{})
+		}
+		return pid, err
+	})
+	last := reaperReport{ExitCode: code}
+	if err != nil {
+		last.Error = err.Error()
+	}
+	_ = reports.Encode(last)
+	syscall.Exit(0)
 }
 
 func startLeader() (pid int, err error) {
 	var p program
-	err = errors.Join(protect(), unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0), json.NewDecoder(os.Stdin).Decode(&p))
-	if err != nil {
+	if err := errors.Join(protect(), json.NewDecoder(os.Stdin).Decode(&p)); err != nil {
 		return 0, err
 	}
 	// ps would show "exe". A non-dumpable process can still write its thread's file.
@@ -73,44 +72,6 @@ func startLeader() (pid int, err error) {
 	return process.Pid, nil
 }
 
-// outlive returns the leader's exit code once this process has no child left.
-func outlive(leader int, changed <-chan os.Signal, dismissed <-chan struct{}) (code int32) {
-	for killing := false; ; {
-		var status syscall.WaitStatus
-		pid, err := syscall.Wait4(-1, &status, unix.WNOHANG|unix.WALL, nil)
-		switch {
-		case errors.Is(err, unix.ECHILD):
-			return code
-		case pid == leader:
-			code, killing, leader = exitCode(status), true, -2
-		case pid == 0 && killing:
-			killChildren()
-			select {
-			case <-changed:
-			case <-time.After(50 * time.Millisecond): // an orphan arrives without a signal
-			}
-		case pid == 0:
-			select {
-			case <-changed:
-			case <-dismissed:
-				killing = true
-			}
-		}
-	}
-}
-
-// killChildren kills one generation; the next then becomes ours. A child's ID
-// cannot be reused before we reap it, so no stranger is ever hit.
-func killChildren() {
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err == nil && unix.Waitid(unix.P_PID, pid, new(unix.Siginfo), unix.WEXITED|unix.WNOHANG|unix.WNOWAIT|unix.WALL, nil) == nil {
-			_ = unix.Kill(pid, unix.SIGKILL)
-		}
-	}
-}
-
 // A reaperTree is the helper's side of a reaper.
 type reaperTree struct {
 	reaper *exec.Cmd
@@ -121,6 +82,9 @@ type reaperTree struct {
 }
 
 func startUnderReaper(p program, slave *os.File) (tree, error) {
+	if !canReap {
+		return nil, errors.New("this binary does not call ReapIfAsked")
+	}
 	t := &reaperTree{done: make(chan struct{}), reaper: &exec.Cmd{
 		Path: "/proc/self/exe", Args: []string{reaperName}, Env: []string{"GOMAXPROCS=1"}, Dir: "/",
 		ExtraFiles: []*os.File{slave}, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
@@ -162,7 +126,7 @@ func (t *reaperTree) kill() (int32, error) {
 			return 0, fmt.Errorf("the reaper died: %w", t.err)
 		}
 		return t.last.ExitCode, nil
-	case <-time.After(killTimeout):
+	case <-time.After(wire.KillTimeout):
 		return 0, errors.New("the reaper did not finish in time")
 	}
 }
