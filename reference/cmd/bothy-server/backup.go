@@ -6,12 +6,12 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"bothy.example/terminal/internal/interrupt"
+	"bothy.example/terminal/reference/internal/atomicfile"
 	"bothy.example/terminal/reference/internal/server"
 	"bothy.example/terminal/reference/internal/server/config"
 )
@@ -67,15 +67,7 @@ func writeNew(path string, write func(*os.File) error) error {
 	if _, err := os.Lstat(path); err == nil {
 		return fmt.Errorf("%s exists already", path)
 	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".bothy-backup")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	if err := errors.Join(write(f), f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
+	return atomicfile.Publish(path, write, os.Rename) // a backup's medium may have no hard links
 }
 
 func restoreCommand() *cobra.Command {

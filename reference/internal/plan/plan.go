@@ -12,6 +12,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"bothy.example/terminal/reference/internal/atomicfile"
 )
 
 // A Plan is what is left to do. It is worked out from the machine, so a second run finds nothing.
@@ -85,16 +87,7 @@ func WriteFile(path string, content []byte, mode fs.FileMode) error {
 	if err := MakeFolder(filepath.Dir(path)); err != nil {
 		return err
 	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".bothy-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(content)
-	if err := errors.Join(err, f.Chmod(mode), f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
+	return atomicfile.Publish(path, func(f *os.File) error { return errors.Join(atomicfile.Text(content)(f), f.Chmod(mode)) }, os.Rename)
 }
 
 // MakeFolder makes what is missing of a path passable, whatever root's umask is.

@@ -5,11 +5,13 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+
+	"bothy.example/terminal/reference/internal/atomicfile"
 )
 
 const (
@@ -86,28 +88,11 @@ func save(dir, name string, v any) error {
 	return replace(dir, name, append(text, '\n'))
 }
 
-// replace leaves the old file or the new, whenever the process or the machine
-// stops. The draft stays in dir, so that no key is ever written outside it.
+// replace first removes the drafts that a kill has left, since they may hold keys.
 func replace(dir, name string, text []byte) error {
-	path := filepath.Join(dir, name)
-	draft := path + ".new"
-	_ = os.Remove(draft) // left by a kill
-	f, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
+	drafts, _ := fs.Glob(os.DirFS(dir), name+atomicfile.Draft+"*")
+	for _, draft := range drafts {
+		_ = os.Remove(filepath.Join(dir, draft))
 	}
-	_, err = f.Write(text)
-	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
-		err = os.Rename(draft, path)
-	}
-	if err != nil {
-		_ = os.Remove(draft)
-		return err
-	}
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	return folder.Sync()
+	return atomicfile.Publish(filepath.Join(dir, name), atomicfile.Text(text), os.Rename)
 }

@@ -198,6 +198,9 @@ func TestKillLeavesKeysAndBindingsWhole(t *testing.T) {
 		}
 		d.Close()
 	}
+	if drafts, _ := filepath.Glob(dir + "/*.new*"); len(drafts) > 1 {
+		t.Errorf("drafts pile up: %v", drafts)
+	}
 }
 
 func TestAPIKeyAsPasted(t *testing.T) {

@@ -13,11 +13,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"runtime"
 	"strings"
 
 	"golang.org/x/crypto/chacha20poly1305"
+
+	"bothy.example/terminal/reference/internal/atomicfile"
 )
 
 var base64url = base64.RawURLEncoding
@@ -59,23 +60,7 @@ func LoadSecret(path string) (Secret, error) {
 
 // Save writes s to a new file. It fails with os.ErrExist rather than replace one.
 func (s Secret) Save(path string) error {
-	f, err := os.CreateTemp(filepath.Dir(path), ".master-secret")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.WriteString(base64url.EncodeToString(s.bytes[:]) + "\n")
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	if err := os.Link(f.Name(), path); err != nil || runtime.GOOS == "windows" {
-		return err
-	}
-	dir, err := os.Open(filepath.Dir(path)) // the database may commit to the secret next, on another disk
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return atomicfile.Publish(path, atomicfile.Text([]byte(base64url.EncodeToString(s.bytes[:])+"\n")), os.Link)
 }
 
 // MAC returns the HMAC of text as base64url, under a key for this purpose alone.
