@@ -21,6 +21,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"bothy.example/terminal/conformance/peer"
 	"bothy.example/terminal/conformance/sandbox"
 	"bothy.example/terminal/internal/testkit"
@@ -96,10 +98,10 @@ func pressEnterUntil(a *peer.Attachment, pattern string) string {
 			}
 		}
 	})
-	layout, wanted := regexp.MustCompile(`\x1b\[[0-9;?<>]*[a-zA-Z]|\s`), regexp.MustCompile(pattern)
+	wanted := regexp.MustCompile(pattern)
 	for output := ""; ; {
 		output += string(a.NextFrame("HST-12", pattern).Data)
-		if screen := layout.ReplaceAllString(output, ""); wanted.MatchString(screen) {
+		if screen := strings.Join(strings.Fields(ansi.Strip(output)), ""); wanted.MatchString(screen) {
 			return screen
 		}
 	}

@@ -1,29 +1,18 @@
 package scrollback
 
-import "bytes"
+import (
+	"bytes"
+	"unicode/utf8"
 
-const (
-	bel = 0x07
-	can = 0x18
-	sub = 0x1a
-	esc = 0x1b
-	del = 0x7f
+	"github.com/charmbracelet/x/ansi/parser"
 )
 
-type state uint8
+const esc = 0x1b
 
-const (
-	ground   state = iota
-	escape         // after ESC
-	sequence       // after ESC [
-	osc            // after ESC ], until BEL or ESC
-	text           // after ESC P, X, ^ or _, until ESC
-)
-
-// A scanner follows the escape sequences of a UTF-8 terminal (ECMA-48) just far
-// enough to know where they end and which modes they set. A copy is independent.
+// A scanner follows escape sequences just far enough to know where they end and which modes they set.
+// It uses the table of ansi.Parser, and not that type, since a copy of a scanner must be independent.
 type scanner struct {
-	state state
+	state parser.State
 	body  [64]byte // the parameter and intermediate bytes so far
 	n     int      // above len(body) when they did not fit
 	modes modes
@@ -31,7 +20,7 @@ type scanner struct {
 
 func (s *scanner) scan(p []byte) {
 	for len(p) > 0 {
-		if s.state == ground {
+		if s.state == parser.GroundState {
 			i := bytes.IndexByte(p, esc)
 			if i < 0 {
 				return
@@ -44,36 +33,23 @@ func (s *scanner) scan(p []byte) {
 }
 
 func (s *scanner) step(c byte) {
-	switch {
+	if c >= utf8.RuneSelf { // in UTF-8 it is text, and the table would take some for controls
+		c = '~'
+	}
+	was := s.state
+	var action parser.Action
+	switch s.state, action = parser.Table.Transition(was, c); {
 	case c == esc:
-		s.state, s.n = escape, 0
-	case c == can, c == sub, c == bel && s.state == osc:
-		s.state = ground
-	case s.state != escape && s.state != sequence, c < ' ', c == del:
-	case c < '0', c < '@' && s.state == sequence:
+		s.state, s.n = parser.EscapeState, 0
+	case action == parser.ParamAction, action == parser.CollectAction, action == parser.PrefixAction:
 		if s.n < len(s.body) {
 			s.body[s.n] = c
 		}
 		s.n = min(s.n, len(s.body)) + 1
-	default:
-		s.final(c)
-	}
-}
-
-func (s *scanner) final(c byte) {
-	was := s.state
-	s.state = ground
-	switch {
-	case s.n > len(s.body):
-	case was == sequence:
-		s.modes.sequence(s.body[:s.n], c)
-	case s.n == 0 && c == '[':
-		s.state = sequence
-	case s.n == 0 && c == ']':
-		s.state = osc
-	case s.n == 0 && (c == 'P' || c == 'X' || c == '^' || c == '_'):
-		s.state = text
-	default:
+	case action != parser.DispatchAction, s.n > len(s.body), was == parser.OscStringState:
+	case was == parser.EscapeState, was == parser.EscapeIntermediateState:
 		s.modes.escape(s.body[:s.n], c)
+	default:
+		s.modes.sequence(s.body[:s.n], c)
 	}
 }

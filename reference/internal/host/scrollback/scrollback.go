@@ -1,7 +1,11 @@
 // Package scrollback keeps a terminal's most recent output for the next attach.
 package scrollback
 
-import "unicode/utf8"
+import (
+	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi/parser"
+)
 
 // A Buffer holds the last bytes written to it, and grows only as they come.
 // It is not safe for concurrent use.
@@ -46,7 +50,7 @@ func (b *Buffer) Replay() [3][]byte {
 	older, newer := b.ring[b.start:], b.ring[:b.start]
 	state := b.dropped
 	for continuations := 0; b.overflowed && len(older) > 0; {
-		if state.state != ground {
+		if state.state != parser.GroundState {
 			state.step(older[0])
 		} else if continuations++; utf8.RuneStart(older[0]) || continuations == utf8.UTFMax {
 			break
