@@ -41,14 +41,14 @@ type DeviceServer struct {
 	// Intercept sees each authenticated request, and may answer in the server's place.
 	Intercept func(route Route) *Answer
 	// BeforeGrant may change what a grant is made from, and EditGrant its JSON. Both run under the lock.
-	BeforeGrant func(*Grant)
+	BeforeGrant func(*SessionGrant)
 	EditGrant   func(grant map[string]any)
 
 	// Requests counts the requests by route, and NonceRefusals those that lacked the nonce.
 	Requests      map[Route]int
 	NonceRefusals int
 	StepUps       int
-	Grants        []*Grant
+	Grants        []*SessionGrant
 	Streams       []*Stream
 	// Closed holds the reason of each session that was closed over HTTP.
 	Closed map[protocol.ID]string

@@ -10,8 +10,8 @@ import (
 	"bothy.example/terminal/reference/protocol/token"
 )
 
-// A Grant is a session grant that a [DeviceServer] has given.
-type Grant struct {
+// A SessionGrant is what a [DeviceServer] has given in answer to an open or an attach.
+type SessionGrant struct {
 	// Request is what the device asked for. An attach has no profile or working directory.
 	Request api.OpenRequest
 	Session protocol.ID
@@ -20,6 +20,11 @@ type Grant struct {
 
 	dialled bool
 }
+
+// Grant is the earlier name of [SessionGrant].
+//
+// Deprecated: Use [SessionGrant]. In the specification a grant is a right on a host.
+type Grant = SessionGrant
 
 func (d *DeviceServer) open(r *http.Request, body []byte) *Answer {
 	var request api.OpenRequest
@@ -37,7 +42,7 @@ func (d *DeviceServer) attach(r *http.Request, body []byte) *Answer {
 func (d *DeviceServer) grant(request api.OpenRequest, session protocol.ID, h *Host, att token.Att) *Answer {
 	cek := request.ClientEphemeralKeyHash
 	if Read(d.s, func() bool {
-		return slices.ContainsFunc(d.Grants, func(g *Grant) bool { return g.Request.ClientEphemeralKeyHash == cek })
+		return slices.ContainsFunc(d.Grants, func(g *SessionGrant) bool { return g.Request.ClientEphemeralKeyHash == cek })
 	}) {
 		d.s.Fail("DEV-6", "a new ephemeral key for every grant", "the hash %s again", cek)
 	}
@@ -46,7 +51,7 @@ func (d *DeviceServer) grant(request api.OpenRequest, session protocol.ID, h *Ho
 		if d.NeedsStepUp && !d.steppedUp {
 			return
 		}
-		g := &Grant{Request: request, Session: session, Host: *h}
+		g := &SessionGrant{Request: request, Session: session, Host: *h}
 		d.steppedUp, d.sessions[session], d.Grants = false, h, append(d.Grants, g)
 		answer = d.issue(g, att)
 	})

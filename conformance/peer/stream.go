@@ -22,15 +22,15 @@ const HostInfo = `{"v":1,"host_version":"1.0.0","profile":"shell"}`
 // A Stream is a device's WebSocket, on which the script is both relay and host.
 type Stream struct {
 	Channel
-	// Grant is the latest grant of the stream's session.
-	Grant *Grant
+	// Grant is the latest session grant of the stream's session.
+	Grant *SessionGrant
 
 	d     *DeviceServer
 	nonce string
 }
 
 func (d *DeviceServer) stream(w http.ResponseWriter, r *http.Request) {
-	var grant *Grant
+	var grant *SessionGrant
 	var again bool
 	d.s.Update(func() {
 		for _, g := range d.Grants {

@@ -19,7 +19,8 @@ type attempt struct {
 	stream *peer.Stream
 }
 
-func (a *attempt) over() bool { return a.call.Find("end") != nil || a.call.Refused() }
+// finished reports whether the device has ended the attempt or refused the call.
+func (a *attempt) finished() bool { return a.call.Find("end") != nil || a.call.Refused() }
 
 // dialled waits until the device has dialled a stream or given up, and reports which.
 func (a *attempt) dialled() bool {
@@ -28,7 +29,7 @@ func (a *attempt) dialled() bool {
 		if a.next < len(a.server.Streams) {
 			a.stream, a.next = a.server.Streams[a.next], a.next+1
 		}
-		return a.stream != nil || a.over()
+		return a.stream != nil || a.finished()
 	})
 	return a.stream != nil
 }
@@ -65,7 +66,7 @@ func (a *attempt) establish() *attempt { return a.greet().finish() }
 
 // end waits for the end event.
 func (a *attempt) end() adapter.Event {
-	a.Wait(a.Rule, "an end event", a.over)
+	a.Wait(a.Rule, "an end event", a.finished)
 	end := peer.Read(a.Script, func() *adapter.Event { return a.call.Find("end") })
 	if end == nil {
 		a.call.Result(a.Rule) // fails, since the request was refused
@@ -82,7 +83,7 @@ func (a *attempt) explain(f *peer.Failure) {
 	if a.stream == nil || f.Hint != "" || f.TimedOut || !peer.Read(a.Script, a.stream.Closed) {
 		return
 	}
-	a.Linger(a.over)
+	a.Linger(a.finished)
 	if end := peer.Read(a.Script, func() *adapter.Event { return a.call.Find("end") }); end != nil && end.Error != nil && f.Actual != end.Text {
 		f.Hint = "the device's own error: " + peer.Clip(*end.Error, 300)
 	}
@@ -138,7 +139,7 @@ func (a *attempt) expectOutput(requirement, want string) {
 	var got string
 	a.Wait(requirement, "the output "+peer.Quote(want), func() bool {
 		got = a.delivered(false)
-		return len(got) >= len(want) || !strings.HasPrefix(want, got) || a.over()
+		return len(got) >= len(want) || !strings.HasPrefix(want, got) || a.finished()
 	})
 	peer.SameBytes(a.Script, requirement, "live output", want, got)
 }

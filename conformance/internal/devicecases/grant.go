@@ -9,22 +9,23 @@ import (
 	"bothy.example/terminal/reference/protocol"
 )
 
-type grant = map[string]any
+// A sessionGrant is the JSON object that answers an open or an attach, for a case to spoil.
+type sessionGrant = map[string]any
 
-func set(name string, value any) func(grant) { return func(g grant) { g[name] = value } }
+func set(name string, value any) func(sessionGrant) { return func(g sessionGrant) { g[name] = value } }
 
-func rewrite(name, format string) func(grant) {
-	return func(g grant) { g[name] = fmt.Sprintf(format, g[name]) }
+func rewrite(name, format string) func(sessionGrant) {
+	return func(g sessionGrant) { g[name] = fmt.Sprintf(format, g[name]) }
 }
 
 var badGrants = []struct {
 	name, requirement, about string
-	edit                     func(grant)
+	edit                     func(sessionGrant)
 }{
 	{"other-noise-protocol", "DEV-8", "names another Noise protocol", set("noise_protocol", "Noise_NK_25519_AESGCM_SHA256")},
 	{"other-prologue-version", "DEV-8", "names another prologue", set("prologue_version", "bothy-terminal/2")},
 	{"short-key", "DEV-8", "has a key of 31 bytes", set("noise_public_key", protocol.EncodeBase64([]byte(peer.Pattern(31))))},
-	{"other-host", "DEV-9", "is for another host", func(g grant) { g["session"].(grant)["host_id"] = protocol.NewID() }},
+	{"other-host", "DEV-9", "is for another host", func(g sessionGrant) { g["session"].(sessionGrant)["host_id"] = protocol.NewID() }},
 	{"path-elsewhere", "DEV-9", "has a stream_path outside the sessions", set("stream_path", "/api/v1/elsewhere/stream")},
 	{"path-with-query", "DEV-9", "has a stream_path with a query", rewrite("stream_path", "%s?x=1")},
 	{"path-with-fragment", "DEV-9", "has a stream_path with a fragment", rewrite("stream_path", "%s#x")},
@@ -36,7 +37,7 @@ var badGrants = []struct {
 func grantCases() []suite.Case {
 	cases := []suite.Case{
 		live("grant/other-session", "DEV-9", "no stream is dialled when an attach is granted for another session", func(r *run) {
-			r.spoilGrants(func(g grant) { g["session"].(grant)["id"] = protocol.NewID() })
+			r.spoilGrants(func(g sessionGrant) { g["session"].(sessionGrant)["id"] = protocol.NewID() })
 			r.attach(r.server.AddSession(r.host)).expectNoStream()
 		}).TwinOf("open/attach"),
 	}
@@ -54,7 +55,7 @@ func grantCases() []suite.Case {
 }
 
 // spoilGrants edits every grant, and fails on a WebSocket to any path.
-func (r *run) spoilGrants(edit func(grant)) {
+func (r *run) spoilGrants(edit func(sessionGrant)) {
 	r.Update(func() { r.server.EditGrant = edit })
 	r.Serve(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if request.Header.Get("Upgrade") == "" {

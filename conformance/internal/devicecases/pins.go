@@ -115,7 +115,7 @@ func (a *attempt) expectDeclined(old peer.Host) {
 	}
 	a.end()
 	a.expectWarning(old.Fingerprint, a.host.Fingerprint)
-	if slices.ContainsFunc(a.grants(), func(g *peer.Grant) bool { return g.Request.PinChanged }) {
+	if slices.ContainsFunc(a.grants(), func(g *peer.SessionGrant) bool { return g.Request.PinChanged }) {
 		a.Fail("DEV-24", "no pin_changed, since the person did not agree", "pin_changed: true")
 	}
 }
@@ -139,7 +139,7 @@ func changedAgain(r *run) {
 	var once sync.Once
 	r.Update(func() {
 		r.host.Rekey()
-		r.server.BeforeGrant = func(g *peer.Grant) {
+		r.server.BeforeGrant = func(g *peer.SessionGrant) {
 			if g.Request.PinChanged {
 				once.Do(r.host.Rekey)
 				g.Host = *r.host

@@ -93,8 +93,8 @@ func (r *run) write(text string) { r.Do("write", adapter.Members{"data": adapter
 // try sends an op that the adapter may refuse. Once it has replied, all its earlier events are in.
 func (r *run) try(op string, members adapter.Members) { r.Start(op, members).Try(r.Rule) }
 
-func (r *run) grants() []*peer.Grant {
-	return peer.Read(r.Script, func() []*peer.Grant { return slices.Clone(r.server.Grants) })
+func (r *run) grants() []*peer.SessionGrant {
+	return peer.Read(r.Script, func() []*peer.SessionGrant { return slices.Clone(r.server.Grants) })
 }
 
 func (r *run) requests(route peer.Route) int {

@@ -113,7 +113,7 @@ func outputCases() []suite.Case {
 			}
 			a.stream.SendFrames(peer.Bare(frame.ReplayEnd), peer.Data("live"))
 			a.Wait(r.Rule, "the replay and the live output", func() bool {
-				return len(a.delivered(true)+a.delivered(false)) >= len(strings.Join(scrollback, "")+"live") || a.over()
+				return len(a.delivered(true)+a.delivered(false)) >= len(strings.Join(scrollback, "")+"live") || a.finished()
 			})
 			peer.SameBytes(r.Script, r.Rule, "replayed output", strings.Join(scrollback, ""), peer.Read(r.Script, func() string { return a.delivered(true) }))
 			a.expectOutput(r.Rule, "live")

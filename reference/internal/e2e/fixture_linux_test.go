@@ -106,8 +106,8 @@ func (term *terminal) until(marker string) string {
 	}
 }
 
-// rest reads to the exit frame, which must carry code, and pauses after each frame.
-func (term *terminal) rest(code int, pause time.Duration) string {
+// outputUntilExit reads to the exit frame, which must carry code, and pauses after each frame.
+func (term *terminal) outputUntilExit(code int, pause time.Duration) string {
 	term.t.Helper()
 	err := term.more()
 	for ; err == nil; err = term.more() {

@@ -43,7 +43,7 @@ func withClock(skew time.Duration, o *host.Options) {
 func TestSmallClockSkewDoesNoHarm(t *testing.T) {
 	t.Parallel()
 	for _, skew := range []time.Duration{5 * time.Second, -5 * time.Second} {
-		start(t, "exit 4", demo.Options{Host: func(o *host.Options) { withClock(skew, o) }}).open().rest(4, 0)
+		start(t, "exit 4", demo.Options{Host: func(o *host.Options) { withClock(skew, o) }}).open().outputUntilExit(4, 0)
 	}
 }
 

@@ -34,8 +34,8 @@ func TestEndNeverOvertakesOutput(t *testing.T) {
 		fmt.Fprint(&want, n+1, "\r\n")
 	}
 	for name, read := range map[string]func(instance, *terminal) string{
-		"fast reader": func(_ instance, term *terminal) string { return term.rest(0, 0) },
-		"slow reader": func(_ instance, term *terminal) string { return term.rest(0, time.Millisecond) },
+		"fast reader": func(_ instance, term *terminal) string { return term.outputUntilExit(0, 0) },
+		"slow reader": func(_ instance, term *terminal) string { return term.outputUntilExit(0, time.Millisecond) },
 		// Input that the host never reads must not turn its close into a reset.
 		"slow reader who types": func(_ instance, term *terminal) string {
 			term.until("1\r\n")
@@ -44,7 +44,7 @@ func TestEndNeverOvertakesOutput(t *testing.T) {
 					time.Sleep(time.Millisecond)
 				}
 			}()
-			return "1\r\n" + term.rest(0, time.Millisecond)
+			return "1\r\n" + term.outputUntilExit(0, time.Millisecond)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -73,7 +73,7 @@ func TestOutputWaitsForALateReader(t *testing.T) {
 	i := start(t, "seq 1 5000; exit 3", demo.Options{})
 	term := i.open()
 	i.awaitClosed(term)
-	if got := term.rest(3, 0); !strings.HasSuffix(got, "\n5000\r\n") || strings.Count(got, "\n") != 5000 {
+	if got := term.outputUntilExit(3, 0); !strings.HasSuffix(got, "\n5000\r\n") || strings.Count(got, "\n") != 5000 {
 		t.Fatalf("the output ends %q", tail([]byte(got)))
 	}
 }
@@ -81,7 +81,7 @@ func TestOutputWaitsForALateReader(t *testing.T) {
 // FRM-9: the child holds the terminal open for longer than the test waits.
 func TestExitDoesNotWaitForChildren(t *testing.T) {
 	t.Parallel()
-	start(t, "trap '' HUP; sleep 999 & exit 7", demo.Options{}).open().rest(7, 0)
+	start(t, "trap '' HUP; sleep 999 & exit 7", demo.Options{}).open().outputUntilExit(7, 0)
 }
 
 // FRM-6
@@ -90,7 +90,7 @@ func TestSplitCharacterAndInvalidBytesArriveUnchanged(t *testing.T) {
 	term := start(t, `stty -echo; printf '\342'; read x; printf '\202\254\377'`, demo.Options{}).open()
 	before := term.until("\xe2")
 	term.send("\n")
-	if after := term.rest(0, 0); before != "" || after != "\x82\xac\xff" {
+	if after := term.outputUntilExit(0, 0); before != "" || after != "\x82\xac\xff" {
 		t.Fatalf("got %q before the first byte and %q after it", before, after)
 	}
 }
@@ -104,7 +104,7 @@ func TestLargePasteThatIsEchoed(t *testing.T) {
 	_, _ = rand.Read(paste)
 	written := make(chan error, 1)
 	go func() { _, err := term.Write(paste); written <- err }()
-	if got, want := term.rest(0, 0), fmt.Sprintf("%s%x  -\n", paste, sha256.Sum256(paste)); got != want {
+	if got, want := term.outputUntilExit(0, 0), fmt.Sprintf("%s%x  -\n", paste, sha256.Sum256(paste)); got != want {
 		t.Fatalf("%d bytes of %d, ending %q", len(got), len(want), tail([]byte(got)))
 	}
 	check(t, <-written)

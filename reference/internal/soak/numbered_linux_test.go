@@ -37,19 +37,19 @@ type follower struct {
 	next     int
 	anywhere bool // a replay may begin at any number
 	midLine  bool // and inside a line
-	rest     []byte
+	partial  []byte
 }
 
 func (f *follower) replay() { f.anywhere, f.midLine = true, true }
 
 func (f *follower) take(output []byte) error {
-	f.rest = append(f.rest, output...)
+	f.partial = append(f.partial, output...)
 	for {
-		line, rest, whole := bytes.Cut(f.rest, []byte("\n"))
+		line, rest, whole := bytes.Cut(f.partial, []byte("\n"))
 		if !whole {
 			return nil
 		}
-		if f.rest = rest; f.midLine {
+		if f.partial = rest; f.midLine {
 			f.midLine = false
 		} else if err := f.line(string(line)); err != nil {
 			return err

@@ -29,13 +29,13 @@ type viewer struct {
 }
 
 func (v *viewer) run(ctx context.Context) {
-	const hurry = 500 * time.Millisecond // a grant that a fault has swallowed is not waited out
-	for patience := hurry; ctx.Err() == nil; {
+	const firstPatience = 500 * time.Millisecond // a session grant that a fault has swallowed is not waited out
+	for patience := firstPatience; ctx.Err() == nil; {
 		a, err := v.connect(ctx, patience)
 		if errors.Is(err, context.DeadlineExceeded) {
 			patience = min(2*patience, testkit.Patience/4)
 		} else if err == nil {
-			patience, err = hurry, v.watch(ctx, a)
+			patience, err = firstPatience, v.watch(ctx, a)
 		}
 		v.react(err)
 	}

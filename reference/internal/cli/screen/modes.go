@@ -79,10 +79,10 @@ func (m *modes) shifts(output []byte) {
 
 var colourResets = map[string]string{"4": "104", "10": "110", "11": "111", "12": "112"}
 
-func (m *modes) osc(number, rest string) {
-	if reset := colourResets[number]; reset != "" && !strings.HasSuffix(rest, "?") {
+func (m *modes) osc(number, payload string) {
+	if reset := colourResets[number]; reset != "" && !strings.HasSuffix(payload, "?") {
 		m.note(true, "\x1b]"+reset+"\x1b\\")
-	} else if rest == "" {
+	} else if payload == "" {
 		m.note(false, "\x1b]"+number+"\x1b\\")
 	}
 }

@@ -84,8 +84,8 @@ func (f *Filter) osc(_ int, data []byte) {
 	if len(data) >= maxString || bytes.ContainsFunc(data, unicode.IsControl) || !utf8.Valid(data) {
 		return
 	}
-	if number, rest, _ := strings.Cut(string(data), ";"); f.allowsOSC(number, strings.Contains(rest, "?")) {
-		f.modes.osc(number, rest)
+	if number, payload, _ := strings.Cut(string(data), ";"); f.allowsOSC(number, strings.Contains(payload, "?")) {
+		f.modes.osc(number, payload)
 		f.out = append(append(append(f.out, ansi.ESC, ']'), data...), ansi.ESC, '\\')
 	}
 }

@@ -152,7 +152,7 @@ func bothWays(t *testing.T, test func(*testing.T, *manager, *Pool)) {
 type terminal struct {
 	*PTY
 	t      *testing.T
-	over   chan struct{}
+	ended  chan struct{}
 	code   int32
 	exited bool
 
@@ -164,10 +164,10 @@ func run(t *testing.T, pool *Pool, script string) *terminal {
 	t.Helper()
 	pty, err := pool.Start(t.Context(), "someone", machine.Command{Path: "/bin/sh", Args: []string{"-c", script}}, Size{Cols: 132, Rows: 50})
 	check(t, err)
-	term := &terminal{PTY: pty, t: t, over: make(chan struct{})}
+	term := &terminal{PTY: pty, t: t, ended: make(chan struct{})}
 	t.Cleanup(pty.Close)
 	go func() {
-		defer close(term.over)
+		defer close(term.ended)
 		term.code, term.exited = pty.Output(func(p []byte) {
 			term.mu.Lock()
 			defer term.mu.Unlock()
@@ -199,7 +199,7 @@ func (term *terminal) expectEnd(code int32, exited bool) {
 	term.t.Helper()
 	testkit.Eventually(term.t, "the end of the output", func() bool {
 		select {
-		case <-term.over:
+		case <-term.ended:
 			return true
 		default:
 			return false

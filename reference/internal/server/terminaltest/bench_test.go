@@ -13,13 +13,13 @@ import (
 
 // multiply copies a session's row n times.
 func (w *world) multiply(id protocol.ID, n int) {
-	const rest = `host_id, user_id, os_user, profile, opened_at, state, generation, grant_state, deadline, device_id, login_id, connection,
+	const columns = `host_id, user_id, os_user, profile, opened_at, state, generation, grant_state, deadline, device_id, login_id, connection,
 		input_at, detached_at, closed_at, close_reason, close_detail, bytes_in, bytes_out, version, due_at`
 	db := w.database()
 	check(w, db.WriteLong(w.Context(), func(tx *store.Tx) error {
-		return errOf(tx.Exec(w.Context(), `INSERT INTO sessions (id, `+rest+`)
+		return errOf(tx.Exec(w.Context(), `INSERT INTO sessions (id, `+columns+`)
 			WITH RECURSIVE numbers (n) AS (SELECT 100000000 UNION ALL SELECT n + 1 FROM numbers WHERE n < 100000000 + $2 - 1)
-			SELECT substr(id, 1, 24) || substr(id, 34) || n, `+rest+` FROM sessions, numbers WHERE id = $1`, id, n))
+			SELECT substr(id, 1, 24) || substr(id, 34) || n, `+columns+` FROM sessions, numbers WHERE id = $1`, id, n))
 	}))
 	if w.cfg.Database.URL != "" { // as autovacuum would
 		must(db.Exec(w.Context(), `ANALYZE`))(w)
