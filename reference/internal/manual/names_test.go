@@ -113,7 +113,7 @@ func TestEveryNameIsInTheCode(t *testing.T) {
 	t.Parallel()
 	name := regexp.MustCompile(`\b[A-Za-z0-9]+(_[A-Za-z0-9]+)+\b`)
 	known := map[string]bool{}
-	for _, other := range strings.Fields(`authorized_keys listen_addresses pg_hba pg_restore proxy_pass proxy_ssl_verify BOTHYD_TERMINAL_IDLE_TIMEOUT`) {
+	for _, other := range strings.Fields(`authorized_keys connect_timeout listen_addresses pg_hba pg_restore proxy_pass proxy_ssl_verify BOTHYD_TERMINAL_IDLE_TIMEOUT`) {
 		known[other] = true
 	}
 	for _, root := range []string{"..", "../../cmd", "../../protocol"} {
