@@ -4,6 +4,8 @@ package scrollback
 import (
 	"slices"
 	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi/parser"
 )
 
 // A Buffer holds the last bytes written to it, and grows only as they come.
@@ -59,7 +61,7 @@ func (b *Buffer) Replay() [3][]byte {
 	older, newer := b.ring[b.start:], b.ring[:b.start]
 	state := b.dropped
 	for continuations := 0; b.overflowed && len(older) > 0; {
-		if state.state != ground {
+		if state.state != parser.GroundState {
 			state.step(older[0])
 		} else if continuations++; utf8.RuneStart(older[0]) || continuations == utf8.UTFMax {
 			break
