@@ -29,8 +29,16 @@ export const GRANT = {
 export const terminal = { size: () => ({ cols: 80, rows: 24 }), output() {} };
 export const OPEN = { hostId: HOST, profile: "shell", terminal };
 
-/** Plays server and host up to message 2, and answers each frame with output. */
-export function friendlyHost(socket: WebSocket): void {
+/** Answers each frame with output. */
+export const friendlyHost = (socket: WebSocket) =>
+  handshaking(socket, undefined, (data, reply) => reply(encodeFrame({ type: "data", data })));
+
+/** Plays server and host up to message 2, which answers with these extensions. */
+export function handshaking(
+  socket: WebSocket,
+  extensions: string | undefined,
+  onFrame: (frame: Uint8Array, reply: (frame: Uint8Array) => void) => void,
+): void {
   const channel = new Responder(prologue(SESSION, HOST), hostKey);
   const d = { protocol_versions: [1], dpop_nonce: "n", server_time: "2026-01-02T03:04:05Z" };
   let count = 0;
@@ -38,9 +46,11 @@ export function friendlyHost(socket: WebSocket): void {
   socket.on("message", (message: Buffer) => {
     if (++count === 2) {
       channel.readMessage1(message);
-      socket.send(channel.writeMessage2(utf8('{"v":1,"host_version":"1.0.0","profile":"shell"}')));
+      socket.send(
+        channel.writeMessage2(utf8(JSON.stringify({ v: 1, host_version: "1.0.0", profile: "shell", extensions }))),
+      );
     } else if (count > 2) {
-      socket.send(channel.encrypt(encodeFrame({ type: "data", data: channel.decrypt(message) })));
+      onFrame(channel.decrypt(message), (frame) => socket.send(channel.encrypt(frame)));
     }
   });
 }
