@@ -28,7 +28,19 @@ type Route struct {
 	Answer    string        // is sent before the close, if there is no server
 	BlackHole bool          // nothing arrives and nothing is answered
 	IdleLimit time.Duration // the connection is cut when the server has been silent for so long, as nginx does
+	Loses     Way           // what goes this way is dropped from the start
+	Watch     func()        // runs before each piece arrives, and may aim a fault at it
 }
+
+// A Way is a set of the directions of a connection.
+type Way uint32
+
+// The two directions.
+const (
+	ToServer Way = 1 << iota
+	FromServer
+	BothWays = ToServer | FromServer
+)
 
 // A Router chooses a route. The request's first line is awaited only if it calls requestLine.
 type Router func(requestLine func() string) Route
@@ -40,7 +52,8 @@ type link struct {
 	near      net.Conn
 	cut       chan struct{}
 	stalled   sync.RWMutex
-	swallowed atomic.Bool
+	swallowed atomic.Uint32 // a Way
+	watch     func()
 }
 
 // Listen serves a free loopback address, which it returns.
@@ -75,9 +88,12 @@ func (n *Network) Cut(kinds ...string) {
 }
 
 // BlackHole drops all further bytes, and tells neither end that the other has closed.
-func (n *Network) BlackHole(kinds ...string) {
+func (n *Network) BlackHole(kinds ...string) { n.Lose(BothWays, kinds...) }
+
+// Lose is BlackHole for what goes one way.
+func (n *Network) Lose(way Way, kinds ...string) {
 	for _, l := range n.find(kinds) {
-		l.swallowed.Store(true)
+		l.swallowed.Or(uint32(way))
 	}
 }
 
@@ -108,7 +124,7 @@ func (n *Network) find(kinds []string) (found []*link) {
 
 func (n *Network) close(l *link) {
 	if _, open := n.links.LoadAndDelete(l); open {
-		l.swallowed.Store(true)
+		l.swallowed.Store(uint32(BothWays))
 		l.near.Close()
 		close(l.cut)
 	}
@@ -123,6 +139,8 @@ func (n *Network) connect(near net.Conn, router Router) {
 	if !n.links.CompareAndSwap(l, "", route.Kind) {
 		return
 	}
+	l.swallowed.Or(uint32(route.Loses))
+	l.watch = route.Watch
 	if route.BlackHole {
 		_, _ = io.Copy(io.Discard, request)
 		return
@@ -136,13 +154,13 @@ func (n *Network) connect(near net.Conn, router Router) {
 		return
 	}
 	defer far.Close()
-	go n.carry(l, far, io.MultiReader(bytes.NewReader(line), request), func() { _ = far.(*net.TCPConn).CloseWrite() })
-	go n.carry(l, near, impatient{far, route.IdleLimit}, func() { n.close(l) })
+	go n.carry(l, ToServer, far, io.MultiReader(bytes.NewReader(line), request), func() { _ = far.(*net.TCPConn).CloseWrite() })
+	go n.carry(l, FromServer, near, impatient{far, route.IdleLimit}, func() { n.close(l) })
 	<-l.cut
 }
 
 // carry is one direction of a link. It calls end when the last byte has arrived.
-func (n *Network) carry(l *link, to io.Writer, from io.Reader, end func()) {
+func (n *Network) carry(l *link, way Way, to io.Writer, from io.Reader, end func()) {
 	inFlight := make(chan func(), 256)
 	defer close(inFlight)
 	go func() {
@@ -166,9 +184,12 @@ func (n *Network) carry(l *link, to io.Writer, from io.Reader, end func()) {
 		inFlight <- func() {
 			defer close(arrived)
 			time.Sleep(time.Until(due))
+			if l.watch != nil {
+				l.watch()
+			}
 			l.stalled.RLock()
 			l.stalled.RUnlock() //nolint:staticcheck // the lock is a gate, and a write may block
-			if !l.swallowed.Load() {
+			if Way(l.swallowed.Load())&way == 0 {
 				if _, writeErr := to.Write(piece); err != nil || writeErr != nil {
 					end()
 				}

@@ -44,6 +44,17 @@ func TestNetworkFaults(t *testing.T) {
 	}
 
 	n.Slow(0, 0)
+	n.Lose(ToServer)
+	_, err = near.Write([]byte{1})
+	Check(t, err)
+	_, err = far.Write([]byte{1})
+	Check(t, err)
+	Check(t, receive(1, Patience))
+	Check(t, far.SetReadDeadline(time.Now().Add(50*time.Millisecond)))
+	if _, err := far.Read(make([]byte, 1)); !os.IsTimeout(err) {
+		t.Fatalf("the way to the server is lost, and it read: %v", err)
+	}
+
 	n.BlackHole()
 	withheld("swallowed", 1)
 	far.Close()
