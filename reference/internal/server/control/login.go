@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"time"
 
 	"bothy.example/terminal/reference/internal/server/audit"
 	"bothy.example/terminal/reference/internal/server/bus"
@@ -17,12 +16,8 @@ import (
 	"bothy.example/terminal/reference/protocol/message"
 )
 
-const (
-	// maxRounds bounds how often a login starts over because another has overtaken it.
-	maxRounds = 3
-	// pendingCloseWait is long enough to read a close that has already arrived.
-	pendingCloseWait = 50 * time.Millisecond
-)
+// maxRounds bounds how often a login starts over because another has overtaken it.
+const maxRounds = 3
 
 var (
 	errSuperseded = relay.Close{Code: protocol.CloseHeartbeatTimeout}
@@ -62,8 +57,9 @@ func (c *connection) probeOlder(ctx context.Context, h *hosts.Host) error {
 		return err
 	}
 	// An honest host may have given up on this login, and made the other since.
-	if _, err := c.socket.Receive(message.Control, time.Now().Add(pendingCloseWait), 0); errors.Is(err, relay.ErrGone) {
-		return err
+	// Its close may be lost, so only an answer shows that both are held at once.
+	if !c.socket.Answers(c.s.Terminal.HostDuplicateProbeTimeout) {
+		return errSuperseded
 	}
 	if err := c.s.DB.Write(ctx, func(tx *store.Tx) error { return c.disableDuplicate(ctx, tx) }); err != nil {
 		return err

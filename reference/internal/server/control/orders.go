@@ -194,10 +194,14 @@ func (c *connection) load(ctx context.Context, q store.Querier, id protocol.ID) 
 }
 
 func (c *connection) order(r *sessions.Session) error {
-	if m := c.nextOrder(r); m != nil {
-		return c.send(m)
+	m := c.nextOrder(r)
+	if m == nil {
+		return nil
 	}
-	return nil
+	if _, opens := m.(message.SessionOpen); opens && r.State == api.SessionDetached {
+		c.socket.Nudge() // if this connection is what broke, the next login waits for its probe (WSC-28)
+	}
+	return c.send(m)
 }
 
 func (c *connection) markEndReported(id protocol.ID) {

@@ -38,6 +38,7 @@ type Conn struct {
 	ws           *websocket.Conn
 	closing      atomic.Bool
 	pinging      atomic.Bool
+	nudging      atomic.Bool
 	ponging      atomic.Bool
 	heard        atomic.Uint64          // counts messages, pings and pongs
 	lastPing     atomic.Pointer[string] // the peer's, until it is answered
@@ -114,46 +115,10 @@ func (c *Conn) release() {
 	c.Drop()
 }
 
-// Probe pings the peer and reports whether it answered in time. One that has
-// let an earlier ping go unanswered for that long gets a fifth of the time.
-func (c *Conn) Probe(timeout time.Duration) bool {
-	c.mu.Lock()
-	if c.ponged == nil {
-		c.ponged = make(chan struct{})
-	}
-	ponged := c.ponged
-	if !c.pinged.IsZero() && c.heard.Load() == c.heardThen && time.Since(c.pinged) >= timeout {
-		timeout /= 5
-	}
-	c.mu.Unlock()
-	c.ping()
-	select {
-	case <-ponged:
-		return true
-	case <-c.gone:
-	case <-time.After(timeout):
-	}
-	return false
-}
-
 // control has no deadline, because the library would keep a missed one as the
 // socket's error. Dropping the socket ends the wait.
 func (c *Conn) control(kind int, body []byte) {
 	_ = c.ws.WriteControl(kind, body, time.Time{}) // the reader sees a broken socket too
-}
-
-func (c *Conn) ping() {
-	c.mu.Lock()
-	if heard := c.heard.Load(); c.pinged.IsZero() || heard != c.heardThen {
-		c.pinged, c.heardThen = time.Now(), heard
-	}
-	c.mu.Unlock()
-	if !c.pinging.Swap(true) {
-		go func() {
-			c.control(websocket.PingMessage, nil)
-			c.pinging.Store(false)
-		}()
-	}
 }
 
 // onPing answers from another goroutine, so that a peer's input keeps moving
@@ -176,11 +141,11 @@ func (c *Conn) pong() {
 	}
 }
 
-func (c *Conn) onPong(string) error {
+func (c *Conn) onPong(body string) error {
 	c.heard.Add(1)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.ponged != nil {
+	if c.ponged != nil && body != nudgeBody {
 		close(c.ponged)
 		c.ponged = nil
 	}

@@ -17,6 +17,8 @@ import (
 // queueOverhead is charged for each queued message, so empty ones fill a queue too.
 const queueOverhead = 32
 
+const nudgeInterval = time.Second
+
 // The lengths of the Noise messages that carry these frames. Lengths are all that the relay sees (RES-22).
 const (
 	startMessage = 21
@@ -88,7 +90,8 @@ type Pipe struct {
 	ended    atomic.Bool
 	draining atomic.Bool
 	input    atomic.Int64 // time of the device's last input, since born
-	acks     bool         // the device may send acks; only its reader uses this
+	acks     atomic.Bool  // the device may send acks
+	nudged   time.Time    // only the host's reader uses this
 	born     time.Time
 
 	mu    sync.Mutex
@@ -188,6 +191,8 @@ func (p *Pipe) pass(s Side, firstFrame bool) error {
 		p.noteInput(len(msg), firstFrame)
 	} else if firstFrame {
 		p.observer.FirstFrame()
+	} else {
+		p.nudge()
 	}
 	if p.enqueue(s, msg) {
 		return nil
@@ -204,10 +209,19 @@ func (p *Pipe) pass(s Side, firstFrame bool) error {
 // noteInput passes over acks, or a program that prints would keep its session from being idle (RES-22).
 func (p *Pipe) noteInput(length int, firstFrame bool) {
 	if firstFrame {
-		p.acks = length != startMessage
+		p.acks.Store(length != startMessage)
 	}
-	if !p.acks || length != ackMessage {
+	if !p.acks.Load() || length != ackMessage {
 		p.input.Store(int64(time.Since(p.born)))
+	}
+}
+
+// nudge pings a device that may resume, along with output or the host's signs of life.
+// When it comes back from a dead network, most of the probe is then over (RLY-17).
+func (p *Pipe) nudge() {
+	if p.acks.Load() && time.Since(p.nudged) >= nudgeInterval {
+		p.nudged = time.Now()
+		p.Conn(Device).Nudge()
 	}
 }
 

@@ -229,6 +229,51 @@ func TestAProbeCountsTheSilenceBeforeIt(t *testing.T) {
 	}
 }
 
+// RLY-17, WSC-28
+func TestANudgeIsNoProbe(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, patient)
+	device, host := r.dial(Device), r.dial(Host)
+	pings := make(chan string, 2)
+	device.SetPingHandler(func(body string) error { pings <- body; return nil })
+	go collectAll(device)
+	for _, length := range []int{700, 34} { // a handshake, and resume
+		testkit.Check(t, device.WriteMessage(websocket.BinaryMessage, make([]byte, length)))
+		_, _, err := host.ReadMessage()
+		testkit.Check(t, err)
+	}
+	testkit.Check(t, host.WriteMessage(websocket.BinaryMessage, []byte("output")))
+	testkit.Eventually(t, "a ping along with output", func() bool { return len(pings) > 0 })
+	c, nudge := r.Conn(Device), <-pings
+	pong := func(body string) { testkit.Check(t, device.WriteMessage(websocket.PongMessage, []byte(body))) }
+
+	answer := make(chan bool, 1)
+	go func() { answer <- c.Probe(time.Second) }()
+	<-pings
+	if pong(nudge); <-answer {
+		t.Error("a pong from before the probe has passed it")
+	}
+
+	c.ping()
+	<-pings
+	c.mu.Lock()
+	c.pinged = c.pinged.Add(-time.Hour)
+	c.mu.Unlock()
+	go func() { answer <- c.Probe(5 * time.Second) }()
+	testkit.Eventually(t, "the probe's ping", func() bool { c.ping(); return len(pings) > 0 })
+	pong(nudge)
+	time.Sleep(1200 * time.Millisecond) // past the fifth that a silent peer gets
+	if pong(""); !<-answer {
+		t.Error("a peer that was heard did not get the whole time")
+	}
+}
+
+func collectAll(ws *websocket.Conn) {
+	for err := error(nil); err == nil; {
+		_, _, err = ws.ReadMessage()
+	}
+}
+
 // RLY-3, WSC-4
 func TestMalformedMessages(t *testing.T) {
 	t.Parallel()

@@ -276,6 +276,21 @@ func TestASecondControlConnection(t *testing.T) {
 	}, terminal(func(l *limits) { l.HostDuplicateProbeTimeout = 1500 * time.Millisecond }))
 }
 
+// WSC-28: the close of a login that the host has given up on can be lost.
+func TestASilentLoginIsNoDuplicate(t *testing.T) {
+	each(t, func(w *world) {
+		h := w.newHost()
+		ends := h.run(w.owner)
+		late := w.dial(w.far, message.Control, api.ControlPath)
+		late.silent.Store(true)
+		late.send(message.ControlIdentify{Identify: h.identify(late)})
+		late.wantClose(4009, "")
+		equal(w, "state", h.fetch().State, api.HostActive)
+		h.control.settled()
+		ends.exchange()
+	}, terminal(func(l *limits) { l.HostDuplicateProbeTimeout = 1500 * time.Millisecond }))
+}
+
 // WSC-28: an honest host closes before it dials, however little before.
 func TestARedialIsNoDuplicate(t *testing.T) {
 	each(t, func(w *world) {
