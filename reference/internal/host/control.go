@@ -13,9 +13,11 @@ import (
 	"bothy.example/terminal/reference/protocol/message"
 )
 
+// While a device that resumes is waiting, the host gives up a connection after so many probes.
 const (
-	probeInterval  = 2 * time.Second
 	probeMissLimit = 3
+	// The server may spend 6 s on the older connection, and takes an identify for 10 s.
+	readyMissLimit = 5
 )
 
 // A control is one control connection. One goroutine reads it and another writes.
@@ -25,6 +27,7 @@ type control struct {
 	terms      link.Terms
 	unanswered atomic.Int64 // heartbeats
 	probes     atomic.Int64 // the same, of those that probe sends
+	accepted   atomic.Bool  // a ready has come
 	readies    atomic.Int64 // that await their report
 	ready      chan struct{}
 
@@ -79,6 +82,9 @@ func (c *control) listen() error {
 			c.Log.Info("logged in", "server", c.client.Identity.ServerURL, "state", m.State, "llm_credentials", m.LLMCredentials)
 			c.judge.declare(m.LLMCredentials)
 			c.readies.Add(1)
+			if !c.accepted.Swap(true) {
+				c.probes.Store(0)
+			}
 			signal(c.ready)
 		case *message.HeartbeatAck:
 			c.unanswered.Store(0)
@@ -104,7 +110,7 @@ func (c *control) listen() error {
 func (c *control) speak(ctx context.Context) (err error) {
 	heartbeats := time.NewTicker(c.terms.Heartbeat)
 	defer heartbeats.Stop()
-	probes := time.NewTicker(probeInterval)
+	probes := time.NewTicker(c.ProbeInterval)
 	defer probes.Stop()
 	for err == nil {
 		select {
@@ -137,16 +143,25 @@ func (c *control) heartbeat() error {
 	return c.sendHeartbeat()
 }
 
-// probe sends further heartbeats while a device that resumes is not heard. If this
-// connection is dead, the device's attach cannot be announced until it is replaced.
+// probe sends further heartbeats while a session has a device that resumes. If this connection
+// is dead, the device's attach cannot be announced until it is replaced. While devices are
+// heard and none is away, it may only be behind their output on a slow link, and stays.
 func (c *control) probe() error {
-	switch {
-	case c.reported == nil || !c.sessions.Unheard():
+	awaited, away := c.sessions.Devices()
+	if !awaited {
 		return nil
-	case c.probes.Add(1) > probeMissLimit:
-		return c.giveUp()
 	}
-	return c.sendHeartbeat()
+	accepted, limit := c.accepted.Load(), int64(readyMissLimit)
+	if accepted {
+		limit = probeMissLimit
+	}
+	switch missed, heard := c.probes.Add(1)-1, c.sessions.Heard(); {
+	case missed >= limit && (away || !heard):
+		return c.giveUp()
+	case accepted && missed < limit:
+		return c.sendHeartbeat()
+	}
+	return nil
 }
 
 func (c *control) giveUp() error {

@@ -49,6 +49,8 @@ type Options struct {
 	Dial link.DialFunc
 	// MinBackoff and MaxBackoff bound the pause before the next login.
 	MinBackoff, MaxBackoff time.Duration
+	// ProbeInterval is the time between heartbeats while a session has a device that resumes.
+	ProbeInterval time.Duration
 	// Confirm answers requests for local confirmation, in place of the local socket.
 	Confirm func(context.Context, local.Request) bool
 	// Started is called once the checks have passed, and the server has either
@@ -106,6 +108,7 @@ func Run(ctx context.Context, o Options) error {
 func (o Options) withDefaults(desk *local.Desk) Options {
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	o.MinBackoff, o.MaxBackoff = cmp.Or(o.MinBackoff, time.Second), cmp.Or(o.MaxBackoff, 20*time.Second) // WSC-31
+	o.ProbeInterval = cmp.Or(o.ProbeInterval, 2*time.Second)
 	if o.Now == nil {
 		o.Now = time.Now
 	}

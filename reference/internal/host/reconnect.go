@@ -11,12 +11,7 @@ import (
 	"bothy.example/terminal/reference/protocol"
 )
 
-const (
-	maxRetryAfter = time.Hour
-	// While a device waits to resume, the host pauses no longer than this between logins,
-	// and gives most of them only a short time. The others get through on a slow link.
-	hurriedBackoff, hurriedLogin = 2 * time.Second, 3 * time.Second
-)
+const maxRetryAfter = time.Hour
 
 // dismissals are the close codes after which a host stops dialling (WSC-30).
 var dismissals = map[protocol.CloseCode]string{
@@ -27,14 +22,16 @@ var dismissals = map[protocol.CloseCode]string{
 
 // stayConnected holds one control connection at a time (WSC-29) until ctx ends or the service must stop.
 func (s *service) stayConnected(ctx context.Context) {
-	for backoff, failed := s.MinBackoff, 0; ; backoff = min(2*backoff, s.MaxBackoff) {
+	var loginTook time.Duration
+	for backoff, lost := s.MinBackoff, time.Now(); ; backoff = min(2*backoff, s.MaxBackoff) {
 		began, timeout := time.Now(), link.DialTimeout
-		if s.sessions.Awaited() && failed%4 != 3 {
-			timeout = hurriedLogin
+		if awaited, _ := s.sessions.Devices(); awaited {
+			// A dial that a dead network has swallowed must not be waited out. A link that is only slow gets its time later.
+			timeout = max(s.ProbeInterval, 2*loginTook, time.Since(lost)/8)
 		}
 		terms, err := s.control(ctx, timeout)
-		if failed++; terms.Heartbeat > 0 {
-			failed = 0
+		if terms.Heartbeat > 0 {
+			lost, loginTook = time.Now(), terms.Took
 		}
 		if ctx.Err() != nil {
 			return
@@ -50,10 +47,14 @@ func (s *service) stayConnected(ctx context.Context) {
 		if terms.Heartbeat > 0 && time.Since(began) > s.MaxBackoff {
 			backoff = s.MinBackoff
 		}
-		if s.sessions.Awaited() {
-			backoff = min(backoff, hurriedBackoff)
+		awaited, _ := s.sessions.Devices()
+		if awaited {
+			backoff = min(backoff, s.ProbeInterval)
 		}
 		pause := backoff/2 + rand.N(backoff/2+1) // WSC-31
+		if awaited && (errors.Is(err, errSilent) || time.Since(began) >= timeout && terms.Heartbeat == 0) {
+			pause = 0 // the silence was pause enough
+		}
 		switch code {
 		case protocol.CloseHostDisabled:
 			s.sessions.CloseAll()

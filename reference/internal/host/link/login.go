@@ -42,12 +42,14 @@ type Terms struct {
 	ServerTime                time.Time
 	Extensions                protocol.Extensions // in force, on a control connection
 	Skew                      time.Duration       // how far this host's clock is ahead
+	Took                      time.Duration       // from the dial to identify
 }
 
 // Login dials path and answers the hello with what identify returns.
 func (c *Client) Login(ctx context.Context, channel message.Channel, path string, identify func(message.Identify) message.Message) (*Socket, Terms, error) {
 	ctx, cancel := context.WithTimeout(ctx, DialTimeout)
 	defer cancel()
+	began := time.Now()
 	var offer protocol.Extensions
 	if channel == message.Control {
 		offer = protocol.ExtEndedAck
@@ -65,6 +67,7 @@ func (c *Client) Login(ctx context.Context, channel message.Channel, path string
 		s.Release()
 		return nil, Terms{}, err
 	}
+	terms.Took = time.Since(began)
 	return s, terms, nil
 }
 

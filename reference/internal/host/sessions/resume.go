@@ -196,16 +196,18 @@ func (s *session) wake() {
 	s.changed.Broadcast()
 }
 
-// Unheard reports whether a session has a device that resumes, and no such device has sent
-// a frame since the last call. The network may then be down, and somebody waits for it.
-func (t *Table) Unheard() bool { return !t.heard.Swap(false) && t.Awaited() }
+// Heard reports whether a device that resumes has sent a frame since the last call.
+func (t *Table) Heard() bool { return t.heard.Swap(false) }
 
-// Awaited reports whether a session has a device that resumes, attached or on its way back.
-func (t *Table) Awaited() (some bool) {
+// Devices reports whether some session has a device that resumes, and whether one of those is on its way back.
+func (t *Table) Devices() (awaited, away bool) {
 	t.each(func(s *session) {
-		some = some || s.state.Running() && s.stream.Awaited() && (s.state.Phase == lifecycle.Active || time.Since(s.state.DetachedAt) < hurryFor)
+		if s.state.Running() && s.stream.Awaited() {
+			away = away || s.state.Phase == lifecycle.Detached && time.Since(s.state.DetachedAt) < hurryFor
+			awaited = awaited || away || s.state.Phase == lifecycle.Active
+		}
 	})
-	return some
+	return awaited, away
 }
 
 // hurryFor is how long after a cut a device counts as on its way back.

@@ -67,7 +67,7 @@ type Table struct {
 	stop    context.CancelFunc
 	running sync.WaitGroup
 	news    chan struct{}
-	heard   atomic.Bool // a frame from a device that resumes, since Unheard
+	heard   atomic.Bool // a frame from a device that resumes, since Heard
 
 	mu          sync.Mutex
 	sessions    map[protocol.ID]*session
