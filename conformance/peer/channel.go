@@ -39,8 +39,12 @@ func (c *Channel) ciphers(h *nk.Handshake) (own, other nk.Cipher) {
 
 // Seal encrypts the next transport message, and does not send it.
 func (c *Channel) Seal(plaintext []byte) []byte {
-	own, _ := c.ciphers(c.handshake)
 	c.s.Note("%s   frame %d to send: %.16x (%d bytes)", c.name, c.Nonce, plaintext, len(plaintext))
+	return c.seal(plaintext)
+}
+
+func (c *Channel) seal(plaintext []byte) []byte {
+	own, _ := c.ciphers(c.handshake)
 	c.Nonce++
 	return own.Seal(c.Nonce-1, plaintext)
 }
@@ -70,13 +74,16 @@ func (c *Channel) NextFrame(requirement, expected string) frame.Frame {
 		c.undecryptable(sealed)
 	}
 	c.count++
-	f, err := frame.Parse(plaintext, c.order.From)
+	f, err := frame.ParseWith(plaintext, c.order.From, c.order.InForce)
 	if err != nil {
-		c.s.Fail("FRM-1", "a well-formed frame", "%v: %.16x (%d bytes)", err, plaintext, len(plaintext))
+		c.s.Fail("FRM-1", "a well-formed frame, of the base or of an extension in force", "%v: %.16x (%d bytes)", err, plaintext, len(plaintext))
 	}
 	c.s.Note("%s   frame received: %s", c.name, Describe(f))
-	if c.order.Next(f.Type) != nil {
+	if c.order.Accept(f) != nil {
 		rule := map[protocol.Role]string{protocol.Device: "FRM-5", protocol.Host: "FRM-10"}[c.order.From]
+		if c.order.InForce.Has(protocol.ExtResume) {
+			rule = "RES-2"
+		}
 		c.s.Fail(rule, expected, "%s, out of order", Describe(f))
 	}
 	return f

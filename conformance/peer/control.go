@@ -20,6 +20,8 @@ type Control struct {
 	// NextKeys, if set, goes out with the next heartbeat_ack.
 	NextKeys *protocol.JWKS
 
+	// Offer holds the values of the upgrade's header Bothy-Extensions.
+	Offer []string
 	// Identify and Report are from [HostServer.Login].
 	Identify *message.ControlIdentify
 	Report   *message.Report
@@ -28,7 +30,7 @@ type Control struct {
 }
 
 func (h *HostServer) control(w http.ResponseWriter, r *http.Request) {
-	c := &Control{Conn: upgrade(h.s, "control", w, r), h: h}
+	c := &Control{Conn: upgrade(h.s, "control", w, r), Offer: r.Header.Values(protocol.ExtensionsHeader), h: h}
 	h.s.Update(func() { h.controls = append(h.controls, c) })
 	c.read(c.receive)
 }

@@ -38,6 +38,8 @@ type DeviceServer struct {
 	Nonce string
 	// NeedsStepUp makes every grant spend a step-up.
 	NeedsStepUp bool
+	// Overlapping allows for a device that has several attempts under way. Message 1 then shows which grant a stream uses.
+	Overlapping bool
 	// Intercept sees each authenticated request, and may answer in the server's place.
 	Intercept func(route Route) *Answer
 	// BeforeGrant may change what a grant is made from, and EditGrant its JSON. Both run under the lock.

@@ -23,6 +23,45 @@ func Data(text string) []byte { return append(Bare(frame.Data), text...) }
 // Exit returns an exit frame.
 func Exit(code int32) []byte { return binary.BigEndian.AppendUint32(Bare(frame.Exit), uint32(code)) }
 
+// A Position is what a resume or resumed frame says. Input is in resumed alone.
+type Position struct {
+	Turn   uint32
+	Output uint64
+	Replay bool
+	Input  uint64
+}
+
+func (p Position) String() string {
+	return fmt.Sprintf("turn %d, output %d, replay %t, input %d", p.Turn, p.Output, p.Replay, p.Input)
+}
+
+func positionIn(f frame.Frame) Position { return Position{f.Turn, f.Output, f.Replay, f.Input} }
+
+func (p Position) frame(t frame.Type, room uint32) []byte {
+	be := binary.BigEndian
+	b := be.AppendUint32(be.AppendUint64(be.AppendUint32(Bare(t), p.Turn), p.Output), room)
+	if p.Replay {
+		return append(b, 1)
+	}
+	return append(b, 0)
+}
+
+// Resume returns a resume frame.
+func (p Position) Resume(room uint32) []byte { return p.frame(frame.Resume, room) }
+
+// Resumed returns a resumed frame.
+func (p Position) Resumed(room uint32) []byte {
+	return binary.BigEndian.AppendUint64(p.frame(frame.Resumed, room), p.Input)
+}
+
+// Ack returns an ack frame.
+func Ack(received uint64, room uint32) []byte {
+	return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(Bare(frame.Ack), received), room)
+}
+
+// Terminal returns a terminal frame.
+func Terminal(lines string) []byte { return append(Bare(frame.Terminal), lines...) }
+
 // Bare returns a frame with no body.
 func Bare(t frame.Type) []byte { return []byte{byte(t)} }
 
@@ -31,8 +70,12 @@ func Describe(f frame.Frame) string {
 	switch f.Type {
 	case frame.Start, frame.Resize:
 		return fmt.Sprintf("%s %dx%d", f.Type, f.Cols, f.Rows)
-	case frame.Data:
-		return "data " + Quote(string(f.Data))
+	case frame.Data, frame.Terminal:
+		return f.Type.String() + " " + Quote(string(f.Data))
+	case frame.Resume, frame.Resumed:
+		return fmt.Sprintf("%s: %s, room %d", f.Type, positionIn(f), f.Room)
+	case frame.Ack:
+		return fmt.Sprintf("ack: received %d, room %d", f.Received, f.Room)
 	case frame.Exit:
 		return fmt.Sprintf("exit %d", f.ExitCode)
 	}
@@ -62,6 +105,15 @@ func SameBytes(s *Script, requirement, what, want, got string) {
 	}
 	s.Fail(requirement, fmt.Sprintf("%s: %d bytes, from offset %d on %s", what, len(want), at, Quote(want[at:])),
 		"%d bytes, from offset %d on %s", len(got), at, Quote(got[at:]))
+}
+
+// Numbered returns n bytes of text in which every place can be told from every other.
+func Numbered(n int) string {
+	var b []byte
+	for len(b) < n {
+		b = fmt.Appendf(b, "%d,", len(b))
+	}
+	return string(b[:n])
 }
 
 // Pattern returns n bytes of every value, in which no chunk repeats another.

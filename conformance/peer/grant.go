@@ -17,6 +17,8 @@ type SessionGrant struct {
 	Session protocol.ID
 	Host    Host // as it was then
 	Token   string
+	// Offer holds the values of the request's header Bothy-Extensions.
+	Offer []string
 
 	dialled bool
 }
@@ -29,18 +31,18 @@ type Grant = SessionGrant
 func (d *DeviceServer) open(r *http.Request, body []byte) *Answer {
 	var request api.OpenRequest
 	decodeBody(d.s, "DEV-7", r, body, &request)
-	return d.grant(request, protocol.NewID(), d.hostOf(r), token.Open)
+	return d.grant(r, request, protocol.NewID(), token.Open)
 }
 
 func (d *DeviceServer) attach(r *http.Request, body []byte) *Answer {
 	var a api.AttachRequest
 	decodeBody(d.s, "DEV-7", r, body, &a)
 	request := api.OpenRequest{Cols: a.Cols, Rows: a.Rows, ClientEphemeralKeyHash: a.ClientEphemeralKeyHash, PinChanged: a.PinChanged}
-	return d.grant(request, sessionOf(r), d.hostOf(r), token.Attach)
+	return d.grant(r, request, sessionOf(r), token.Attach)
 }
 
-func (d *DeviceServer) grant(request api.OpenRequest, session protocol.ID, h *Host, att token.Att) *Answer {
-	cek := request.ClientEphemeralKeyHash
+func (d *DeviceServer) grant(r *http.Request, request api.OpenRequest, session protocol.ID, att token.Att) *Answer {
+	h, cek := d.hostOf(r), request.ClientEphemeralKeyHash
 	if Read(d.s, func() bool {
 		return slices.ContainsFunc(d.Grants, func(g *SessionGrant) bool { return g.Request.ClientEphemeralKeyHash == cek })
 	}) {
@@ -51,7 +53,7 @@ func (d *DeviceServer) grant(request api.OpenRequest, session protocol.ID, h *Ho
 		if d.NeedsStepUp && !d.steppedUp {
 			return
 		}
-		g := &SessionGrant{Request: request, Session: session, Host: *h}
+		g := &SessionGrant{Request: request, Session: session, Host: *h, Offer: r.Header.Values(protocol.ExtensionsHeader)}
 		d.steppedUp, d.sessions[session], d.Grants = false, h, append(d.Grants, g)
 		answer = d.issue(g, att)
 	})

@@ -108,16 +108,27 @@ func Read[T any](s *Script, get func() T) T {
 
 // Wait blocks until done, which runs under the lock, reports true.
 func (s *Script) Wait(requirement, expected string, done func() bool) {
+	s.Within(0, requirement, expected, done)
+}
+
+// Within is Wait for what may take a time. The patience comes on top, so that a busy machine changes no verdict.
+func (s *Script) Within(allowed time.Duration, requirement, expected string, done func() bool) {
+	if limit := allowed + s.patience; !s.Watch(limit, done) {
+		s.Abort(&Failure{Requirement: requirement, Expected: expected, Actual: "nothing within " + limit.String(), TimedOut: true})
+	}
+}
+
+// Watch lets a time pass, and returns true as soon as happened does, which runs under the lock.
+func (s *Script) Watch(span time.Duration, happened func() bool) bool {
 	var err error
-	switch inTime := s.until(s.patience, func() bool { err = s.err; return err != nil || done() }); {
+	inTime := s.until(span, func() bool { err = s.err; return err != nil || happened() })
+	switch {
 	case err != nil:
 		s.Abort(err)
-	case inTime:
-	case s.ctx.Err() != nil:
+	case !inTime && s.ctx.Err() != nil:
 		s.Abort(context.Cause(s.ctx))
-	default:
-		s.Abort(&Failure{Requirement: requirement, Expected: expected, Actual: "nothing within " + s.patience.String(), TimedOut: true})
 	}
+	return inTime
 }
 
 // Linger is for a script that has failed: it waits a little for done, and for what is noted until then.

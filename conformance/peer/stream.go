@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"bothy.example/terminal/conformance/nk"
@@ -38,7 +39,7 @@ func (d *DeviceServer) stream(w http.ResponseWriter, r *http.Request) {
 				grant = g
 			}
 		}
-		if grant != nil {
+		if grant != nil && !d.Overlapping {
 			again, grant.dialled = grant.dialled, true
 		}
 	})
@@ -96,7 +97,9 @@ func (st *Stream) ExpectIdentify() *message.StreamIdentify {
 
 // ExpectMessage1 reads message 1, and checks it against the grant.
 func (st *Stream) ExpectMessage1() {
-	m, g := st.next("DEV-12", "message 1", true), st.Grant
+	m := st.next("DEV-12", "message 1", true)
+	st.findGrant(m)
+	g := st.Grant
 	st.params = nk.Params{SessionID: g.Session, HostID: g.Host.ID, ResponderStatic: g.Host.Key, ResponderEphemeral: NewKey()}
 	st.params.Payload1 = st.readHandshake("message1", &st.params.InitiatorEphemeral, m)
 	SameBytes(st.s, "CHN-3", "the session token as the payload of message 1", g.Token, string(st.params.Payload1))
@@ -105,6 +108,21 @@ func (st *Stream) ExpectMessage1() {
 			Requirement: "DEV-7", Expected: fmt.Sprintf("client_ephemeral_key_hash %s, of the key in message 1", want),
 			Actual: got.String(), Hint: hashHint([32]byte(m), got),
 		})
+	}
+}
+
+func (st *Stream) findGrant(message1 []byte) {
+	var again bool
+	hash := sha256.Sum256(message1[:min(32, len(message1))])
+	st.s.Update(func() {
+		for _, g := range st.d.Grants {
+			if st.d.Overlapping && g.Session == st.Grant.Session && g.Request.ClientEphemeralKeyHash == hash {
+				st.Grant, again, g.dialled = g, g.dialled, true
+			}
+		}
+	})
+	if again {
+		st.s.Fail("DEV-6", "one handshake for a grant", "a second")
 	}
 }
 
@@ -134,6 +152,21 @@ func (st *Stream) Greet() {
 	st.Send(st.Hello())
 	st.ExpectIdentify()
 	st.ExpectMessage1()
+}
+
+// Answering returns a payload for message 2 whose member extensions is any JSON.
+func Answering(extensions string) string {
+	return strings.TrimSuffix(HostInfo, "}") + `,"extensions":` + extensions + "}"
+}
+
+// Agree sends a right message 2 that puts these extensions in force, and follows the channel from then on.
+func (st *Stream) Agree(inForce protocol.Extensions) *Flow {
+	payload := HostInfo
+	if inForce != "" {
+		payload = Answering(`"` + string(inForce) + `"`)
+	}
+	st.SendBinary(st.Message2(payload, nil))
+	return st.Follow(inForce)
 }
 
 // Finish sends a right message 2, and expects start with the size that the device asked for.

@@ -11,7 +11,7 @@ import (
 )
 
 // unobservable are the MUSTs that README.md leaves to the implementer.
-var unobservable = regexp.MustCompile(`^(HST-\d+|DEV-2[5-8])$`)
+var unobservable = regexp.MustCompile(`^(HST-\d+|DEV-2[5-8]|RES-21)$`)
 
 func TestTheCasesAreWellFormedAndComplete(t *testing.T) {
 	for role, live := range liveCases {
@@ -25,7 +25,7 @@ func TestTheCasesAreWellFormedAndComplete(t *testing.T) {
 				t.Errorf("%s %s: the name is taken or unusable, or the purpose is missing", role, c.Name)
 			}
 			for _, name := range slices.DeleteFunc([]string{c.Twin, c.After}, func(name string) bool { return name == "" }) {
-				if needed, earlier := seen[name]; !earlier || needed.Level == spec.Hardened && c.Level == spec.Base {
+				if needed, earlier := seen[name]; !earlier || needed.Level != spec.Base && needed.Part() != c.Part() && needed.Part() != string(c.Also) {
 					t.Errorf("%s %s needs %s, which must come earlier and be of no higher level", role, c.Name, name)
 				}
 			}

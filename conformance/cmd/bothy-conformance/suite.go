@@ -143,6 +143,9 @@ func (o *options) execute(ctx context.Context, cmd *cobra.Command) error {
 func (o *options) conclude(cmd *cobra.Command, r *suite.Report, log []string, err error) error {
 	if err == nil && len(r.Cases) == 0 {
 		err = fmt.Errorf("no case that matches --run %q applies to this adapter", o.run)
+		if r.NotRun != nil {
+			err = fmt.Errorf("%w, whose answer to hello does not name %s", err, strings.Join(r.NotRun, ", "))
+		}
 	}
 	if err != nil {
 		r.Error = err.Error()
@@ -177,6 +180,7 @@ func (o *options) fill(ctx context.Context, cmd *cobra.Command, r *suite.Report,
 	runner := suite.Runner{Adapters: c.adapters, Site: c.site, Timeout: o.timeout, Progress: progress}
 	began := time.Now()
 	r.Adapter = c.adapters[0].Info
+	r.NotRun = suite.NotSpoken(cases, r.Adapter)
 	r.Cases, err = runner.Run(ctx, cases)
 	r.Seconds = time.Since(began).Round(time.Millisecond).Seconds()
 	return nil, err
@@ -191,7 +195,7 @@ func list(w io.Writer, cases []suite.Case) error {
 		} else if c.Responder {
 			about += " (with a responder)"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", c.Name, c.Level, strings.Join(c.Requirements, ","), about)
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", c.Name, c.Part(), strings.Join(c.Requirements, ","), about)
 	}
 	return table.Flush()
 }

@@ -57,11 +57,14 @@ func read(t *testing.T, path string) string {
 	return string(text)
 }
 
+// withoutTimers matches every case but those that wait for real timers, which make conformance runs.
+const withoutTimers = `^([^r]|re[^s]|resume/([^t]|t[^i]))`
+
 func TestTheReferenceConforms(t *testing.T) {
 	for name, args := range map[string][]string{
-		"device":                {"device", "--level", "hardened", "--", reference(t)},
+		"device":                {"device", "--level", "hardened", "--run", withoutTimers, "--jobs", "4", "--", reference(t)},
 		"device on a WebSocket": {"device", "--listen", "--run", "^(open|http|pin)/", "--", reference(t), "{url}"},
-		"host":                  {"host", "--level", "hardened", "--", reference(t)},
+		"host":                  {"host", "--level", "hardened", "--run", withoutTimers, "--", reference(t)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -113,6 +116,31 @@ func TestHardenedFailuresAreApart(t *testing.T) {
 	const noCutOff = `s/"cut_off":true,//`
 	expect(t, 0, edited(t, noCutOff, "device", "--run", "^end/"), "FAIL  end/cut-by-1000 (hardened)", "PASSED the selected base cases")
 	expect(t, 1, edited(t, noCutOff, "device", "--run", "^end/", "--level", "hardened"), "NOT CONFORMING at the hardened level")
+}
+
+func TestExtensionsAreApart(t *testing.T) {
+	t.Parallel()
+	const run, wrongAnswer = "^vector/(cek|answer)/|^terminal/facts$", `s/"in_force":\["resume"\]/"in_force":[]/`
+	dir := t.TempDir()
+	file := func(name string) string { return filepath.Join(dir, name) }
+	expect(t, 1, edited(t, wrongAnswer, "device", "--run", run, "--json", file("json"), "--junit", file("xml"), "--html", file("html")),
+		"(resume)\n", "base:      6 passed\n", "terminal:  1 passed\n", "NOT CONFORMING in resume (")
+	for name, text := range map[string]string{
+		"json": `"extensions": \{\s+"resume": \{\s+"passed": \d+,\s+"failed": [1-9]`,
+		"xml":  `(?s)"device base" tests="6" failures="0".*"device resume" tests="\d+" failures="[1-9].*"device terminal" tests="1"`,
+		"html": `<code>terminal</code>: 1 passed`,
+	} {
+		if report := read(t, file(name)); !regexp.MustCompile(text).MatchString(report) {
+			t.Errorf("the %s report lacks %s:\n%s", name, text, report)
+		}
+	}
+	silent := wrongAnswer + `;s/"extensions":"[^"]*",//`
+	out := expect(t, 0, edited(t, silent, "device", "--run", run), "not run:   the extensions that the adapter does not name: resume, terminal\n")
+	if strings.Count(out, "resume") != 1 {
+		t.Errorf("want one line on the extensions:\n%s", out)
+	}
+	expect(t, 2, edited(t, silent, "device", "--run", "^resume/"), "does not name resume")
+	expect(t, 0, []string{"device", "--list", "--run", "^terminal/facts$"}, "terminal/facts  terminal  TRM-1")
 }
 
 func TestASkipFailsTheRun(t *testing.T) {

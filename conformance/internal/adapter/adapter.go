@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"bothy.example/terminal/conformance/peer"
+	"bothy.example/terminal/reference/protocol"
 )
 
 // Version is the version of the adapter protocol.
@@ -36,6 +37,13 @@ type Info struct {
 	Name      string `json:"name"`
 	Variant   string `json:"variant,omitempty"`
 	Responder bool   `json:"responder,omitempty"`
+	// Extensions names those whose cases the adapter gets.
+	Extensions protocol.Offer `json:"extensions,omitempty"`
+}
+
+// Speaks reports whether the adapter has named each of these extensions.
+func (i Info) Speaks(names protocol.Extensions) bool {
+	return names.Answers(protocol.Extensions(i.Extensions))
 }
 
 // Broken says that an adapter does not speak the protocol, so that no verdict is possible.

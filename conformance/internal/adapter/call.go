@@ -48,6 +48,10 @@ type Event struct {
 	Reason     string  `json:"reason"`
 	RetryAfter *int64  `json:"retry_after"`
 	Error      *string `json:"error"`
+	Confirmed  bool    `json:"confirmed"`
+
+	Up  bool `json:"up"`
+	Gap bool `json:"gap"`
 
 	// Text is the event as it was sent, shortened.
 	Text string `json:"-"`

@@ -18,7 +18,8 @@ const firstCase = "open/first"
 // All returns the cases, each after those that it needs.
 func All() []suite.Case {
 	return slices.Concat(openCases(), inputCases(), outputCases(), endCases(), authCases(), refusalCases(),
-		grantCases(), helloCases(), handshakeCases(), channelCases(), frameCases(), closeCodeCases(), pinCases())
+		grantCases(), helloCases(), handshakeCases(), channelCases(), frameCases(), closeCodeCases(), pinCases(),
+		offerCases(), flowCases(), cutCases(), untrueCases(), heldCases(), leavingCases(), timerCases(), terminalCases())
 }
 
 // A run is one case: a new login on a new server with one host.

@@ -24,6 +24,7 @@ type order struct {
 	Print   []byte `json:"print,omitempty"`
 	Chatter bool   `json:"chatter,omitempty"`
 	Child   bool   `json:"child,omitempty"`
+	Deaf    *bool  `json:"deaf,omitempty"` // true: reads once more at most; false: goes on
 	Exit    *int   `json:"exit,omitempty"`
 }
 
@@ -33,6 +34,7 @@ type sighting struct {
 	Cols, Rows   int
 	Input        []byte
 	Done         bool
+	Env          []string `json:",omitempty"` // in the first
 }
 
 // Program is what the host runs in its PTYs. It reports to the runner at address
@@ -42,7 +44,7 @@ func Program(address, profile string) error {
 	if err != nil {
 		return err
 	}
-	var sending sync.Mutex
+	var sending, deaf sync.Mutex
 	dir, _ := os.Getwd()
 	report := func(s sighting) {
 		sending.Lock()
@@ -58,31 +60,33 @@ func Program(address, profile string) error {
 		if _, err := term.MakeRaw(int(os.Stdin.Fd())); err != nil {
 			return err
 		}
-		report(sighting{})
-		go watchInput(report)
+		report(sighting{Env: os.Environ()})
+		go watchInput(report, &deaf)
 	}
 	for orders := json.NewDecoder(conn); ; report(sighting{Done: true}) {
 		var o order
 		if err := orders.Decode(&o); err != nil {
 			return err
 		}
-		if err := o.obey(address); err != nil {
+		if err := o.obey(address, &deaf); err != nil {
 			return err
 		}
 	}
 }
 
-func watchInput(report func(sighting)) {
+func watchInput(report func(sighting), deaf *sync.Mutex) {
 	for input := make([]byte, 32<<10); ; {
 		n, err := os.Stdin.Read(input)
 		if err != nil {
 			os.Exit(1)
 		}
+		deaf.Lock()
 		report(sighting{Input: input[:n]})
+		deaf.Unlock()
 	}
 }
 
-func (o order) obey(address string) error {
+func (o order) obey(address string, deaf *sync.Mutex) error {
 	if len(o.Print) > 0 {
 		if _, err := os.Stdout.Write(o.Print); err != nil {
 			return err
@@ -91,6 +95,10 @@ func (o order) obey(address string) error {
 	switch {
 	case o.Exit != nil:
 		os.Exit(*o.Exit)
+	case o.Deaf != nil && *o.Deaf:
+		deaf.Lock()
+	case o.Deaf != nil:
+		deaf.Unlock()
 	case o.Chatter:
 		go func() {
 			for range time.Tick(10 * time.Millisecond) {

@@ -25,7 +25,8 @@ const (
 func All() ([]suite.Case, error) {
 	model, err := modelCases()
 	return slices.Concat(pairCases(), loginCases(), openCases(), attachCases(), endCases(), admissionCases(), orderCases(),
-		onceCases(), startCases(), channelCases(), controlCases(), closeCodeCases(), model), err
+		onceCases(), startCases(), channelCases(), controlCases(), closeCodeCases(), model,
+		offerCases(), flowCases(), cutCases(), turnCases(), untrueCases(), waitingCases(), factCases(), endedAckCases()), err
 }
 
 // settings are what the adapter configures the host with.

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"io"
 	"net"
-	"strings"
 
 	"bothy.example/terminal/conformance/peer"
 )
@@ -98,8 +97,11 @@ func (p *program) do(requirement string, o order) (latest sighting) {
 func (p *program) expectInput(requirement, want string) {
 	var got string
 	p.s.Wait(requirement, "the program reads "+peer.Quote(want), func() bool {
+		if len(p.input) < len(want) && string(p.input) == want[:len(p.input)] && !p.ended {
+			return false
+		}
 		got = string(p.input)
-		return len(got) >= len(want) || !strings.HasPrefix(want, got) || p.ended
+		return true
 	})
 	p.s.Update(func() { p.input = p.input[len(got):] })
 	peer.SameBytes(p.s, requirement, "the program's input", want, got)

@@ -11,6 +11,7 @@ import (
 	"bothy.example/terminal/conformance/internal/adapter"
 	"bothy.example/terminal/conformance/internal/suite"
 	"bothy.example/terminal/conformance/peer"
+	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/spec"
 	"bothy.example/terminal/vectors"
 )
@@ -35,7 +36,11 @@ func All(role string) ([]suite.Case, error) {
 	if err != nil {
 		return nil, err
 	}
-	all = append(all, recorded...)
+	extended, err := vectors.Extensions()
+	if err != nil {
+		return nil, err
+	}
+	all = slices.Concat(all, recorded, extended)
 	slices.SortStableFunc(all, func(a, b vectors.Vector) int { return rank(a) - rank(b) })
 	var cases []suite.Case
 	for _, v := range all {
@@ -43,7 +48,7 @@ func All(role string) ([]suite.Case, error) {
 		if v.For(role) || optional {
 			cases = append(cases, suite.Case{
 				Name: "vector/" + v.ID, About: about(v), Requirements: v.Requirements, Level: spec.Level(v.Level),
-				Responder: optional, Run: func(e *suite.Env) { judge(e, v) },
+				Extension: protocol.Extensions(v.Extension), Responder: optional, Run: func(e *suite.Env) { judge(e, v) },
 			})
 		}
 	}

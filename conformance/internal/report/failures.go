@@ -42,7 +42,7 @@ func (c cause) others() string {
 
 func failures(w io.Writer, r *suite.Report, all bool) {
 	var causes []cause
-	for _, level := range []spec.Level{spec.Base, spec.Hardened} {
+	for _, level := range []spec.Level{spec.Base, spec.Hardened, spec.Extension} {
 		for _, result := range r.Cases {
 			if result.Status != suite.Failed || result.Level != level {
 				continue
@@ -72,8 +72,8 @@ func failures(w io.Writer, r *suite.Report, all bool) {
 }
 
 func heading(result *suite.Result) string {
-	if result.Level == spec.Hardened {
-		return "FAIL  " + result.Name + " (hardened)"
+	if result.Level != spec.Base {
+		return "FAIL  " + result.Name + " (" + result.Part() + ")"
 	}
 	return "FAIL  " + result.Name
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/xml"
 	"html/template"
 	"io"
+	"slices"
 
 	"bothy.example/terminal/conformance/internal/suite"
 	"bothy.example/terminal/spec"
@@ -15,13 +16,18 @@ import (
 func JSON(w io.Writer, r *suite.Report) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
+	extensions := map[string]suite.Tally{}
+	for _, name := range r.Extensions() {
+		extensions[name] = r.In(name)
+	}
 	return encoder.Encode(struct {
-		OK       bool        `json:"ok"`
-		Verdict  string      `json:"verdict"`
-		Base     suite.Tally `json:"base"`
-		Hardened suite.Tally `json:"hardened"`
+		OK         bool                   `json:"ok"`
+		Verdict    string                 `json:"verdict"`
+		Base       suite.Tally            `json:"base"`
+		Hardened   suite.Tally            `json:"hardened"`
+		Extensions map[string]suite.Tally `json:"extensions,omitempty"`
 		*suite.Report
-	}{r.OK(), r.Verdict(), r.At(spec.Base), r.At(spec.Hardened), r})
+	}{r.OK(), r.Verdict(), r.At(spec.Base), r.At(spec.Hardened), extensions, r})
 }
 
 type junitSuite struct {
@@ -48,11 +54,15 @@ type junitNote struct {
 	Text    string `xml:",chardata"`
 }
 
-// JUnit writes one test suite for each level. A case is a failure there exactly when it fails the run.
+// JUnit writes one test suite for each level and extension. A case is a failure there exactly when it fails the run.
 func JUnit(w io.Writer, r *suite.Report) error {
-	base, hardened := &junitSuite{Name: r.Adapter.Role + " base"}, &junitSuite{Name: r.Adapter.Role + " hardened"}
+	parts := append([]string{string(spec.Base), string(spec.Hardened)}, r.Extensions()...)
+	var suites []*junitSuite
+	for _, part := range parts {
+		suites = append(suites, &junitSuite{Name: r.Adapter.Role + " " + part})
+	}
 	for _, result := range r.Cases {
-		s := map[spec.Level]*junitSuite{spec.Base: base, spec.Hardened: hardened}[result.Level]
+		s := suites[slices.Index(parts, result.Part())]
 		c := junitCase{Name: result.Name, Class: r.Adapter.Role + "." + result.Group(), Time: result.Seconds}
 		if r.Fails(result) {
 			c.Failure, s.Failures = note(result), s.Failures+1
@@ -61,7 +71,7 @@ func JUnit(w io.Writer, r *suite.Report) error {
 		}
 		s.Cases, s.Tests = append(s.Cases, c), s.Tests+1
 	}
-	if r.Error != "" {
+	if base := suites[0]; r.Error != "" {
 		base.Cases = append(base.Cases, junitCase{Name: "adapter", Class: r.Adapter.Role, Error: &junitNote{Message: Printable(r.Error)}})
 		base.Tests, base.Errors = base.Tests+1, 1
 	}
@@ -73,7 +83,7 @@ func JUnit(w io.Writer, r *suite.Report) error {
 	return encoder.Encode(struct {
 		XMLName xml.Name `xml:"testsuites"`
 		Suites  []*junitSuite
-	}{Suites: []*junitSuite{base, hardened}})
+	}{Suites: suites})
 }
 
 func note(result *suite.Result) *junitNote {
@@ -90,7 +100,7 @@ func note(result *suite.Result) *junitNote {
 var pageText string
 
 var page = template.Must(template.New("page").Funcs(template.FuncMap{
-	"printable": Printable, "title": title, "groups": groups, "details": details,
+	"printable": Printable, "title": title, "groups": groups, "details": details, "notRun": notRun,
 	"rule": func(id string) string {
 		rule, _ := spec.Lookup(id)
 		return rule.Text

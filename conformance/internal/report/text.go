@@ -32,11 +32,21 @@ func Text(w io.Writer, r *suite.Report, all bool) {
 		}
 	}
 	fmt.Fprintf(w, "base:      %s\nhardened:  %s\n", r.At(spec.Base), r.At(spec.Hardened))
+	for _, name := range r.Extensions() {
+		fmt.Fprintf(w, "%-10s %s\n", name+":", r.In(name))
+	}
+	if r.NotRun != nil {
+		fmt.Fprintln(w, notRun(r))
+	}
 	fmt.Fprintf(w, "%s (%.1f s)\n", Printable(r.Verdict()), r.Seconds)
 }
 
 func title(r *suite.Report) string {
 	return Printable(strings.TrimSpace(r.Adapter.Variant+" "+r.Adapter.Role) + ": " + r.Adapter.Name)
+}
+
+func notRun(r *suite.Report) string {
+	return "not run:   the extensions that the adapter does not name: " + strings.Join(r.NotRun, ", ")
 }
 
 func skips(w io.Writer, r *suite.Report) {

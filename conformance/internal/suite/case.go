@@ -2,11 +2,13 @@
 package suite
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 
 	"bothy.example/terminal/conformance/internal/adapter"
 	"bothy.example/terminal/conformance/peer"
+	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/spec"
 )
 
@@ -16,6 +18,9 @@ type Case struct {
 	About        string     `json:"about"`
 	Requirements []string   `json:"requirements"`
 	Level        spec.Level `json:"level"`
+	// Extension is the one to which a case of that level belongs. Only an adapter that names it, and Also, gets the case.
+	Extension protocol.Extensions `json:"extension,omitempty"`
+	Also      protocol.Extensions `json:"-"`
 	// Variant, if set, is the only variant of device to which the case applies.
 	Variant string `json:"variant,omitempty"`
 	// Responder marks a case for devices that offer a responder.
@@ -32,9 +37,23 @@ type Case struct {
 func New(name, requirements, about string, run func(*Env)) Case {
 	c := Case{Name: name, About: about, Requirements: strings.Fields(requirements), Run: run}
 	first, _ := spec.Lookup(c.Requirements[0]) // a test checks every ID
-	c.Level = first.Level
+	c.Level, c.Extension = first.Level, extensionOf[first.ID[:min(3, len(first.ID))]]
 	return c
 }
+
+// extensionOf goes by the prefix of a requirement. The rules of agreeing are tried with resume, unless a case says otherwise.
+var extensionOf = map[string]protocol.Extensions{
+	"EXT": protocol.ExtResume, "RES": protocol.ExtResume, "TRM": protocol.ExtTerminal, "END": protocol.ExtEndedAck,
+}
+
+// In returns c as a case of this extension.
+func (c Case) In(extension protocol.Extensions) Case {
+	c.Level, c.Extension = spec.Extension, extension
+	return c
+}
+
+// Part names the part of a report in which the case is counted: its extension, or else its level.
+func (c Case) Part() string { return cmp.Or(string(c.Extension), string(c.Level)) }
 
 // TwinOf returns c with its twin.
 func (c Case) TwinOf(twin string) Case {
@@ -48,17 +67,17 @@ func (c Case) Only(variant string) Case {
 	return c
 }
 
-// Group is the part of the name before the first slash, or before the second for a vector.
+// Group is the part of the name before the first slash, or before the second for a vector and in an extension.
 func (c Case) Group() string {
 	parts := strings.Split(c.Name, "/")
-	if parts[0] == "vector" {
+	if parts[0] == "vector" || c.Extension != "" && len(parts) > 2 {
 		return parts[0] + "/" + parts[1]
 	}
 	return parts[0]
 }
 
 func (c Case) appliesTo(info adapter.Info) bool {
-	return (c.Variant == "" || c.Variant == info.Variant) && (!c.Responder || info.Responder)
+	return (c.Variant == "" || c.Variant == info.Variant) && (!c.Responder || info.Responder) && info.Speaks(c.Extension) && info.Speaks(c.Also)
 }
 
 // An Env is what a case runs in.

@@ -2,6 +2,8 @@ package suite
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"bothy.example/terminal/conformance/internal/adapter"
 	"bothy.example/terminal/conformance/peer"
@@ -43,6 +45,8 @@ type Report struct {
 	Level spec.Level `json:"level"`
 	// Partial says that only some cases were selected.
 	Partial bool `json:"partial"`
+	// NotRun names the extensions that have selected cases, and that the adapter does not speak.
+	NotRun []string `json:"extensions_not_run,omitempty"`
 	// Error says why the run stopped early.
 	Error   string    `json:"error,omitempty"`
 	Seconds float64   `json:"seconds"`
@@ -86,12 +90,39 @@ func (r *Report) At(level spec.Level) Tally {
 	return r.Count(func(result *Result) bool { return result.Level == level })
 }
 
+// In tallies one extension.
+func (r *Report) In(extension string) Tally {
+	return r.Count(func(result *Result) bool { return string(result.Extension) == extension })
+}
+
+// Extensions names those of which a case was run.
+func (r *Report) Extensions() []string { return r.extensions(func(*Result) bool { return true }) }
+
+func (r *Report) extensions(match func(*Result) bool) (names []string) {
+	for _, result := range r.Cases {
+		if result.Extension != "" && match(result) {
+			names = append(names, string(result.Extension))
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+// NotSpoken names the extensions of cases that the adapter does not speak.
+func NotSpoken(cases []Case, info adapter.Info) (names []string) {
+	for _, c := range cases {
+		if !info.Speaks(c.Extension) {
+			names = append(names, string(c.Extension))
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
 // Fails reports whether result makes the run fail.
 func (r *Report) Fails(result *Result) bool {
 	if result.Known {
 		return result.Status == Passed
 	}
-	return result.Status != Passed && (result.Level == spec.Base || r.Level == spec.Hardened)
+	return result.Status != Passed && (result.Level != spec.Hardened || r.Level == spec.Hardened)
 }
 
 // OK reports whether the run exits with 0.
@@ -100,9 +131,16 @@ func (r *Report) OK() bool { return r.Error == "" && r.Count(r.Fails) == Tally{}
 // Verdict sums the run up in one line.
 func (r *Report) Verdict() string {
 	base, hardened, failing := r.At(spec.Base), r.At(spec.Hardened), r.Count(r.Fails)
+	levels := r.Count(func(result *Result) bool { return result.Extension == "" && r.Fails(result) })
+	var with string
+	if names := r.Extensions(); names != nil {
+		with = "; also in " + strings.Join(names, ", ")
+	}
 	switch known := r.Count(func(result *Result) bool { return result.Known }); {
 	case r.Error != "":
 		return "NO VERDICT: " + r.Error
+	case !failing.Clean() && levels.Clean():
+		return "NOT CONFORMING in " + strings.Join(r.extensions(func(result *Result) bool { return result.Status != Passed && r.Fails(result) }), ", ")
 	case !failing.Clean() && base.Clean():
 		return "NOT CONFORMING at the hardened level"
 	case !failing.Clean():
@@ -116,7 +154,7 @@ func (r *Report) Verdict() string {
 	case r.Partial:
 		return "PASSED the selected cases; only a full run shows conformance"
 	case !hardened.Clean():
-		return "CONFORMING at the base level, and not at the hardened level"
+		return "CONFORMING at the base level, and not at the hardened level" + with
 	}
-	return "CONFORMING at the base and hardened levels"
+	return "CONFORMING at the base and hardened levels" + with
 }
