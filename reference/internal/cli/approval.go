@@ -19,6 +19,7 @@ func (a *app) approveInBrowser(ctx context.Context, c *device.Client, need api.S
 	if err != nil {
 		return err
 	}
+	defer a.terminal.Aside()()
 	a.terminal.Say("Approve with your passkey at\n  %s\nif that page shows the code %s.", approval.URL, approval.Code)
 	_, err = await(ctx, c, device.Request{Method: http.MethodPost, Path: "/approvals/" + approval.ID.String() + "/wait"})
 	return err

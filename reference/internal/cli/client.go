@@ -50,7 +50,7 @@ func (a *app) useLogin(dir home.Dir, login *home.Login) (err error) {
 		Pins: dir.Pins(login.Server), ConfirmKey: a.confirmKey, StepUp: a.approveInBrowser,
 	}
 	config.OnRateLimit = func(wait time.Duration) {
-		if wait > 2*time.Second { // a shorter one passes for a slow answer
+		if wait > 2*time.Second && !a.terminal.Shared() { // a shorter one passes for a slow answer
 			a.terminal.Say("The server asks for a pause of %s.", wait.Round(time.Second))
 		}
 	}

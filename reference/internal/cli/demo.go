@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"bothy.example/terminal/reference/device"
-	"bothy.example/terminal/reference/internal/cli/shell"
 	"bothy.example/terminal/reference/internal/demo"
 )
 
@@ -62,7 +61,7 @@ func (a *app) demo(ctx context.Context, command []string, f demoFlags) error {
 	s.Options.Profile = demo.Profile
 	code, err := s.Open(ctx, d.HostID)
 	if errors.Is(err, device.ErrDetached) && ctx.Err() == nil { // nothing is left to return to
-		err = shell.ErrClosed
+		err = device.ErrClosed
 	}
 	return a.finish(ctx, s, code, err)
 }

@@ -123,6 +123,7 @@ func (a *app) warnOfForeignHost(ctx context.Context, host api.Host, agreed bool)
 
 // confirmKey gives the hard warning of DEV-23.
 func (a *app) confirmKey(ctx context.Context, change device.KeyChange) bool {
+	defer a.terminal.Aside()()
 	a.terminal.Say(`
 WARNING: THE HOST'S KEY HAS CHANGED.
 An owner may have paired it anew. If not, someone is posing as the host and would read all you type.

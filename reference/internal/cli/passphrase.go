@@ -26,6 +26,9 @@ const (
 // unlockAndStepUp asks for the passphrase every time: a key kept unlocked would show nobody's presence.
 func (a *app) unlockAndStepUp(locked *home.LockedKey) device.StepUpFunc {
 	return func(ctx context.Context, c *device.Client, _ api.StepUpApprovalRequest) error {
+		if a.passphraseFile == "" {
+			defer a.terminal.Aside()()
+		}
 		for try := 1; ; try++ {
 			passphrase, err := a.passphrase(ctx, "Passphrase of this device's step-up key: ")
 			if err != nil {

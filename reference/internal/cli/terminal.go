@@ -19,7 +19,7 @@ import (
 
 const terminalHelp = `.
 
-The exit code is the remote program's, 0 after detaching or closing, and 255 on any other end.
+The exit code is the remote program's, 0 after detaching or a confirmed close, and 255 on any other end.
 At the start of a line, ~d detaches, ~. closes the session and ~? lists the escapes.
 Piped input goes to the remote terminal as if typed, and its end does not end the session.`
 
@@ -70,7 +70,7 @@ func (a *app) hold() error { return a.terminal.Hold(a.interrupt) }
 
 // release gives the keyboard back after a command has ended with err.
 func (a *app) release(ctx context.Context, err error) {
-	left := err == nil || errors.Is(err, shell.ErrClosed) || errors.Is(err, device.ErrDetached)
+	left := err == nil || errors.Is(err, device.ErrClosed) || errors.Is(err, device.ErrUnconfirmed) || errors.Is(err, device.ErrDetached)
 	a.terminal.Release(left && ctx.Err() == nil || errors.Is(context.Cause(ctx), errCtrlC))
 }
 
@@ -85,7 +85,7 @@ func (a *app) finish(ctx context.Context, s *shell.Shell, code int, err error) e
 	case err == nil: // a code that a process cannot have must not wrap around to success
 	case errors.Is(err, syscall.EPIPE):
 		a.exitCode = 128 + int(syscall.SIGPIPE)
-	case errors.Is(err, shell.ErrClosed):
+	case errors.Is(err, device.ErrClosed):
 		a.exitCode = 0
 		a.terminal.Say("\nbothy: The session is closed.")
 	case errors.Is(err, device.ErrDetached) && ctx.Err() == nil:
@@ -94,7 +94,9 @@ func (a *app) finish(ctx context.Context, s *shell.Shell, code int, err error) e
 	case s.Session.IsZero():
 		return err
 	default:
-		a.terminal.Say("")
+		if a.terminal.Say(""); errors.Is(err, device.ErrUnconfirmed) {
+			a.terminal.Say("bothy: The close was not confirmed.")
+		}
 		if reaction != device.Closed && reaction != device.Warn && reaction != device.Logout {
 			a.terminal.Say("bothy: The session may still be running: bothy attach %s", short(s.Session))
 		}
@@ -105,7 +107,7 @@ func (a *app) finish(ctx context.Context, s *shell.Shell, code int, err error) e
 
 // whyClosed asks the server for what a close code has no room for.
 func (a *app) whyClosed(ctx context.Context, id protocol.ID, err error) error {
-	if reaction, _ := device.React(err); reaction != device.Closed {
+	if reaction, _ := device.React(err); reaction != device.Closed || errors.Is(err, device.ErrClosed) {
 		return err
 	}
 	if cut, ok := errors.AsType[*device.CutOff](err); ok {

@@ -19,7 +19,8 @@ var (
 // modes remembers what the output has changed. Undoing only that keeps a plain
 // session's end free of sequences, and leaves the cursor where it is.
 type modes struct {
-	undo []string // in the order of the changes
+	undo        []string // in the order of the changes
+	cursorSaved bool     // and not yet restored
 }
 
 func (m *modes) note(changed bool, undo string) {
@@ -38,6 +39,8 @@ func (m *modes) csi(cmd ansi.Cmd, params ansi.Params) {
 		params.ForEach(0, func(_, mode int, _ bool) { m.private(mode, cmd.Final() == 'h') })
 	case 'h', 'l':
 		params.ForEach(0, func(_, mode int, _ bool) { m.standard(mode, cmd.Final() == 'h') })
+	case 's', 'u':
+		m.cursorSaved = cmd == 's'
 	case 'm':
 		m.note(len(params) > 1 || first != 0, "\x1b[m")
 	case 'r': // setting the margins moves the cursor, so it is saved around that
@@ -93,6 +96,8 @@ func (m *modes) esc(cmd ansi.Cmd) {
 		m.note(cmd == '=', "\x1b>")
 	case cmd.Intermediate() == '(':
 		m.note(cmd.Final() != 'B', "\x1b(B")
+	case cmd == '7' || cmd == '8':
+		m.cursorSaved = cmd == '7'
 	case cmd == 'c':
 		m.undo = nil
 	}

@@ -3,102 +3,93 @@ package shell
 import (
 	"bytes"
 	"context"
-	"io"
-	"sync"
 	"time"
 
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/internal/cli/tty"
 )
 
-// stuckInput is how long leaving waits for a session that takes no input.
-const stuckInput = 2 * time.Second
+// answerKey begins the answer to a hold. With the letter after it, and a pause before, no blind typing or paste gives one.
+const answerKey = 0x07 // Ctrl-G
 
-// An input decides where each key goes, from the first attachment to the end of the command.
+// An input decides where each key goes. It belongs to the keyboard's goroutine.
 type input struct {
-	terminal *tty.Terminal
-	keyboard *tty.Keyboard
+	ctx      context.Context
 	leave    context.CancelCauseFunc
-	loss     *loss
-
-	// These belong to the keyboard's goroutine.
+	remote   *device.Terminal
+	keyboard *tty.Keyboard
+	notices  *notices
 	escapes  escapes
-	left     bool
-	cutPaste time.Time // when a part of a paste was last dropped
 
-	mu      sync.Mutex
-	backlog *backlog // nil while there is no attachment
-	told    bool     // that keys are being dropped
-}
-
-// join sends the keys to an attachment, until part is called after its end.
-func (in *input) join(a io.Writer) (part func()) {
-	b := newBacklog(a)
-	in.mu.Lock()
-	in.backlog, in.told = b, false
-	in.mu.Unlock()
-	in.keyboard.Route(in.take)
-	return func() {
-		in.mu.Lock()
-		in.backlog = nil
-		in.mu.Unlock()
-		if !b.flush(stuckInput) { // after the end, writes fail at once
-			in.loss.note(notSent)
-		}
-	}
+	last, pasted time.Time
+	answering    bool // the answer key has been typed, and not passed on
+	dropping     bool // the rest of a paste, whose end must not arrive without its middle
 }
 
 func (in *input) take(keys []byte) {
-	for len(keys) > 0 && !in.left {
-		in.mu.Lock()
-		b := in.backlog
-		in.mu.Unlock()
+	size, paused, pasting := len(keys), time.Since(in.last) >= tty.PasteGap, time.Since(in.pasted) < tty.PasteGap
+	in.dropping = in.dropping && !paused
+	down, question := in.notices.typed()
+	keys = in.answer(keys, question, paused)
+	for len(keys) > 0 && in.ctx.Err() == nil {
 		data, command, rest := in.escapes.scan(keys)
-		switch {
-		case len(data) == 0:
-		case b == nil && bytes.IndexByte(data, tty.CtrlC) >= 0:
-			in.left = true
+		if down && !pasting && bytes.IndexByte(data, tty.CtrlC) >= 0 {
 			in.keyboard.Interrupt()
-		case b == nil || time.Since(in.cutPaste) < tty.PasteGap: // the end of a paste must not arrive without its middle
-			in.drop(data)
-		default:
-			in.loss.sending(len(data))
-			if _, err := b.Write(data); err != nil {
-				in.loss.note(notSent)
-			}
-			if len(data) >= tty.PasteSize && b.failed() {
-				in.cutPaste = time.Now()
-			}
+			return
 		}
+		in.write(data)
 		switch keys = rest; command {
 		case closeSession:
-			in.end(b, errCloseWanted)
+			in.leave(errCloseWanted)
 		case detach:
-			in.end(b, device.ErrDetached)
+			in.leave(device.ErrDetached)
 		case help:
-			in.terminal.Say(escapeHelp, string(in.escapes.char))
+			in.notices.print(escapeHelp, string(in.escapes.char))
 		}
 	}
-}
-
-func (in *input) drop(data []byte) {
-	if len(data) >= tty.PasteSize {
-		in.cutPaste = time.Now()
-	}
-	in.loss.note(notSent)
-	in.mu.Lock()
-	told := in.told
-	in.told = true
-	in.mu.Unlock()
-	if !told {
-		in.terminal.Say("bothy: What you type now is dropped.")
+	if in.last = time.Now(); size >= tty.PasteSize {
+		in.pasted = in.last
 	}
 }
 
-func (in *input) end(b *backlog, why error) {
-	if b != nil {
-		b.flush(stuckInput)
+// answer acts on an answer to the question that is showing, and returns the keys that are none (RES-16, RES-17).
+func (in *input) answer(keys []byte, question device.Hold, paused bool) []byte {
+	begun := in.answering
+	if in.answering = false; begun && keys[0] != answerKey {
+		keys = append([]byte{answerKey}, keys...)
 	}
-	in.left = true
-	in.leave(why)
+	if question == device.NoHold || keys[0] != answerKey || len(keys) > 2 || !begun && !paused {
+		return keys
+	}
+	switch letter := string(bytes.ToLower(keys[1:])); {
+	case letter == "":
+		in.answering = true
+	case letter != "y" && letter != "n":
+		return keys
+	case question != in.remote.Status().Hold: // another question is about to show
+	case letter == "y":
+		in.remote.Release()
+	default:
+		in.remote.Discard()
+		in.escapes = escapes{char: in.escapes.char}
+	}
+	return nil
+}
+
+// write waits at the bound only while there is a link, since the escapes and an answer need the keyboard (RES-15).
+func (in *input) write(data []byte) {
+	for !in.dropping && len(data) > 0 && in.ctx.Err() == nil {
+		status := in.remote.Status()
+		down, _ := in.notices.showing()
+		switch {
+		case status.Waiting+len(data) <= tty.MaxWaiting:
+			_, _ = in.remote.Write(data) // if the terminal has ended, reading tells how
+			return
+		case down || status.Hold != device.NoHold:
+			in.dropping = true
+			in.notices.warn(dropped)
+		default:
+			time.Sleep(10 * time.Millisecond)
+		}
+	}
 }

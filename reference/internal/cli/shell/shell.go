@@ -1,19 +1,21 @@
-// Package shell joins the person's terminal to a session, and keeps it joined.
+// Package shell joins the person's terminal to a session.
 package shell
 
 import (
 	"context"
 	"errors"
+	"io"
+	"os"
 	"time"
 
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/internal/cli/screen"
 	"bothy.example/terminal/reference/internal/cli/tty"
 	"bothy.example/terminal/reference/protocol"
-	"bothy.example/terminal/reference/protocol/api"
 )
 
-const closeTimeout = 5 * time.Second
+// stuckOutput is how long leaving waits for a terminal that takes no output.
+const stuckOutput = time.Second
 
 // A Shell is one use of a session from a terminal, whose keyboard the caller holds.
 type Shell struct {
@@ -25,100 +27,93 @@ type Shell struct {
 
 	// Session is set once there is one.
 	Session protocol.ID
-	shown   bool   // output of the session is on the screen
-	input   *input // nil for piped input
-	loss    loss
 }
-
-// ErrClosed ends a shell whose session the person has closed with the escape.
-var ErrClosed = errors.New("the session is closed")
 
 var errCloseWanted = errors.New("the person wants the session closed")
 
-// Open opens a session and serves it until it ends. It returns the program's
-// exit code, or an error: [device.ErrDetached] or [ErrClosed] when the person left.
+// Open opens a session and serves it until it ends. It returns the program's exit code, or
+// an error. When the person left, that is [device.ErrDetached], [device.ErrClosed] or [device.ErrUnconfirmed].
 func (s *Shell) Open(ctx context.Context, host protocol.ID) (int, error) {
-	return s.run(ctx, func(o device.Options) (*device.Attachment, error) { return s.Client.Open(ctx, host, o) })
+	return s.run(ctx, host, s.Client.OpenTerminal)
 }
 
 // Attach is [Shell.Open] for a running session.
 func (s *Shell) Attach(ctx context.Context, session protocol.ID) (int, error) {
-	return s.run(ctx, s.attachTo(ctx, session, 0))
+	return s.run(ctx, session, s.Client.AttachTerminal)
 }
 
-type connector func(device.Options) (*device.Attachment, error)
+type connector func(context.Context, protocol.ID, device.TerminalOptions) (*device.Terminal, error)
 
-func (s *Shell) attachTo(ctx context.Context, session protocol.ID, patience time.Duration) connector {
-	return func(o device.Options) (*device.Attachment, error) {
-		o.Timeout = patience
-		return s.Client.Attach(ctx, session, o)
-	}
-}
-
-func (s *Shell) run(parent context.Context, first connector) (int, error) {
+func (s *Shell) run(parent context.Context, target protocol.ID, connect connector) (int, error) {
 	ctx, leave := context.WithCancelCause(parent)
 	defer leave(nil)
-	if keyboard := s.Terminal.Keyboard(); keyboard != nil {
-		s.input = &input{terminal: s.Terminal, keyboard: keyboard, leave: leave, loss: &s.loss, escapes: escapes{char: s.Escape}}
+	n := s.newNotices(leave)
+	options := device.TerminalOptions{Options: s.Options, Environment: os.Environ(), OnStatus: n.take}
+	options.Cols, options.Rows = s.Terminal.Size()
+	keyboard := s.Terminal.Keyboard()
+	if keyboard != nil {
+		options.MaxWaiting = tty.MaxWaiting
 	}
-	code, err := s.stayAttached(ctx, first)
-	s.loss.warnAtEnd(s.Terminal)
-	if errors.Is(err, errCloseWanted) {
-		err = s.close(parent)
+	remote, err := connect(ctx, target, options)
+	if err != nil {
+		return 0, err
 	}
+	if s.Session = remote.Session.ID; n.confirms { // until then the screen stays empty
+		s.Terminal.Say("bothy: Waiting for someone on the host to agree.")
+	}
+
+	stopNotices := n.start(remote)
+	shown := make(chan struct{})
+	go func() { defer close(shown); leave(s.show(remote, n)) }()
+	go s.forwardSize(ctx, remote, options.Cols, options.Rows)
+	if keyboard != nil {
+		in := &input{ctx: ctx, leave: leave, remote: remote, keyboard: keyboard, notices: n, escapes: escapes{char: s.Escape}}
+		keyboard.Route(in.take)
+	} else {
+		// The session outlives piped input, as with ssh -tt: a terminal has no way to signal the end of a file.
+		go io.Copy(remote, s.Terminal.In) //nolint:errcheck // if the terminal has ended, reading tells how
+	}
+
+	<-ctx.Done()
+	lost, err := end(parent, remote, n, context.Cause(ctx))
+	restored := make(chan struct{})
+	go func() { defer close(restored); <-shown; stopNotices() }()
+	select {
+	case <-restored:
+	case <-time.After(stuckOutput):
+	}
+	n.warnAtEnd(lost)
+	code, _ := remote.ExitCode()
 	return code, err
 }
 
-func (s *Shell) stayAttached(ctx context.Context, first connector) (int, error) {
-	h := s.Options.Host
-	confirms := h != nil && h.RequireLocalConfirm != nil && *h.RequireLocalConfirm
-	a, err := s.connect(ctx, first)
-	for err == nil {
-		if confirms { // until then the screen stays empty
-			s.Terminal.Say("bothy: Waiting for someone on the host to agree.")
+// end leaves the session for this reason. It returns how many bytes of input may not have arrived, and the shell's error.
+func end(ctx context.Context, remote *device.Terminal, n *notices, why error) (lost int, err error) {
+	before := remote.Status()
+	// The last keys before a close or an exit have had no time to be acknowledged.
+	inFlight := before.Up && before.Hold == device.NoHold && before.Waiting < tty.PasteSize
+	switch err = why; {
+	case why == io.EOF: //nolint:errorlint // a cut-off stream may wrap the network's EOF
+		err = nil
+	case errors.Is(why, errCloseWanted):
+		n.update(func() { n.closing = true })
+		if err = remote.CloseSession(ctx); err == nil {
+			err = device.ErrClosed
 		}
-		s.Session, s.Options.Host = a.Session.ID, &api.Host{ID: a.Session.HostID}
-		if err = s.serve(ctx, a); err == nil {
-			code, _ := a.ExitCode()
-			return code, nil
-		}
-		// A pipe cannot be repainted, and a script cannot know which of its input arrived.
-		if !passing(err) || s.input == nil {
-			break
-		}
-		s.loss.broke()
-		s.Terminal.Say("\nbothy: %s Attaching again; Ctrl-C stops.", Explain(err))
-		a, err = s.reattach(ctx, err)
-	}
-	return 0, err
-}
-
-// connect makes one attempt, and a second if the first found a token stale (DEV-20).
-func (s *Shell) connect(ctx context.Context, dial connector) (*device.Attachment, error) {
-	s.Options.Cols, s.Options.Rows = s.Terminal.Size()
-	options := s.Options
-	a, err := dial(options)
-	switch reaction, _ := device.React(err); reaction {
-	case device.Refresh:
-		if err := s.Client.Refresh(ctx); err != nil {
-			return nil, err
-		}
-	case device.StepUp:
-		options.StepUp = true
 	default:
-		return a, err
+		inFlight = false
 	}
-	return dial(options)
+	if remote.Detach(); inFlight {
+		return 0, err
+	}
+	return remote.Status().Waiting, err
 }
 
-// close goes by the HTTP route, which answers, and which no unread input holds up.
-func (s *Shell) close(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, closeTimeout)
-	defer cancel()
-	s.Client.Close() // an idle connection may have died unnoticed
-	if _, err := s.Client.CloseSession(ctx, s.Session, "closed from the terminal"); err != nil {
-		s.Terminal.Say("\nbothy: the session could not be closed: %s", Explain(err))
-		return device.ErrDetached
-	}
-	return ErrClosed
+func (s *Shell) forwardSize(ctx context.Context, remote *device.Terminal, cols, rows uint16) {
+	s.Terminal.OnResize(ctx, func() {
+		if c, r := s.Terminal.Size(); c != cols || r != rows {
+			cols, rows = c, r
+			_ = remote.Resize(cols, rows)
+		}
+	})
 }

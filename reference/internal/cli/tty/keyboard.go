@@ -187,7 +187,11 @@ func (k *Keyboard) settle(ctx context.Context, gap time.Duration, advice string)
 
 // answer returns the keys that are typed from when the keyboard is still until done is called.
 func (k *Keyboard) answer(ctx context.Context) (keys io.Reader, done func()) {
-	k.settle(ctx, typingGap, "bothy: A question is due, so what you type is dropped. Stop typing to see it.")
+	advice := "bothy: A question is due, so what you type is dropped. Stop typing to see it."
+	if k.terminal.Shared() {
+		advice = "bothy: A question is due, and what you type waits for the session. Stop typing to see it."
+	}
+	k.settle(ctx, typingGap, advice)
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.asking = true

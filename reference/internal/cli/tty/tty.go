@@ -19,6 +19,7 @@ type Terminal struct {
 	In, Out, Err *os.File
 
 	keyboard atomic.Pointer[Keyboard]
+	display  atomic.Pointer[screen.Display]
 }
 
 // Standard returns the process's terminal.
@@ -31,6 +32,28 @@ func (t *Terminal) Interactive() bool { return isTerminal(t.In) }
 
 // Watched reports whether output may reach a screen: directly, or as in "bothy open | tee log".
 func (t *Terminal) Watched() bool { return isTerminal(t.In) || isTerminal(t.Out) }
+
+// Screen returns the way to the person's screen, which standard output is not in "bothy open | tee log".
+func (t *Terminal) Screen() io.Writer {
+	if isTerminal(t.Out) {
+		return t.Out
+	}
+	return t.Err
+}
+
+// Share says that a session has the screen, or with nil that it no longer has.
+func (t *Terminal) Share(d *screen.Display) { t.display.Store(d) }
+
+// Shared reports whether a session has the screen, so that a line would disturb it.
+func (t *Terminal) Shared() bool { return t.display.Load() != nil }
+
+// Aside keeps a question off the screen of a session, if there is one, until done is called.
+func (t *Terminal) Aside() (done func()) {
+	if d := t.display.Load(); d != nil {
+		return d.Aside()
+	}
+	return func() {}
+}
 
 // Size returns the window's size, or 80 by 24 where there is none.
 func (t *Terminal) Size() (cols, rows uint16) {

@@ -1,0 +1,215 @@
+package screen
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"unicode/utf8"
+)
+
+const (
+	clearScreen     = "\x1b[H\x1b[2J"
+	clearScrollback = "\x1b[3J"
+	saveCursor      = "\x1b7"
+	restoreCursor   = "\x1b8"
+	plainPen        = "\x1b[m\x1b(B\x0f"
+	// manyBytes is output that a frame's end may have cut inside a character.
+	manyBytes = 512
+)
+
+// A Display is a filter whose terminal also shows a status line and questions,
+// and looks afterwards as if it had not. Its methods may be called concurrently.
+//
+// A terminal cannot be asked what its cells hold. So the status line overwrites
+// none: it is inserted where the row has room, and deleted again.
+type Display struct {
+	out, notices io.Writer
+	size         func() (cols, rows uint16)
+
+	mu      sync.Mutex
+	filter  *Filter
+	row     row
+	partial []byte // the beginning of a character, which a status line must not interrupt
+	used    bool   // output of the session is on the screen
+
+	status  []string // wordings, the longest first
+	remove  string   // takes the status line off the screen, if it is on it
+	aside   bool
+	covered bool // a full-screen program has lost cells
+}
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
+
+// NewDisplay filters output to out. Notices is the same screen, which out may reach through a pipe.
+func NewDisplay(out, notices io.Writer, size func() (cols, rows uint16), allow Allow, answers bool) *Display {
+	d := &Display{out: out, notices: notices, size: size}
+	if d.filter = NewFilter(writerFunc(d.pass), allow); !answers {
+		d.filter.Mute()
+	}
+	return d
+}
+
+func (d *Display) pass(p []byte) (int, error) {
+	if len(d.partial) > 0 {
+		p, d.partial = append(d.partial, p...), nil
+	}
+	if len(p) >= manyBytes {
+		for at := len(p) - 1; at > len(p)-utf8.UTFMax && d.partial == nil; at-- {
+			if !utf8.FullRune(p[at:]) {
+				p, d.partial = p[:at], slices.Clone(p[at:])
+			}
+		}
+	}
+	d.row.add(p)
+	return d.out.Write(p)
+}
+
+// around keeps the status line out of the way of a change.
+func (d *Display) around(change func()) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.say(d.remove)
+	d.remove = ""
+	if change(); len(d.status) > 0 && !d.aside && !d.filter.replaying {
+		d.draw()
+	}
+}
+
+func (d *Display) say(text string) {
+	if text != "" {
+		_, _ = io.WriteString(d.notices, text) // a terminal that has gone shows in the output's error
+	}
+}
+
+func (d *Display) Write(p []byte) (n int, err error) {
+	d.around(func() {
+		d.used = true
+		n, err = d.filter.Write(p)
+	})
+	return n, err
+}
+
+// BeginReplay makes room for a replay, so that nothing shows twice (DEV-17).
+func (d *Display) BeginReplay() {
+	d.around(func() {
+		clearing := clearScreen
+		if d.used {
+			clearing += clearScrollback
+		}
+		d.partial, d.covered = nil, false
+		_ = d.filter.Restore()
+		d.filter.Replaying(true)
+		_, _ = d.filter.Write([]byte(clearing))
+	})
+}
+
+// EndReplay says that what follows is live.
+func (d *Display) EndReplay() {
+	d.around(func() {
+		d.filter.Replaying(false)
+		_, _ = d.filter.Write(nil) // it may have held modes back
+	})
+}
+
+// Close removes the status line, and undoes the modes that the output has set.
+func (d *Display) Close() {
+	d.around(func() {
+		d.status = nil
+		d.leaveAside()
+		_ = d.filter.Restore()
+	})
+}
+
+// SetStatus shows the first of these ASCII wordings that has room, or with none removes the line.
+func (d *Display) SetStatus(wordings ...string) { d.around(func() { d.status = wordings }) }
+
+// Print lets print write whole lines between the session's.
+func (d *Display) Print(print func()) {
+	d.around(func() {
+		print()
+		d.row = row{}
+	})
+}
+
+// Aside gives a question an empty screen, until done is called.
+func (d *Display) Aside() (done func()) {
+	d.around(func() {
+		if d.aside = true; d.fullScreen() {
+			d.covered = true
+			d.say(saveCursor + plainPen + clearScreen)
+		} else {
+			d.say("\x1b[?1049h" + plainPen + clearScreen)
+		}
+	})
+	return func() { d.around(d.leaveAside) }
+}
+
+func (d *Display) leaveAside() {
+	if d.aside && d.fullScreen() {
+		d.say(clearScreen + restoreCursor)
+	} else if d.aside {
+		d.say("\x1b[?1049l")
+	}
+	d.aside = false
+}
+
+// Uncovered reports, once, that a full-screen program has lost cells and nothing covers them any more.
+func (d *Display) Uncovered() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	uncovered := d.covered && d.remove == "" && !d.aside
+	d.covered = d.covered && !uncovered
+	return uncovered
+}
+
+func (d *Display) changed(undo string) bool { return slices.Contains(d.filter.modes.undo, undo) }
+
+func (d *Display) fullScreen() bool {
+	return d.changed(resetMode(1049)) || d.changed(resetMode(1047)) || d.changed(resetMode(47))
+}
+
+// draw puts the status line beside the cursor, or else on a row of its own
+// below. A full-screen program's cursor may be anywhere, so there it takes the last row.
+func (d *Display) draw() {
+	cols, _ := d.size()
+	wording := func(room int) (string, bool) {
+		if at := slices.IndexFunc(d.status, func(w string) bool { return len(w) < room }); at >= 0 {
+			return d.status[at], true
+		}
+		last := d.status[len(d.status)-1]
+		return last[:min(len(last), int(cols)-1)], false
+	}
+	whole, _ := wording(int(cols))
+	beside, fits := wording(d.row.room(int(cols)) - 1)
+	at := func(place, edit string) string { return saveCursor + plainPen + place + edit + restoreCursor }
+	const lastRow, nextRow, reverse = "\x1b[9999H", "\r\x1b[B", "\x1b[7m"
+	switch n := len(beside) + 1; {
+	case d.fullScreen():
+		d.covered = true
+		d.say(at(lastRow, d.inserting(len(whole), reverse+whole)))
+		d.remove = at(lastRow, fmt.Sprintf("\x1b[%dP", len(whole)))
+	case fits && d.filter.modes.cursorSaved: // the terminal has one place to save a cursor in
+		d.say(d.inserting(n, " "+beside) + fmt.Sprintf("\x1b[%dD", n))
+		d.remove = fmt.Sprintf("\x1b[%dP", n)
+	case fits:
+		d.say(at("", d.inserting(n, " "+reverse+beside)))
+		d.remove = at("", fmt.Sprintf("\x1b[%dP", n))
+	default: // down and up again scrolls only if there is no row below
+		d.say("\x1bD\x1bM" + at(nextRow, "\x1b[L"+reverse+whole))
+		d.remove = at(nextRow, "\x1b[M")
+	}
+}
+
+// inserting writes text of n cells without overwriting or wrapping, and leaves the modes as the program has them.
+func (d *Display) inserting(n int, text string) string {
+	if !d.changed("\x1b[4l") {
+		text = fmt.Sprintf("\x1b[%d@%s", n, text)
+	}
+	if !d.changed("\x1b[?7h") {
+		text = "\x1b[?7l" + text + "\x1b[?7h"
+	}
+	return text
+}
