@@ -3,9 +3,7 @@
 package cli_test
 
 import (
-	"bufio"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +13,7 @@ import (
 
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/internal/demo"
+	"bothy.example/terminal/reference/internal/host"
 	"bothy.example/terminal/reference/internal/host/asuser/ptyhelper"
 	"bothy.example/terminal/reference/internal/server/config"
 	"bothy.example/terminal/reference/protocol/api"
@@ -96,9 +95,9 @@ func (f *fixture) open(slow ...func(io.Reader) io.Reader) *testkit.Terminal {
 
 // A network carries connections to the server, and can lose them.
 type network struct {
+	testkit.Network
+
 	mu       sync.Mutex
-	conns    []net.Conn
-	hosts    sync.Map // the connections that are the host's WebSockets
 	device   condition
 	hostAway bool
 	met      int // connections of the device that met a bad condition
@@ -117,57 +116,33 @@ const (
 
 func (n *network) inFront(t *testing.T) func(*config.Config) {
 	return func(cfg *config.Config) {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			t.Fatal(err)
-		}
-		t.Cleanup(func() { _ = listener.Close(); n.drop() })
-		cfg.Server.PublicURL = "http://" + listener.Addr().String()
-		go func(server string) {
-			for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
-				go n.serve(near, server)
-			}
-		}(cfg.Server.Listen)
+		server := cfg.Server.Listen
+		cfg.Server.PublicURL = "http://" + n.Listen(t, func(requestLine func() string) testkit.Route { return n.route(server, requestLine) })
 	}
 }
 
-func (n *network) serve(near net.Conn, server string) {
-	defer near.Close()
+func (n *network) route(server string, requestLine func() string) testkit.Route {
 	n.mu.Lock()
-	n.conns = append(n.conns, near)
 	meets, hostAway := n.device, n.hostAway
 	if meets != working {
 		n.met++
 	}
 	n.mu.Unlock()
 	if meets == closing {
-		return
+		return testkit.Route{}
 	}
-	request := bufio.NewReader(near)
-	line, _ := request.ReadString('\n')
-	if strings.Contains(line, api.ControlPath) || strings.Contains(line, "/hosts/sessions/") {
-		n.hosts.Store(near, true)
-		if meets = working; hostAway {
-			return
+	if line := requestLine(); strings.Contains(line, api.ControlPath) || strings.Contains(line, "/hosts/sessions/") {
+		if hostAway {
+			return testkit.Route{}
 		}
+		return testkit.Route{To: server, Kind: "host"}
 	}
-	switch meets {
-	case babbling:
-		_, _ = io.WriteString(near, "no backend\r\n\r\n")
-		return
-	case badGateway:
-		_, _ = io.WriteString(near, "HTTP/1.1 502 Bad Gateway\r\nContent-Length: 0\r\nConnection: close\r\n\r\n")
-		return
-	case blackHole:
-		_, _ = io.Copy(io.Discard, request)
-		return
-	}
-	far, err := net.Dial("tcp", server)
-	if err != nil {
-		return
-	}
-	go func() { _, _ = io.Copy(far, io.MultiReader(strings.NewReader(line), request)); _ = far.Close() }()
-	_, _ = io.Copy(near, far)
+	return map[condition]testkit.Route{
+		working:    {To: server, Kind: "device"},
+		babbling:   {Answer: "no backend\r\n\r\n"},
+		badGateway: {Answer: "HTTP/1.1 502 Bad Gateway\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"},
+		blackHole:  {BlackHole: true, Kind: "device"},
+	}[meets]
 }
 
 // set holds for new connections.
@@ -186,24 +161,22 @@ func (n *network) await(t *testing.T, connections int) {
 	})
 }
 
-func (n *network) drop() {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	for _, conn := range n.conns {
-		_ = conn.Close()
-	}
-}
-
 // cut drops the device's connections, and has its new ones meet a condition.
 func (n *network) cut(device condition) {
 	n.set(device, false)
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	for _, conn := range n.conns {
-		if _, host := n.hosts.Load(conn); !host {
-			_ = conn.Close()
+	n.Cut("device", "") // also one that has yet to say whose it is
+}
+
+// behind returns an enrolled device behind n. Its host does not speak resume if it is to be a base one.
+func (n *network) behind(t *testing.T, base bool) *fixture {
+	t.Helper()
+	f := startWith(t, demo.Options{Server: n.inFront(t), Host: func(o *host.Options) {
+		if base {
+			o.Config.ScrollbackBytes = 32 << 10
 		}
-	}
+	}})
+	f.run("enrol", f.invitation())
+	return f
 }
 
 func TestMain(m *testing.M) { ptyhelper.ReapIfAsked(); m.Run() }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"bothy.example/terminal/internal/testkit"
+	"bothy.example/terminal/reference/internal/cli/tty"
 	"bothy.example/terminal/reference/internal/server/config"
 )
 
@@ -36,6 +37,14 @@ func typeBlind(term *testkit.Terminal, line string, until func() bool) {
 			after++
 		}
 	}
+}
+
+// answer answers the question about input that waits, after the pause that sets it apart from a paste.
+func answer(term *testkit.Terminal, letter string) {
+	time.Sleep(3 * tty.PasteGap)
+	term.Type("\x07")
+	time.Sleep(10 * time.Millisecond)
+	term.Type(letter)
 }
 
 func TestNothingTypedForTheHostReachesTheLocalShell(t *testing.T) {
@@ -73,7 +82,7 @@ func TestNothingTypedForTheHostReachesTheLocalShell(t *testing.T) {
 			}
 			lose(s)
 			s.net.set(working, true)
-			s.net.drop()
+			s.net.Cut()
 			s.Client.Close()
 			_, _ = s.Client.CloseSession(s.t.Context(), sessions[0].ID, "test")
 		},
@@ -145,27 +154,19 @@ func TestRawModeHoldsBetweenAttachments(t *testing.T) {
 	}
 }
 
+// RES-14, RES-17
 func TestAWarningOfLostInputOutlivesRepaints(t *testing.T) {
 	t.Parallel()
 	var net network
-	term := enrolled(t, net.inFront(t)).open()
-	net.cut(badGateway)
-	term.Expect("Attaching again")
-	term.Type("echo dropped-$((6*7))\r")
-	net.await(t, 2)
+	term := net.behind(t, true).open()
+	term.Type("echo sent-$((6*7))\r")
+	term.Expect("sent-42")
 	for range 2 {
 		net.cut(working)
-		term.Expect(`\x1b\[3J[^\x1b]*some input was not sent`)
+		term.Expect(`\x1b\[3J(?s:.*)sent-42(?s:.*)Input may have been lost: check the line. Output may be missing`)
 	}
-	term.Type("stty raw -echo; echo seen-$((6*7)); sleep 999\r")
-	term.Expect("seen-42")
-	term.Type(strings.Repeat("x", 2000))
-	time.Sleep(100 * time.Millisecond) // a paste that comes later is dropped, which is another warning
-	net.cut(working)
-	term.Expect(`\x1b\[3J[^\x1b]*WARNING`)
-	if strings.Contains(term.Screen.String(), "dropped-42") {
-		t.Error("what was dropped ran")
-	}
+	term.Type("~d")
+	term.Expect(`(?s)WARNING: input .* may have been lost.*WARNING: output .* may be missing.*Detached`)
 }
 
 // FRM-6
@@ -209,20 +210,23 @@ func TestAHostThatIsAwayIsAwaitedAndThePassphraseAskedOnce(t *testing.T) {
 	term.Expect("prompt>")
 
 	net.set(working, true)
-	net.drop()
+	net.Cut()
 	term.Expect("host is not connected")
 	for _, command := range [][]string{{"open", "demo"}, {"attach"}} {
 		other := testkit.StartInTerminal(t, f.command(command...), 80, 24)
 		other.Expect("host_unavailable")
 	}
 	net.set(working, false)
-	typeBlind(term, "echo blind-$((6*7))\r", func() bool { return strings.Contains(term.Screen.String(), "Stop typing") })
+	typeBlind(term, ": blind\r", func() bool { return strings.Contains(term.Screen.String(), "Stop typing") })
 	term.Expect("Passphrase")
 	term.Type(passphrase + "\r")
-	term.Expect(`\x1b\[3J(?s:.*)not sent`)
+	if term.Expect(`: blind|Ctrl-G y`)[0] != ": blind" { // on a slow machine the keys have waited long
+		answer(term, "y")
+	}
 	term.Type("echo back-$((6*7))\r")
 	term.Expect("back-42")
-	if screen := term.Screen.String(); strings.Count(screen, "Passphrase") != 2 || strings.Contains(screen, "blind") {
+	screen := term.Screen.String()
+	if before, _, _ := strings.Cut(screen, "\x1b[?1049l"); strings.Count(screen, "Passphrase") != 2 || strings.Contains(before, "blind") || strings.Contains(screen, passphrase) {
 		t.Errorf("the terminal got %q", screen)
 	}
 }
@@ -239,10 +243,9 @@ func TestAttachingGoesOnThroughEveryFailureOfTheNetwork(t *testing.T) {
 			net.await(t, 3)
 			net.set(working, false)
 			began := time.Now()
-			term.Expect(`\x1b\[3J(?s:.*)prompt>`)
-			t.Logf("back after %v", time.Since(began))
 			term.Type("echo back-$((6*7))\r")
 			term.Expect("back-42")
+			t.Logf("back after %v", time.Since(began))
 		})
 	}
 }

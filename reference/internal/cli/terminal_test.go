@@ -87,14 +87,16 @@ func TestTheEscapeCharacterCanBeTyped(t *testing.T) {
 func TestReattachingRepaintsAndAsksNothingTwice(t *testing.T) {
 	t.Parallel()
 	var net network
-	term := enrolled(t, net.inFront(t)).open()
+	term := net.behind(t, true).open()
 	ask := `printf '\033[6n\033[c'; echo asked-$((n+=1))` + "\r"
 	term.Type(ask)
 	term.Expect(`asked-1`)
-	net.drop()
-	term.Expect(`Attaching again`)
-	term.Expect(`\x1b\[2J\x1b\[3J(?s:.*)asked-1`)
+	net.Cut()
+	term.Expect(`\x1b\[2J\x1b\[3J(?s:.*)asked-1(?s:.*)Output may be missing`)
 	term.Type(ask)
+	if term.Expect(`Ctrl-G y|printf`)[0] != "printf" {
+		answer(term, "y")
+	}
 	term.Expect(`asked-2`)
 
 	screen := term.Screen.String()
