@@ -94,6 +94,7 @@ func (a *Attempt) Ask() *Attachment {
 // Greet sends hello and checks identify.
 func (t *Attachment) Greet() {
 	hello := t.Attempt.h.Hello()
+	hello.Extensions = "" // the answer is for the control connection
 	t.Send(hello)
 	identify := t.decode(message.Data, protocol.Host, t.next("WSC-4", "identify", false)).(*message.DataIdentify)
 	t.Attempt.h.checkIdentify(identify.Identify, hello)

@@ -145,7 +145,7 @@ func (f *Flow) acknowledge() {
 		case Silent:
 			return
 		case Reading:
-			f.told, f.given = f.received(), f.received()+uint64(f.room)
+			f.told, f.given = f.received(), max(f.given, f.received()+uint64(f.room))
 		case Stuck:
 			f.told = f.received()
 		}
@@ -166,6 +166,12 @@ func (f *Flow) Set(mode Mode) {
 	if Read(f.s, func() bool { return f.open }) {
 		f.acknowledge()
 	}
+}
+
+// Give sends an ack that raises the limit by n.
+func (f *Flow) Give(n uint64) {
+	f.s.Update(func() { f.given += n })
+	f.acknowledge()
 }
 
 // Send sends any frames, with no ack between them. The room of a resume or resumed is the one that the Flow keeps up.

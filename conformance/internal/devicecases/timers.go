@@ -31,15 +31,20 @@ func (s *session) replace(from peer.Position) {
 func timerCases() []suite.Case {
 	const pastHold = holdAfter + 300*time.Millisecond
 	return []suite.Case{
-		extended("resume/timer/no-false-alarm", "RES-19 RES-16", "repeated acks keep the link up, and 10 s without room are no reason to hold input", func(r *run) {
-			s := r.running(5)
-			s.flow.Set(peer.AcksLost)
-			s.send("taken and stuck")
-			s.expectInput("RES-3", "taken")
-			if r.Watch(pastHold, func() bool { return s.down() || s.flow.Over }) {
-				r.Fail(r.Rule, "the link stays up while a frame comes every second", "a link that is down")
+		extended("resume/timer/no-false-alarm", "RES-19 RES-16", "repeated acks keep the link up, and time without room does not count toward a hold", func(r *run) {
+			s := r.stuck()
+			staysUp := func(span time.Duration) {
+				if r.Watch(span, func() bool { return s.down() || s.flow.Over }) {
+					r.Fail(r.Rule, "the link stays up while a frame comes every second", "a link that is down")
+				}
 			}
-			s.cut().connect().goOn(peer.Position{Turn: 1, Input: 5}, ample).expectInput("RES-16", " and stuck")
+			staysUp(holdAfter / 2)
+			s.flow.Set(peer.AcksLost) // as if the next bytes were slow to arrive
+			unanswered := time.Now()
+			s.flow.Give(4)
+			staysUp(pastHold - holdAfter/2)
+			s.cut().lostAt = unanswered.Add(-time.Second) // the sign of life before it
+			s.connect().goOn(peer.Position{Turn: 1, Input: 5}, ample).expectInput("RES-16", " and stuck")
 		}).TwinOf(cutAtRest),
 		extended("resume/timer/silence-after-key", "RES-19 RES-20", "3 to 5 s after a key that has no answer the link is down, carries no more input, and is replaced", func(r *run) {
 			s := r.running(ample)
