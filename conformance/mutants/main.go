@@ -27,11 +27,14 @@ import (
 // A mutant is one fault, the case that catches it, and the requirement that the failure cites.
 type mutant struct {
 	fault, catcher, rule string
-	// file is below reference/, and holds find exactly once.
+	// file is relative to reference/, and holds find exactly once.
 	file, find, replace string
 }
 
-var roles = map[string][]mutant{"device": deviceMutants, "host": hostMutants}
+var roles = map[string][]mutant{
+	"device": slices.Concat(deviceMutants, deviceExtensionMutants),
+	"host":   slices.Concat(hostMutants, hostExtensionMutants),
+}
 
 func main() {
 	runner := flag.String("runner", "bin/bothy-conformance", "the runner's `file`")
@@ -174,7 +177,8 @@ func judge(ctx context.Context, runner, role string, m *mutant, cases []string, 
 		return nil, err
 	}
 	file := filepath.Join(dir, "report.json")
-	cmd := interrupt.Command(ctx, runner, role, "--run", "^("+strings.Join(cases, "|")+")$", "--level", "hardened", "--timeout", timeout, "--json", file, "--", adapter)
+	cmd := interrupt.Command(ctx, runner, role, "--run", "^("+strings.Join(cases, "|")+")$", "--level", "hardened", "--timeout", timeout,
+		"--jobs", fmt.Sprint(min(len(cases), 4)), "--json", file, "--", adapter)
 	out, err := cmd.CombinedOutput()
 	if code := cmd.ProcessState.ExitCode(); code != 0 && code != 1 {
 		return nil, fmt.Errorf("the runner gives no verdict: %w\n%s", err, out)

@@ -59,10 +59,11 @@ func endedAckCases() []suite.Case {
 			r.server.Control.Send(message.SessionEndedAck{SessionID: s.id})
 			r.expectForgotten(s.id)
 		}),
-		acknowledging("ended-ack/closed-by-server", "END-2", "session.close also settles an end", func(r *run) {
+		acknowledging("ended-ack/closed-by-server", "END-2", "an end is listed no more once the server has closed the session", func(r *run) {
 			s := r.exited()
 			s.closeByServer()
-			r.expectForgotten(s.id)
+			r.server.Control.Ask()
+			r.expectListed(r.relogin())
 		}).TwinOf(endedLost),
 		acknowledging("ended-ack/next-without", "END-2", "an end is sent once more to a server without the extension", func(r *run) {
 			s := r.exited()
