@@ -63,6 +63,7 @@ type Terminal struct {
 	wanted         bool      // the reader waits for output
 	delivered      bool      // the reader has had some
 	discards       int
+	detaching      bool
 	closing        bool
 	end            error // what reading returns after the last output
 	exitCode       *int
@@ -198,9 +199,10 @@ func (t *Terminal) ended() error {
 	switch {
 	case t.exitCode != nil, t.end == nil && t.closing:
 		return io.ErrClosedPipe
-	default:
-		return t.end
+	case t.end == nil && t.detaching:
+		return ErrDetached
 	}
+	return t.end
 }
 
 // Resize sets the terminal's size. It needs no link, and overtakes input that waits.

@@ -30,6 +30,8 @@ const (
 // [Terminal.Status] then tells how much has not. It does no harm after the end.
 func (t *Terminal) Detach() {
 	t.mu.Lock()
+	t.detaching = true
+	t.changed.Broadcast()
 	for moved := true; moved && t.flowing(); {
 		waiting := t.stream.Waiting()
 		moved = t.await(stuckInput, func() bool { return !t.flowing() || t.stream.Waiting() < waiting })

@@ -201,10 +201,22 @@ func TestThePassphraseIsAskedForUnseen(t *testing.T) {
 	}
 }
 
+func withAndWithoutResume(t *testing.T, test func(*testing.T, *fixture)) {
+	t.Parallel()
+	for name, base := range map[string]bool{"resume": false, "base": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, new(network).behind(t, base))
+		})
+	}
+}
+
 // The paste is more than the sockets and the relay hold, and the program reads none of it.
 func TestAnEscapeOvertakesAStuckPaste(t *testing.T) {
-	t.Parallel()
-	f := enrolled(t, nil)
+	withAndWithoutResume(t, escapeOvertakesAStuckPaste)
+}
+
+func escapeOvertakesAStuckPaste(t *testing.T, f *fixture) {
 	term := f.open()
 	term.Type("stty raw -echo; echo stuck-$((6*7)); sleep 999\r")
 	term.Expect("stuck-42")
@@ -221,8 +233,11 @@ func TestAnEscapeOvertakesAStuckPaste(t *testing.T) {
 
 // FRM-6
 func TestAPasteArrivesWholeBeforeADetach(t *testing.T) {
-	t.Parallel()
-	term, file := enrolled(t, nil).open(), t.TempDir()+"/pasted"
+	withAndWithoutResume(t, pasteArrivesWholeBeforeADetach)
+}
+
+func pasteArrivesWholeBeforeADetach(t *testing.T, f *fixture) {
+	term, file := f.open(), t.TempDir()+"/pasted"
 	term.Type("stty raw -echo; echo ready-$((6*7)); cat >" + file + "\r")
 	term.Expect("ready-42")
 	var paste strings.Builder

@@ -35,10 +35,12 @@ func (t *Terminal) Watched() bool { return isTerminal(t.In) || isTerminal(t.Out)
 
 // Screen returns the way to the person's screen, which standard output is not in "bothy open | tee log".
 func (t *Terminal) Screen() io.Writer {
-	if isTerminal(t.Out) {
-		return t.Out
+	for _, f := range []*os.File{t.Out, t.Err} {
+		if isTerminal(f) {
+			return f
+		}
 	}
-	return t.Err
+	return t.In
 }
 
 // Share says that a session has the screen, or with nil that it no longer has.
