@@ -150,6 +150,9 @@ final _tests = <String, Future<void> Function(_App)>{
       (app) async {
         await app.up();
         app.peer.delay = null;
+        final why = app.session.statusChanges.first.then(
+          (_) => '${app.session.lastFailure}',
+        );
         await app.type('a');
         await app.time.pass(3);
         expect(app.links, [true]);
@@ -161,6 +164,7 @@ final _tests = <String, Future<void> Function(_App)>{
             1000,
           ],
         );
+        expect(await why, 'the host has fallen silent');
         app.peer.calls.clear();
         await app.time.pass(300);
         expect(app.peer.calls.length >= 100, true, '${app.peer.calls.length}');
