@@ -297,6 +297,7 @@ final _tests = <String, Future<void> Function(_App)>{
             ..refusals['close'] = (404, 'not_found'),
         ),
         ('a black hole', false, true, (p) => p.delay = null),
+        ('closing the transport', false, true, (p) => p.closed = true),
       ])
     'after $what, close is confirmed: $confirmed': (app) async {
       await app.up();

@@ -55,8 +55,8 @@ final class Closing {
           _next = Timer(pause > _pause ? pause : _pause, _ask);
         default: // The stream may still confirm it.
       }
-    } on Exception {
-      // The app's key or tokens have failed. The same holds.
+    } catch (_) {
+      // The app's key, tokens or transport have failed. The same holds.
     }
   }
 }

@@ -44,6 +44,9 @@ final class Peer implements Transport {
   var speaks = {'resume', 'terminal'};
   String? offer;
 
+  /// Whether the app has closed the transport.
+  var closed = false;
+
   /// How long a request, a dial and message 2 take. Null is for ever.
   Duration? delay = Duration.zero;
   final _key = KeyPair.generate(_sodium);
@@ -66,6 +69,7 @@ final class Peer implements Transport {
   ) async {
     final call = url.pathSegments.last;
     calls.add(call);
+    if (closed) throw StateError('closed');
     offer = headers['Bothy-Extensions'];
     await _travel();
     if (refusals[call] case (final status, final code)) {
