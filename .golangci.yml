@@ -69,12 +69,13 @@ linters:
           deny: [{pkg: bothy.example/terminal/reference/internal/host, desc: a session user runs no code of the service or of root}]
           allow:
             - bothy.example/terminal/reference/internal/host/asuser/
+            - bothy.example/terminal/reference/internal/host/account
             - bothy.example/terminal/reference/internal/host/boundary/
             - bothy.example/terminal/reference/internal/host/layout
             - bothy.example/terminal/reference/internal/host/location
             - bothy.example/terminal/reference/internal/host/machine
         host-as-service:
-          files: ["**/internal/host/**", "!**/host/{asroot,asuser,solo,probe}/**", "!$test"]
+          files: ["**/internal/host/**", "!**/host/{asroot,asuser,solo}/**", "!$test"]
           deny:
             - {pkg: bothy.example/terminal/reference/internal/host/asroot, desc: the service asks root through boundary/manager}
             - {pkg: bothy.example/terminal/reference/internal/host/asuser, desc: the service asks a session user through boundary/wire}

@@ -14,6 +14,7 @@ import (
 	"bothy.example/terminal/reference/internal/host"
 	"bothy.example/terminal/reference/internal/host/asroot/manage"
 	"bothy.example/terminal/reference/internal/host/asroot/supervise"
+	"bothy.example/terminal/reference/internal/host/asuser/observe"
 	"bothy.example/terminal/reference/internal/host/asuser/ptyhelper"
 	"bothy.example/terminal/reference/internal/host/boundary/manager"
 	"bothy.example/terminal/reference/internal/host/boundary/wire"
@@ -22,7 +23,6 @@ import (
 	"bothy.example/terminal/reference/internal/host/helper"
 	"bothy.example/terminal/reference/internal/host/launch"
 	"bothy.example/terminal/reference/internal/host/layout"
-	"bothy.example/terminal/reference/internal/host/probe"
 	"bothy.example/terminal/reference/internal/host/state"
 )
 
@@ -102,7 +102,7 @@ func ptyHelper() *cobra.Command {
 				return err
 			}
 			return ptyhelper.Run(cmd.Context(), listener, int(service.UID), ptyhelper.Options{
-				Account: self, Cgroup: ptyhelper.DelegatedCgroup(), Handlers: probe.Handlers(self),
+				Account: self, Cgroup: ptyhelper.DelegatedCgroup(), Handlers: observe.Handlers(self),
 			})
 		},
 	}

@@ -7,7 +7,6 @@
 //   - asuser: one session user.
 //   - boundary: what two accounts say to each other, and so both of them.
 //   - account, config, layout, location, machine and shell: any account. They only read.
-//   - probe: the service asks its calls, and a session user's helper answers them.
 //   - solo: the one user of the demo and of tests, in every role.
 //   - all others: the service's account.
 package host

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"bothy.example/terminal/reference/internal/host/boundary/probe"
 	"bothy.example/terminal/reference/internal/host/machine"
-	"bothy.example/terminal/reference/internal/host/probe"
 	"bothy.example/terminal/reference/protocol"
 )
 

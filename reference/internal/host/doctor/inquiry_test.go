@@ -8,8 +8,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"bothy.example/terminal/reference/internal/host/boundary/probe"
 	"bothy.example/terminal/reference/internal/host/machine"
-	"bothy.example/terminal/reference/internal/host/probe"
 	"bothy.example/terminal/reference/protocol"
 )
 

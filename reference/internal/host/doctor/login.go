@@ -1,7 +1,7 @@
 package doctor
 
 import (
-	"bothy.example/terminal/reference/internal/host/probe"
+	"bothy.example/terminal/reference/internal/host/boundary/probe"
 )
 
 // judgeLoginFiles is the part of HD6 that needs no agent (HST-23).

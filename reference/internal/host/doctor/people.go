@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
+	"bothy.example/terminal/reference/internal/host/boundary/probe"
 	"bothy.example/terminal/reference/internal/host/location"
 	"bothy.example/terminal/reference/internal/host/machine"
-	"bothy.example/terminal/reference/internal/host/probe"
 	"bothy.example/terminal/reference/internal/host/state"
 	"bothy.example/terminal/reference/protocol"
 )

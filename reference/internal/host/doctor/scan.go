@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"bothy.example/terminal/reference/internal/host/boundary/probe"
 	"bothy.example/terminal/reference/internal/host/location"
-	"bothy.example/terminal/reference/internal/host/probe"
 )
 
 const (

@@ -9,7 +9,6 @@ import (
 
 	"bothy.example/terminal/reference/internal/host/account"
 	"bothy.example/terminal/reference/internal/host/location"
-	"bothy.example/terminal/reference/internal/host/probe"
 	"bothy.example/terminal/reference/protocol"
 )
 
@@ -65,7 +64,7 @@ func (d *Doctor) checkService(ctx context.Context) []Finding {
 		return []Finding{failure(hd1, "user_missing", "the service's account: %v", err).mend("bothy-host install")}
 	}
 	findings := d.checkGroups(self.User)
-	if probe.Sudo(ctx) {
+	if account.Sudo(ctx) {
 		findings = append(findings, hasSudo(self.Name))
 	}
 	return findings

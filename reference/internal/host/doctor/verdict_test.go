@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"bothy.example/terminal/internal/testkit"
+	"bothy.example/terminal/reference/internal/host/boundary/probe"
 	"bothy.example/terminal/reference/internal/host/location"
 	"bothy.example/terminal/reference/internal/host/machine"
-	"bothy.example/terminal/reference/internal/host/probe"
 	"bothy.example/terminal/reference/protocol/message"
 	"bothy.example/terminal/spec"
 )

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"bothy.example/terminal/reference/internal/host/boundary/probe"
 	"bothy.example/terminal/reference/internal/host/config"
 	"bothy.example/terminal/reference/internal/host/location"
 	"bothy.example/terminal/reference/internal/host/machine"
-	"bothy.example/terminal/reference/internal/host/probe"
 	"bothy.example/terminal/reference/internal/host/shell"
 	"bothy.example/terminal/reference/internal/host/state"
 	"bothy.example/terminal/reference/protocol"

@@ -1,4 +1,4 @@
-package probe
+package observe
 
 import (
 	"bytes"
@@ -15,35 +15,8 @@ import (
 	"time"
 
 	"bothy.example/terminal/reference/internal/host/asuser/ptyhelper"
+	"bothy.example/terminal/reference/internal/host/boundary/probe"
 )
-
-// A Login is all that leaves an account about its logins (HST-23).
-type Login string
-
-// Any value but NoLogin counts as a subscription.
-const (
-	NoLogin      Login = "none"
-	Subscription Login = "subscription"
-	// UnknownFile is a .credentials.json that cannot be read, or that has members of an unknown kind.
-	UnknownFile Login = "unknown file"
-	// UnknownToken is a token that was not shown to be a gateway's key.
-	UnknownToken Login = "unknown token"
-)
-
-// A LoginFile is a .credentials.json that counts as a login.
-type LoginFile struct {
-	Path  string
-	Login Login
-}
-
-// AuthStatus asks the coding agent for its login. It fails if the agent names none.
-var AuthStatus = Call[Agent, Login]{"auth_status", authStatus}
-
-// An Agent is claude_bin, resolved and trusted, with the fixed search list.
-type Agent struct {
-	Path       string
-	SearchPath []string
-}
 
 const (
 	managedSettings   = "/etc/claude-code/managed-settings.json"
@@ -55,41 +28,41 @@ const (
 // mcpMember matches the members in which the agent keeps the secrets of MCP servers.
 var mcpMember = regexp.MustCompile(`^mcp[A-Z]`)
 
-func loginFiles(home string) (found []LoginFile) {
-	for _, dir := range []string{filepath.Join(home, ".claude"), ConfigDir(home)} {
+func loginFiles(home string) (found []probe.LoginFile) {
+	for _, dir := range []string{filepath.Join(home, ".claude"), configDir(home)} {
 		path := filepath.Join(dir, ".credentials.json")
 		login := loginIn(path)
-		if login == UnknownFile { // the agent may be in the middle of writing it
+		if login == probe.UnknownFile { // the agent may be in the middle of writing it
 			time.Sleep(rewritePause)
 			login = loginIn(path)
 		}
-		if login != NoLogin {
-			found = append(found, LoginFile{path, login})
+		if login != probe.NoLogin {
+			found = append(found, probe.LoginFile{Path: path, Login: login})
 		}
 	}
 	return found
 }
 
-func loginIn(path string) Login {
+func loginIn(path string) probe.Login {
 	if _, err := os.Lstat(path); err != nil {
-		return NoLogin
+		return probe.NoLogin
 	}
 	members, err := readObject(path)
 	if err != nil {
-		return UnknownFile
+		return probe.UnknownFile
 	}
 	if members["claudeAiOauth"] != nil {
-		return Subscription
+		return probe.Subscription
 	}
 	for name := range members {
 		if !mcpMember.MatchString(name) {
-			return UnknownFile
+			return probe.UnknownFile
 		}
 	}
-	return NoLogin
+	return probe.NoLogin
 }
 
-func authStatus(ctx context.Context, a ptyhelper.Account, agent Agent) (Login, error) {
+func authStatus(ctx context.Context, a ptyhelper.Account, agent probe.Agent) (probe.Login, error) {
 	env := a.Environ("PATH=" + strings.Join(agent.SearchPath, ":")) // HST-43
 	var status struct {
 		AuthMethod string `json:"authMethod"`
@@ -104,20 +77,20 @@ func authStatus(ctx context.Context, a ptyhelper.Account, agent Agent) (Login, e
 	}
 	switch status.AuthMethod {
 	case "claude.ai":
-		return Subscription, nil
+		return probe.Subscription, nil
 	case "oauth_token": // a gateway's key has this name too, and only the text form tells which is in use
 		if !onlyGatewayKey(a.Home) {
-			return UnknownToken, nil
+			return probe.UnknownToken, nil
 		}
 		out, err := output(ctx, "/", env, agent.Path, "auth", "status", "--text")
 		if len(out) == 0 && err != nil {
 			return "", fmt.Errorf("it did not name its token (%w)", err)
 		}
 		if !slices.Contains(strings.Split(string(bytes.TrimSpace(out)), "\n"), "Auth token: "+gatewayVariable) {
-			return UnknownToken, nil
+			return probe.UnknownToken, nil
 		}
 	}
-	return NoLogin, nil
+	return probe.NoLogin, nil
 }
 
 // onlyGatewayKey reports whether the agent's settings hold a gateway's key and

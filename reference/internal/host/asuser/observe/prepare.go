@@ -1,4 +1,4 @@
-package probe
+package observe
 
 import (
 	"context"
@@ -9,30 +9,11 @@ import (
 	"strings"
 
 	"bothy.example/terminal/reference/internal/host/asuser/ptyhelper"
+	"bothy.example/terminal/reference/internal/host/boundary/probe"
 	"bothy.example/terminal/reference/internal/host/location"
 )
 
-// Prepare readies the folders in which a claude profile is about to start.
-var Prepare = Call[PrepareRequest, Preparation]{"prepare", prepare}
-
-// A PrepareRequest names the chosen working directory.
-type PrepareRequest struct {
-	Workdir  string
-	Personal bool
-	Others   []location.User
-	// On an organization's host:
-	KeyEnd string // the end of the API key, by which the agent remembers it
-	CAFile string // claude_ca_file, if set
-}
-
-// A Preparation holds resolved paths, unless Shared says that one breaks the location rule.
-type Preparation struct {
-	Shared    bool
-	Workdir   string
-	ConfigDir string // empty on a personal host whose holder sets none
-}
-
-func prepare(ctx context.Context, a ptyhelper.Account, r PrepareRequest) (p Preparation, err error) {
+func prepare(ctx context.Context, a ptyhelper.Account, r probe.PrepareRequest) (p probe.Preparation, err error) {
 	workdir := check(location.Personal, r.Workdir, r.Others, false)
 	if !workdir.IsDir {
 		return p, errors.New("the working directory does not resolve")
@@ -44,8 +25,8 @@ func prepare(ctx context.Context, a ptyhelper.Account, r PrepareRequest) (p Prep
 		p.ConfigDir, p.Shared, err = holdersConfigDir(ctx, a, r.Others)
 		return p, err
 	}
-	err = os.MkdirAll(ConfigDir(a.Home), 0o700)
-	config := check(location.Personal, ConfigDir(a.Home), r.Others, false)
+	err = os.MkdirAll(configDir(a.Home), 0o700)
+	config := check(location.Personal, configDir(a.Home), r.Others, false)
 	if p.ConfigDir, p.Shared = config.Path, len(config.Faults) > 0; err != nil || p.Shared {
 		return p, err
 	}

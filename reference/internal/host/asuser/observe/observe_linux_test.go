@@ -1,4 +1,4 @@
-package probe
+package observe
 
 import (
 	"context"
@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"bothy.example/terminal/internal/testkit"
+
+	"bothy.example/terminal/reference/internal/host/boundary/probe"
 )
 
 func write(t *testing.T, path, text string) string {
@@ -23,17 +25,17 @@ func write(t *testing.T, path, text string) string {
 // HST-23
 func TestOnlyMCPMembersAreNoLogin(t *testing.T) {
 	dir := t.TempDir()
-	for text, want := range map[string]Login{
-		`{}`: NoLogin,
-		`{"mcpOAuth": {"claudeAiOauth": 1}, "mcpOAuthClientConfig": {}}`: NoLogin,
-		`{"mcpOAuth": {}, "claudeAiOauth": {}}`:                          Subscription,
-		`{"mcpOAuth": {}, "claude\u0041iOauth": null}`:                   Subscription,
-		`{"mcpOAuth": {}, "token": "x"}`:                                 UnknownFile,
-		`{"mcpOAuth": {}} {"claudeAiOauth": {}}`:                         UnknownFile,
-		`{"mcpOAuth": {`:                                                 UnknownFile,
-		`null`:                                                           UnknownFile,
-		`[]`:                                                             UnknownFile,
-		``:                                                               UnknownFile,
+	for text, want := range map[string]probe.Login{
+		`{}`: probe.NoLogin,
+		`{"mcpOAuth": {"claudeAiOauth": 1}, "mcpOAuthClientConfig": {}}`: probe.NoLogin,
+		`{"mcpOAuth": {}, "claudeAiOauth": {}}`:                          probe.Subscription,
+		`{"mcpOAuth": {}, "claude\u0041iOauth": null}`:                   probe.Subscription,
+		`{"mcpOAuth": {}, "token": "x"}`:                                 probe.UnknownFile,
+		`{"mcpOAuth": {}} {"claudeAiOauth": {}}`:                         probe.UnknownFile,
+		`{"mcpOAuth": {`:                                                 probe.UnknownFile,
+		`null`:                                                           probe.UnknownFile,
+		`[]`:                                                             probe.UnknownFile,
+		``:                                                               probe.UnknownFile,
 	} {
 		if got := loginIn(write(t, dir+"/file", text)); got != want {
 			t.Errorf("%s: %s, want %s", text, got, want)
@@ -46,7 +48,7 @@ func TestOnlyMCPMembersAreNoLogin(t *testing.T) {
 		"huge":     func(path string) error { return os.Truncate(write(t, path, "{}"), maxAgentFile+1) },
 	} {
 		path := filepath.Join(dir, name)
-		if err := create(path); err != nil || loginIn(path) != UnknownFile {
+		if err := create(path); err != nil || loginIn(path) != probe.UnknownFile {
 			t.Errorf("%s: %s, %v", name, loginIn(path), err)
 		}
 	}

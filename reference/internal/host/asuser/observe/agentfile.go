@@ -1,4 +1,4 @@
-package probe
+package observe
 
 import (
 	"bytes"
@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"syscall"
+
+	"bothy.example/terminal/reference/internal/atomicfile"
 )
 
 const maxAgentFile = 32 << 20
@@ -81,16 +83,10 @@ func approveKey(configDir, keyEnd string) error {
 
 // writeObject replaces the file in one step, since an agent may be running.
 func writeObject(path string, members object) error {
-	draft, err := os.CreateTemp(filepath.Dir(path), ".draft")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	out := json.NewEncoder(draft)
-	out.SetIndent("", "  ")
-	out.SetEscapeHTML(false)
-	if err := errors.Join(out.Encode(members), draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
+	return atomicfile.Publish(path, func(draft *os.File) error {
+		out := json.NewEncoder(draft)
+		out.SetIndent("", "  ")
+		out.SetEscapeHTML(false)
+		return out.Encode(members)
+	}, os.Rename)
 }
