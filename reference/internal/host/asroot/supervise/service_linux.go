@@ -81,10 +81,10 @@ func (s *supervisor) runService(ctx context.Context, started func()) (code int, 
 func hear(notices *net.UnixConn, started func()) (status string) {
 	for buffer := make([]byte, 4096); ; {
 		n, _ := notices.Read(buffer)
-		switch notice := string(buffer[:max(n, 0)]); {
-		case notice == "":
+		switch notice := string(buffer[:max(n, 0)]); notice {
+		case "":
 			return status
-		case notice == daemon.SdNotifyReady:
+		case daemon.SdNotifyReady:
 			started()
 		default:
 			status = strings.TrimPrefix(notice, "STATUS=")
