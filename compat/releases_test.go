@@ -114,9 +114,4 @@ func output(t *testing.T, cmd *exec.Cmd) string {
 	return string(out)
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testkit.Check

@@ -48,16 +48,12 @@ words](gone.md) ![image](gone.png "title") [g](#bottom) [h](doc/b%20c.md#comment
 func brokenLinks(t *testing.T, root fs.FS) []string {
 	t.Helper()
 	files, err := tree.Files(root)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	pages := map[string]string{}
 	files = slices.DeleteFunc(files, func(file string) bool { return path.Ext(file) != ".md" })
 	for _, file := range files {
 		text, err := fs.ReadFile(root, file)
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.Check(t, err)
 		pages[file] = string(text)
 	}
 	var broken []string

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/spec"
 )
 
@@ -22,9 +23,7 @@ func ExampleLookup() {
 
 func TestEmbeddedChaptersParse(t *testing.T) {
 	all, err := spec.Parse(spec.FS)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	if len(all) == 0 || !reflect.DeepEqual(all, spec.Requirements()) {
 		t.Errorf("Parse gives %d requirements and Requirements %d", len(all), len(spec.Requirements()))
 	}
@@ -36,18 +35,14 @@ func TestEmbeddedChaptersParse(t *testing.T) {
 func read(t *testing.T, name string) string {
 	t.Helper()
 	text, err := spec.FS.ReadFile(name)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	return string(text)
 }
 
 func TestContentsListEveryChapter(t *testing.T) {
 	contents := read(t, "README.md")
 	entries, err := spec.FS.ReadDir(".")
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	for _, e := range entries {
 		if e.Name() != "README.md" && !strings.Contains(contents, "]("+e.Name()+")") {
 			t.Errorf("README.md does not link to %s", e.Name())

@@ -25,9 +25,7 @@ func TestDownloadKeepsOnlyWhatIsPinned(t *testing.T) {
 	defer server.Close()
 	for path, complaint := range map[string]string{"a/good": "", "a/changed": "not the pinned", "a/absent": "404"} {
 		pins, dir := filepath.Join(t.TempDir(), "pins"), filepath.Join(t.TempDir(), "two words")
-		if err := os.WriteFile(pins, fmt.Appendf(nil, "v.json %x %s\n", sha256.Sum256([]byte("right")), path), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		testkit.Check(t, os.WriteFile(pins, fmt.Appendf(nil, "v.json %x %s\n", sha256.Sum256([]byte("right")), path), 0o600))
 		cmd := exec.Command("sh", "download.sh", server.URL, pins, dir)
 		cmd.Env = append(os.Environ(), "no_proxy=*")
 		out, err := cmd.CombinedOutput()

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"testing"
 
+	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/spec/schemas"
 	"bothy.example/terminal/vectors"
 )
@@ -11,18 +12,14 @@ import (
 // WSC-2: a message that the vectors call faultless is so by the specification's schemas too.
 func TestFaultlessMessagesFitTheSpecification(t *testing.T) {
 	all, err := vectors.All()
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	checked := 0
 	for _, v := range all {
 		if v.Kind != "message" || v.Fault != "none" {
 			continue
 		}
 		var in struct{ Channel, From, Text string }
-		if err := json.Unmarshal(v.Input, &in); err != nil {
-			t.Fatal(err)
-		}
+		testkit.Check(t, json.Unmarshal(v.Input, &in))
 		checked++
 		if err := schemas.Message(in.Channel, in.From, []byte(in.Text)); err != nil {
 			t.Errorf("%s: %v", v.ID, err)

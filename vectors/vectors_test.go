@@ -9,19 +9,16 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/vectors"
 )
 
 func validator(t *testing.T, name string) func([]byte) error {
 	schema, err := jsonschema.NewCompiler().Compile("schema/" + name + ".schema.json")
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	return func(data []byte) error {
 		value, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.Check(t, err)
 		return schema.Validate(value)
 	}
 }
@@ -48,9 +45,7 @@ const sample = `{"format":"bothy-vectors","version":1,"shared":{"from":"host"},"
 
 func TestSchemaKnowsEachKindsMembers(t *testing.T) {
 	validate := validator(t, "vectors")
-	if err := validate([]byte(sample)); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, validate([]byte(sample)))
 	for from, to := range map[string]string{`"frame":`: `"bytes":`, `"ok":true`: `"ok":"maybe"`, `["FRM-1"]`: `[]`, `"kind":"frame_decode"`: `"kind":"cek"`} {
 		if validate([]byte(strings.Replace(sample, from, to, 1))) == nil {
 			t.Errorf("the schema allows %s", to)
@@ -60,9 +55,7 @@ func TestSchemaKnowsEachKindsMembers(t *testing.T) {
 
 func TestNoVectorRepeatsAnother(t *testing.T) {
 	all, err := vectors.All()
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	seen := map[string]string{}
 	for _, v := range all {
 		if !strings.HasPrefix(v.ID, v.Kind+"/") {

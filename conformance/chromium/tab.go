@@ -26,9 +26,7 @@ func Open(t testing.TB, link string) *Tab {
 func (d *driver) open(t testing.TB, link string) *Tab {
 	t.Helper()
 	address, err := url.Parse(link)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	tab := &Tab{t, d, d.lastID.Add(1)}
 	tab.Do("", map[string]any{"origin": address.Scheme + "://" + address.Host, "patienceMs": 2 * testkit.Patience.Milliseconds()})
 	t.Cleanup(tab.close)

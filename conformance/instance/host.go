@@ -60,9 +60,7 @@ func NewHost(t testing.TB, o HostOptions) *Host {
 		o.SessionUsers = []string{OwnerName, "alice", "bob"}
 	}
 	state, err := os.MkdirTemp("", "host") // t.TempDir is too long for a socket's path
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	t.Cleanup(func() { os.RemoveAll(state) })
 	return &Host{Options: o, StateDir: state, Home: t.TempDir(), t: t}
 }

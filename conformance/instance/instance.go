@@ -97,8 +97,6 @@ func (n *Node) Run(args ...string) []byte {
 // InviteOwner makes an owner as the operator does.
 func (i *Instance) InviteOwner(name string) (invitation api.Invitation) {
 	i.t.Helper()
-	if err := json.Unmarshal(i.Run("invite-owner", name, "--json"), &invitation); err != nil {
-		i.t.Fatal(err)
-	}
+	testkit.Check(i.t, json.Unmarshal(i.Run("invite-owner", name, "--json"), &invitation))
 	return invitation
 }

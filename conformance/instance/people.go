@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 
+	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
@@ -72,9 +73,7 @@ func (p *Person) With(change func(*device.Config)) *device.Client {
 func (i *Instance) client(config device.Config) *device.Client {
 	i.t.Helper()
 	client, err := device.New(config)
-	if err != nil {
-		i.t.Fatal(err)
-	}
+	testkit.Check(i.t, err)
 	i.t.Cleanup(client.Close)
 	return client
 }
@@ -94,8 +93,6 @@ func Must[T any](p *Person, method, path string, body any) T {
 func (i *Instance) Audit(action string) []api.AuditEntry {
 	i.t.Helper()
 	rows, err := device.List[api.AuditEntry](i.t.Context(), i.Owner().Client, "/audit", url.Values{"action": {action}, "order": {"asc"}})
-	if err != nil {
-		i.t.Fatal(err)
-	}
+	testkit.Check(i.t, err)
 	return rows
 }

@@ -15,9 +15,7 @@ import (
 // Building them all is for make mutants. This notices at once when the code moves from under one.
 func TestEveryMutantStillApplies(t *testing.T) {
 	hostCases, err := hostcases.All()
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	for role, cases := range map[string][]suite.Case{"device": devicecases.All(), "host": hostCases} {
 		for _, m := range roles[role] {
 			path, text, err := m.apply(testkit.Root(t))

@@ -14,9 +14,7 @@ import (
 func TestAHangupLeavesNothingBehind(t *testing.T) {
 	// A go command that never ends holds the tool where it has a child and a folder.
 	bin, scratch := t.TempDir(), t.TempDir()
-	if err := os.WriteFile(filepath.Join(bin, "go"), []byte("#!/bin/sh\necho $$ >\"$0.pid\"; exec sleep 40\n"), 0o700); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, os.WriteFile(filepath.Join(bin, "go"), []byte("#!/bin/sh\necho $$ >\"$0.pid\"; exec sleep 40\n"), 0o700))
 	cmd := exec.Command("env", "--default-signal", "PATH="+bin+":"+os.Getenv("PATH"), "TMPDIR="+scratch, testkit.Binary(t, "conformance/mutants"))
 	p := testkit.Start(t, cmd, new(testkit.Buffer))
 	var pid []byte

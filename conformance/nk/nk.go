@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/crypto/chacha20poly1305"
 	"golang.org/x/crypto/curve25519"
+
+	"bothy.example/terminal/internal/must"
 )
 
 // ProtocolName is the Noise protocol that this package computes.
@@ -160,7 +162,7 @@ func (c Cipher) Seal(nonce uint64, plaintext []byte) []byte {
 
 // Open decrypts a transport message.
 func (c Cipher) Open(nonce uint64, message []byte) ([]byte, error) {
-	return must(chacha20poly1305.New(c.Key)).Open(nil, c.Nonce(c.Mistake.counter(nonce)), message, nil)
+	return must.Get(chacha20poly1305.New(c.Key)).Open(nil, c.Nonce(c.Mistake.counter(nonce)), message, nil)
 }
 
 // Nonce returns the 12 bytes that stand for the counter n.
@@ -175,11 +177,11 @@ func (c Cipher) Nonce(n uint64) []byte {
 }
 
 func (c Cipher) seal(n uint64, ad, plaintext []byte) []byte {
-	return must(chacha20poly1305.New(c.Key)).Seal(nil, c.Nonce(n), plaintext, ad)
+	return must.Get(chacha20poly1305.New(c.Key)).Seal(nil, c.Nonce(n), plaintext, ad)
 }
 
 // Public returns the public key of an X25519 private key.
-func Public(private []byte) []byte { return must(curve25519.X25519(private, curve25519.Basepoint)) }
+func Public(private []byte) []byte { return must.Get(curve25519.X25519(private, curve25519.Basepoint)) }
 
 func (k Key) public() []byte {
 	if k.Public != nil {
@@ -205,14 +207,6 @@ func (m Mistake) hkdf(ck, input []byte) (first, second []byte) {
 	if m == HKDFArgumentsSwapped {
 		ck, input = input, ck
 	}
-	out := must(hkdf.Key(sha256.New, input, ck, "", 64))
+	out := must.Get(hkdf.Key(sha256.New, input, ck, "", 64))
 	return out[:32], out[32:]
-}
-
-// must is for errors that only a key of the wrong length can cause.
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic("nk: " + err.Error())
-	}
-	return v
 }

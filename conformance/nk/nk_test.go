@@ -23,9 +23,7 @@ func TestPublicVectors(t *testing.T) {
 		v := findNK(t, filepath.Join(dir, name))
 		get := func(from any, name string) []byte {
 			b, err := hex.DecodeString(from.(map[string]any)[name].(string))
-			if err != nil {
-				t.Fatal(err)
-			}
+			testkit.Check(t, err)
 			return b
 		}
 		messages := v["messages"].([]any)
@@ -51,13 +49,9 @@ func TestPublicVectors(t *testing.T) {
 
 func findNK(t *testing.T, file string) map[string]any {
 	data, err := os.ReadFile(file)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	var all struct{ Vectors []map[string]any }
-	if err := json.Unmarshal(data, &all); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, json.Unmarshal(data, &all))
 	at := slices.IndexFunc(all.Vectors, func(v map[string]any) bool {
 		return v["name"] == nk.ProtocolName || v["protocol_name"] == nk.ProtocolName
 	})

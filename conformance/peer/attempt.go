@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"bothy.example/terminal/conformance/nk"
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 	"bothy.example/terminal/reference/protocol/frame"
@@ -59,7 +60,7 @@ func (h *HostServer) NewAttempt(session protocol.ID, att token.Att) *Attempt {
 
 // Texts returns the JSON of Header and Claims.
 func (a *Attempt) Texts() (header, claims string) {
-	return string(must(json.Marshal(a.Header))), string(must(json.Marshal(a.Claims)))
+	return string(must.Get(json.Marshal(a.Header))), string(must.Get(json.Marshal(a.Claims)))
 }
 
 // Sign returns the token of Header, Claims and Signer.

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/crypto/chacha20poly1305"
 
 	"bothy.example/terminal/conformance/nk"
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/frame"
 )
@@ -97,9 +98,9 @@ func (c *Channel) undecryptable(sealed []byte) {
 
 // ExpectFrame fails unless the next frame is want.
 func (c *Channel) ExpectFrame(requirement string, want []byte) {
-	expected := Describe(must(frame.Parse(want, c.order.From)))
+	expected := Describe(must.Get(frame.Parse(want, c.order.From)))
 	f := c.NextFrame(requirement, expected)
-	if !bytes.Equal(must(frame.Append(nil, f)), want) {
+	if !bytes.Equal(must.Get(frame.Append(nil, f)), want) {
 		c.s.Fail(requirement, expected, "%s", Describe(f))
 	}
 }
@@ -126,7 +127,7 @@ func (c *Channel) readHandshake(name string, sender *nk.Key, m []byte) []byte {
 	}
 	*sender = nk.Key{Public: m[:32]}
 	open := func(h *nk.Handshake, ad []byte) ([]byte, error) {
-		return must(chacha20poly1305.New(h.Get(name+"_k"))).Open(nil, make([]byte, 12), m[32:], ad)
+		return must.Get(chacha20poly1305.New(h.Get(name+"_k"))).Open(nil, make([]byte, 12), m[32:], ad)
 	}
 	right := nk.Compute(c.params)
 	payload, err := open(right, right.Get(name+"_h_e"))

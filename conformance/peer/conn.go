@@ -10,6 +10,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/message"
 )
@@ -117,7 +118,7 @@ func (c *Conn) write(kind int, data []byte) {
 func (c *Conn) Send(m message.Message) { c.SendText(Encode(m)) }
 
 // Encode returns the text of m, for a script to spoil.
-func Encode(m message.Message) string { return string(must(message.Encode(m))) }
+func Encode(m message.Message) string { return string(must.Get(message.Encode(m))) }
 
 // SendText sends any text.
 func (c *Conn) SendText(text string) {
@@ -222,12 +223,4 @@ func (c *Conn) ExpectClose(requirement string, code protocol.CloseCode) Closing 
 		c.s.Fail(requirement, expected, "close %s", closing)
 	}
 	return *closing
-}
-
-// must is for errors that only a mistake in a script can cause.
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic("peer: " + err.Error())
-	}
-	return v
 }

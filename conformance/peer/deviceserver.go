@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"bothy.example/terminal/conformance/nk"
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 	"bothy.example/terminal/reference/protocol/jws"
@@ -132,9 +133,10 @@ func newSigner() ed25519.PrivateKey {
 
 func (d *DeviceServer) accessToken() string {
 	now := time.Now().Unix()
-	return must(jws.Sign(d.signer, jws.Header{Typ: accessTokenType}, map[string]any{
+	return must.Get(jws.Sign(d.signer, jws.Header{Typ: accessTokenType}, map[string]any{
 		"sub": d.UserID, "sid": d.LoginID, "did": d.DeviceID, "jti": protocol.NewID(), "iat": now, "exp": now + 600,
 	}))
+
 }
 
 func (d *DeviceServer) ServeHTTP(w http.ResponseWriter, r *http.Request) { serve(d.s, d.mux, w, r) }

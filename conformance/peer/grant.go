@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 	"bothy.example/terminal/reference/protocol/token"
@@ -68,11 +69,12 @@ func (d *DeviceServer) issue(g *Grant, att token.Att) *Answer {
 	}
 	now := time.Now()
 	expires := now.Add(30 * time.Second)
-	g.Token = must(token.Issue(d.signer, "scripted", token.Claims{
+	g.Token = must.Get(token.Issue(d.signer, "scripted", token.Claims{
 		Iss: protocol.NewID(), Aud: g.Host.ID, Sub: d.UserID, Dev: d.DeviceID, Sid: g.Session, Jti: protocol.NewID(),
 		Iat: now.Unix(), Exp: expires.Unix(), Cek: g.Request.ClientEphemeralKeyHash,
 		Prf: session.Profile, Osu: "ada", Wdi: g.Request.WorkdirIndex, Att: att,
 	}))
+
 	body := object(api.SessionGrant{
 		Session: session, SessionToken: g.Token, SessionTokenExpiresAt: expires, StreamPath: api.StreamPath(g.Session),
 		NoisePublicKey: protocol.Bytes32(g.Host.Key.Public), KeyFingerprint: g.Host.Fingerprint, KeyGeneration: g.Host.Generation,

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"regexp"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 )
@@ -35,7 +36,7 @@ func (a *Answer) send(s *Script, w http.ResponseWriter) {
 	}
 	body, raw := a.Body.(string)
 	if !raw {
-		body = string(must(protocol.EncodeJSON(a.Body)))
+		body = string(must.Get(protocol.EncodeJSON(a.Body)))
 	}
 	s.Note("http → %d %s", a.Status, body)
 	w.WriteHeader(a.Status)
@@ -102,6 +103,6 @@ func EncodingHint(text string) string {
 
 // object returns the JSON of v as a map, for a script to edit.
 func object(v any) (members map[string]any) {
-	must(0, json.Unmarshal(must(protocol.EncodeJSON(v)), &members))
+	must.Get(0, json.Unmarshal(must.Get(protocol.EncodeJSON(v)), &members))
 	return members
 }

@@ -45,7 +45,7 @@ func RealAgent(t testing.TB) string {
 func (m *Machine) Listen() net.Listener {
 	m.t.Helper()
 	listener, err := listenInside(m.pid)
-	must(m.t, err)
+	check(m.t, err)
 	m.t.Cleanup(func() { listener.Close() })
 	return listener
 }

@@ -19,7 +19,7 @@ const FarAddress = "198.51.100.2"
 func (m *Machine) Far(roundTrip time.Duration) {
 	m.t.Helper()
 	tun, err := m.openTUN("far")
-	must(m.t, err)
+	check(m.t, err)
 	m.t.Cleanup(func() { tun.Close() })
 	m.Sh(`ip address add 198.51.100.1/24 dev far; ip link set far txqueuelen 10000 up`)
 	go mirror(tun, roundTrip/2)

@@ -38,11 +38,11 @@ type Gateway struct {
 func (m *Machine) Reach(serverURL string) *Gateway {
 	m.t.Helper()
 	server, err := url.Parse(serverURL)
-	must(m.t, err)
+	check(m.t, err)
 	certificate, err := selfSigned()
-	must(m.t, err)
+	check(m.t, err)
 	listener, err := listenBeside(m.pid, gatewayAddress)
-	must(m.t, err)
+	check(m.t, err)
 	m.Sh(`ip address add "$1/24" dev uplink; ip link set uplink up; echo "$2 $3" >>/etc/hosts`, machineAddress, gatewayAddress, serverName)
 	m.Write(CAFile, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]})), 0o644)
 	g := &Gateway{URL: "https://" + serverName + server.Path}

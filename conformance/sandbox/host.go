@@ -54,7 +54,7 @@ func NewHost(t testing.TB, serverURL string, users ...string) *Host {
 func (h *Host) Configure(users []string, settings string) {
 	h.t.Helper()
 	list, err := json.Marshal(append([]string{}, users...))
-	must(h.t, err)
+	check(h.t, err)
 	if h.Gateway != nil {
 		settings = fmt.Sprintf("ca_file = %q\n%s", CAFile, settings)
 	}

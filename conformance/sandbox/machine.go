@@ -57,10 +57,10 @@ func New(t testing.TB) *Machine {
 	first.Env, first.Stderr = []string{rootPath, "BOOT=" + bootScript}, &log
 	inNewNamespaces(first)
 	hold, err := first.StdinPipe() // closes also if the test's process dies
-	must(t, err)
+	check(t, err)
 	ready, err := first.StdoutPipe()
-	must(t, err)
-	must(t, first.Start())
+	check(t, err)
+	check(t, first.Start())
 	t.Cleanup(func() {
 		hold.Close()
 		_ = first.Wait()
@@ -72,12 +72,7 @@ func New(t testing.TB) *Machine {
 	return &Machine{t, first.Process.Pid}
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testkit.Check
 
 // Command returns a command that runs as the machine's root.
 func (m *Machine) Command(ctx context.Context, command ...string) *exec.Cmd {
@@ -126,7 +121,7 @@ func (m *Machine) Start(command ...string) *testkit.Buffer {
 	log := new(testkit.Buffer)
 	cmd := m.Command(context.Background(), command...)
 	cmd.Stdout, cmd.Stderr = log, log
-	must(m.t, cmd.Start())
+	check(m.t, cmd.Start())
 	go func() { _ = cmd.Wait() }()
 	m.t.Cleanup(func() { log.RefuseRaces(m.t) })
 	return log
@@ -136,7 +131,7 @@ func (m *Machine) Start(command ...string) *testkit.Buffer {
 func (m *Machine) root() *os.Root {
 	m.t.Helper()
 	root, err := os.OpenRoot("/proc/" + strconv.Itoa(m.pid) + "/root/")
-	must(m.t, err)
+	check(m.t, err)
 	return root
 }
 
@@ -145,9 +140,9 @@ func (m *Machine) Write(path, content string, mode fs.FileMode) {
 	m.t.Helper()
 	root, name := m.root(), strings.TrimPrefix(path, "/")
 	defer root.Close()
-	must(m.t, root.MkdirAll(filepath.Dir(name), 0o755))
-	must(m.t, root.WriteFile(name, []byte(content), mode))
-	must(m.t, root.Chmod(name, mode))
+	check(m.t, root.MkdirAll(filepath.Dir(name), 0o755))
+	check(m.t, root.WriteFile(name, []byte(content), mode))
+	check(m.t, root.Chmod(name, mode))
 }
 
 // Read returns a file's content, or "" if there is none.
@@ -164,11 +159,11 @@ func (m *Machine) Read(path string) string {
 func (m *Machine) Put(from, to string) {
 	m.t.Helper()
 	program, err := os.Open(from)
-	must(m.t, err)
+	check(m.t, err)
 	defer program.Close()
 	cmd := m.Command(context.Background(), "sh", "-ec", `mkdir -p "${1%/*}/"; cat >"$1"; chmod 755 "$1"`, "sh", to)
 	cmd.Stdin = program
-	must(m.t, cmd.Run())
+	check(m.t, cmd.Run())
 }
 
 // Processes returns the command lines of user's living processes.

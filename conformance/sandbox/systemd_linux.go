@@ -37,7 +37,7 @@ func NewDebian(t testing.TB, serverURL string) *Host {
 	t.Helper()
 	Need(t, "debootstrap", "systemd-nspawn")
 	tree, err := os.Open(debianTree(t))
-	must(t, err)
+	check(t, err)
 	defer tree.Close()
 	cgroup := newCgroup(t) // first, so that it is removed after the machine has ended
 	outer := New(t)
@@ -49,10 +49,10 @@ func NewDebian(t testing.TB, serverURL string) *Host {
 	}
 	unpack := outer.Command(t.Context(), "sh", "-ec", "mkdir /srv/debian; tar -C /srv/debian -x; cp --parents /etc/hosts "+CAFile+" /srv/debian")
 	unpack.Stdin, unpack.Stderr = tree, h.Log
-	must(t, unpack.Run())
+	check(t, unpack.Run())
 	boot := outer.Command(context.Background(), "unshare", "--cgroup", "--pid", "--fork", "--mount-proc", "sh", "-ec", nspawnScript)
 	boot.Stdout, boot.Stderr, boot.SysProcAttr = h.Log, h.Log, &syscall.SysProcAttr{UseCgroupFD: true, CgroupFD: int(cgroup.Fd())}
-	must(t, boot.Start())
+	check(t, boot.Start())
 	go func() { _ = boot.Wait() }()
 	h.Machine = &Machine{t: t}
 	t.Cleanup(h.logJournal)
@@ -83,22 +83,22 @@ func (h *Host) logJournal() {
 func debianTree(t testing.TB) string {
 	t.Helper()
 	archive := filepath.Join(testkit.Root(t), ".tools", "debian-bookworm.tar")
-	must(t, os.MkdirAll(filepath.Dir(archive), 0o755))
+	check(t, os.MkdirAll(filepath.Dir(archive), 0o755))
 	lock := flock.New(archive + ".lock")
-	must(t, lock.Lock())
+	check(t, lock.Lock())
 	defer lock.Close()
 	if _, err := os.Stat(archive); err == nil {
 		return archive
 	}
 	draft, err := os.MkdirTemp(filepath.Dir(archive), "debian-")
-	must(t, err)
+	check(t, err)
 	defer os.RemoveAll(draft)
 	// Its mounts and processes end with these namespaces.
 	out, err := exec.Command("unshare", "--mount", "--pid", "--fork", "--kill-child", "sh", "-ec", bootstrapScript, "sh", draft+"/tree").CombinedOutput()
 	if err != nil {
 		testkit.Skip(t, "debootstrap failed: "+string(out[max(0, len(out)-500):]), "run the test once with Debian's archive in reach")
 	}
-	must(t, os.Rename(draft+"/tree.tar", archive))
+	check(t, os.Rename(draft+"/tree.tar", archive))
 	return archive
 }
 
@@ -106,7 +106,7 @@ func debianTree(t testing.TB) string {
 func newCgroup(t testing.TB) *os.File {
 	t.Helper()
 	membership, err := os.ReadFile("/proc/self/cgroup")
-	must(t, err)
+	check(t, err)
 	_, own, _ := strings.Cut(string(membership), "0::")
 	for _, mount := range []string{"/sys/fs/cgroup", "/sys/fs/cgroup/unified"} {
 		parent := filepath.Join(mount, strings.TrimSpace(own))
@@ -115,7 +115,7 @@ func newCgroup(t testing.TB) *os.File {
 		}
 		if dir, err := os.MkdirTemp(parent, "bothy-test-"); err == nil {
 			cgroup, err := os.Open(dir)
-			must(t, err)
+			check(t, err)
 			t.Cleanup(func() {
 				cgroup.Close()
 				testkit.Eventually(t, "the container's cgroup to empty", func() bool { return removeCgroup(dir) == nil })

@@ -87,9 +87,7 @@ func (j *journey) pair() {
 func (j *journey) open(line, want string) *device.Attachment {
 	j.t.Helper()
 	a, err := j.server.Owner().Open(j.t.Context(), j.id, device.Options{Profile: "shell", Cols: 200, Rows: 24})
-	if err != nil {
-		j.t.Fatal(err)
-	}
+	testkit.Check(j.t, err)
 	screen := new(testkit.Buffer)
 	j.t.Cleanup(func() {
 		if a.Detach(); j.t.Failed() {
@@ -113,9 +111,7 @@ func (j *journey) revokeAStubbornShell() {
 	const background = `trap '' HUP; setsid sleep %d & until pgrep -xf 'sleep %[1]d'; do sleep .1; done; `
 	j.open(`own=`+cgroup+`; echo $$ >$own/../cgroup.procs && `+fmt.Sprintf(background, 999)+`echo left-$(id -un)`, "left-term-1")
 	tidy := j.open(fmt.Sprintf(background, 998)+`basename `+cgroup+` | cut -d- -f1 | sed 's/$/-cgroup/'`, "session-cgroup")
-	if err := tidy.CloseSession(); err != nil {
-		j.t.Fatal(err)
-	}
+	testkit.Check(j.t, tidy.CloseSession())
 	j.awaitGone("sleep 998")
 	if !slices.Contains(j.Processes("term-1"), "sleep 999") {
 		j.t.Fatal("the end of one session killed another's process")
@@ -124,9 +120,7 @@ func (j *journey) revokeAStubbornShell() {
 	for _, state := range []api.HostState{api.HostDisabled, api.HostActive} {
 		request := device.Request{Method: http.MethodPost, Path: "/hosts/" + j.id.String() + "/state", Version: j.view().Version,
 			Body: api.HostStateRequest{State: state, Reason: "test"}}
-		if err := j.server.Owner().Do(j.t.Context(), request, nil); err != nil {
-			j.t.Fatal(err)
-		}
+		testkit.Check(j.t, j.server.Owner().Do(j.t.Context(), request, nil))
 		j.awaitGone("sleep 999")
 		j.awaitGone("-bash")
 	}

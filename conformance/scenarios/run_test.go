@@ -27,9 +27,7 @@ func readFeatures(t *testing.T, tags string) (features []feature) {
 	for _, path := range paths {
 		options := godog.Options{Paths: []string{path}, Tags: tags, Strict: true, Format: "progress", Output: io.Discard}
 		parsed, err := godog.TestSuite{Options: &options}.RetrieveFeatures()
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.Check(t, err)
 		for _, f := range parsed {
 			if len(f.Pickles) > 0 {
 				features = append(features, feature{strings.ToUpper(strings.TrimSuffix(filepath.Base(path), ".feature")), f.Feature.Name, options, f.Pickles})

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"reflect"
 	"testing"
+
+	"bothy.example/terminal/internal/testkit"
 )
 
 const (
@@ -35,12 +37,7 @@ func part[T any](w *world) *T {
 }
 
 // check fails the scenario on an error.
-func (w *world) check(err error) {
-	w.T.Helper()
-	if err != nil {
-		w.T.Fatal(err)
-	}
-}
+func (w *world) check(err error) { w.T.Helper(); testkit.Check(w.T, err) }
 
 func equal[T comparable](got, want T, what string) error {
 	if got != want {

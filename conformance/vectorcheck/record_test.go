@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"bothy.example/terminal/conformance/nk"
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/channel"
@@ -33,16 +34,9 @@ func data(from, text string) sent {
 	return sent{from, frame.Frame{Type: frame.Data, Data: []byte(text)}}
 }
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 // record runs a session between the reference's two sides, with keys that follow from its name.
 func record(name, session string, traffic ...sent) object {
-	sessionID, hostID := must(protocol.ParseID(session)), must(protocol.ParseID("019b7ca9-1000-7a01-8b02-c0ffee000001"))
+	sessionID, hostID := must.Get(protocol.ParseID(session)), must.Get(protocol.ParseID("019b7ca9-1000-7a01-8b02-c0ffee000001"))
 	s := object{"name": name, "session_id": sessionID, "host_id": hostID}
 	key := func(role string) channel.Key {
 		k := channel.NewKey(sha256.Sum256([]byte("go recording " + name + " " + role)))
@@ -57,15 +51,15 @@ func record(name, session string, traffic ...sent) object {
 	prologue, static := channel.Prologue(sessionID, hostID), key("responder_static")
 	device := channel.NewInitiator(prologue, static.Public(), key("initiator_ephemeral"))
 	host := channel.NewResponder(prologue, static, key("responder_ephemeral"))
-	greeting := must(channel.HostInfo{HostVersion: "1.0.0", Profile: "shell"}.Encode())
-	note("message1_payload", must(host.ReadHandshake(note("message1", must(device.WriteHandshake([]byte("not.a.token")))))))
-	note("message2_payload", must(device.ReadHandshake(note("message2", must(host.WriteHandshake(greeting))))))
+	greeting := must.Get(channel.HostInfo{HostVersion: "1.0.0", Profile: "shell"}.Encode())
+	note("message1_payload", must.Get(host.ReadHandshake(note("message1", must.Get(device.WriteHandshake([]byte("not.a.token")))))))
+	note("message2_payload", must.Get(device.ReadHandshake(note("message2", must.Get(host.WriteHandshake(greeting))))))
 	note("handshake_hash", device.HandshakeHash())
 	var transport []object
 	for _, m := range traffic {
-		message := must(map[string]*channel.Channel{"device": device, "host": host}[m.from].SealFrame(nil, m.frame))
+		message := must.Get(map[string]*channel.Channel{"device": device, "host": host}[m.from].SealFrame(nil, m.frame))
 		transport = append(transport, object{
-			"from": m.from, "frame": hex.EncodeToString(must(frame.Append(nil, m.frame))), "message": hex.EncodeToString(message),
+			"from": m.from, "frame": hex.EncodeToString(must.Get(frame.Append(nil, m.frame))), "message": hex.EncodeToString(message),
 		})
 	}
 	s["transport"] = transport
@@ -74,7 +68,7 @@ func record(name, session string, traffic ...sent) object {
 
 func recording(scenarios ...object) []byte {
 	top := object{"format": 1, "protocol": nk.ProtocolName, "generator": "go", "scenarios": scenarios}
-	return append(must(json.MarshalIndent(top, "", "  ")), '\n')
+	return append(must.Get(json.MarshalIndent(top, "", "  ")), '\n')
 }
 
 var start = sent{"device", frame.Frame{Type: frame.Start, Cols: 80, Rows: 24}}
@@ -105,7 +99,7 @@ func TestGoRecording(t *testing.T) {
 
 // CHN-1, CHN-2, CHN-8, FRM-1: every language's recording, as the device and as the host.
 func TestEveryRecordingReplays(t *testing.T) {
-	entries := must(fs.ReadDir(vectors.Files, "recordings"))
+	entries := must.Get(fs.ReadDir(vectors.Files, "recordings"))
 	if len(entries) == 0 {
 		t.Fatal("no recordings")
 	}

@@ -16,6 +16,7 @@ import (
 
 	"bothy.example/terminal/conformance/nk"
 	"bothy.example/terminal/conformance/vectorcheck"
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/vectors"
 )
@@ -43,9 +44,7 @@ func expect(t *testing.T, verdict, text string, paths ...string) {
 
 func write(t *testing.T, file string, content []byte) string {
 	t.Helper()
-	if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, content, 0o644)); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, content, 0o644)))
 	return file
 }
 
@@ -55,7 +54,7 @@ func temp(t *testing.T, content []byte) string {
 
 // change flips a bit in the middle of a hex member, where no clamping hides it.
 func change(o object, member string) {
-	b := must(hex.DecodeString(o[member].(string)))
+	b := must.Get(hex.DecodeString(o[member].(string)))
 	b[len(b)/2] ^= 1
 	o[member] = hex.EncodeToString(b)
 }
@@ -76,7 +75,7 @@ func wikiEntry() object {
 	}
 }
 
-func wiki(entries ...object) []byte { return must(json.Marshal(object{"vectors": entries})) }
+func wiki(entries ...object) []byte { return must.Get(json.Marshal(object{"vectors": entries})) }
 
 var otherProtocol = object{"name": "Noise_XX_448_AESGCM_BLAKE2b", "init_static": "of another length"}
 
@@ -88,7 +87,7 @@ func TestPublicVectors(t *testing.T) {
 	}
 	expect(t, pass, "total: 2 passed", dir)
 	for _, name := range []string{"cacophony.json", "noise-c.json"} {
-		changed := bytes.ReplaceAll(must(os.ReadFile(filepath.Join(dir, name))), []byte("174a35f1"), []byte("174a35f0"))
+		changed := bytes.ReplaceAll(must.Get(os.ReadFile(filepath.Join(dir, name))), []byte("174a35f1"), []byte("174a35f0"))
 		expect(t, mismatch, "messages[3]", temp(t, changed))
 	}
 }
@@ -135,7 +134,7 @@ func TestEveryMemberOfAWikiVectorCounts(t *testing.T) {
 }
 
 func computed(s object, mistake nk.Mistake) *nk.Handshake {
-	get := func(member string) []byte { return must(hex.DecodeString(s[member].(string))) }
+	get := func(member string) []byte { return must.Get(hex.DecodeString(s[member].(string))) }
 	return nk.Compute(nk.Params{
 		SessionID: uuid.MustParse(fmt.Sprint(s["session_id"])), HostID: uuid.MustParse(fmt.Sprint(s["host_id"])),
 		InitiatorEphemeral: nk.Key{Private: get("initiator_ephemeral_private")}, ResponderStatic: nk.Key{Private: get("responder_static_private")},
@@ -169,16 +168,16 @@ func TestPayloadsMayBeText(t *testing.T) {
 }
 
 func TestOwnVectorsAreJudged(t *testing.T) {
-	file := must(vectors.Files.ReadFile("v1/fingerprint.json"))
+	file := must.Get(vectors.Files.ReadFile("v1/fingerprint.json"))
 	expect(t, pass, "ok ", temp(t, file))
 	expect(t, mismatch, `vector "fingerprint/example": fingerprint: expected "F1CC`, temp(t, bytes.Replace(file, []byte("F0CC"), []byte("F1CC"), 1)))
 	expect(t, unusable, "version 2", temp(t, bytes.Replace(file, []byte(`"version": 1`), []byte(`"version": 2`), 1)))
 }
 
 func TestFilesAsEditorsSaveThem(t *testing.T) {
-	for _, file := range [][]byte{recording(openAndExit()), wiki(wikiEntry()), must(vectors.Files.ReadFile("v1/cek.json"))} {
+	for _, file := range [][]byte{recording(openAndExit()), wiki(wikiEntry()), must.Get(vectors.Files.ReadFile("v1/cek.json"))} {
 		crlf := bytes.ReplaceAll(append(file, "\n\n"...), []byte("\n"), []byte("\r\n"))
-		utf16 := must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(crlf))
+		utf16 := must.Get(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(crlf))
 		for _, saved := range [][]byte{crlf, append([]byte("\ufeff"), crlf...), utf16} {
 			expect(t, pass, "ok ", temp(t, saved))
 			expect(t, pass, "ok ", filepath.Dir(write(t, filepath.Join(t.TempDir(), "V.TXT"), saved)))
@@ -210,9 +209,7 @@ func TestUnusableFiles(t *testing.T) {
 	}
 	expect(t, unusable, "no such file", filepath.Join(t.TempDir(), "absent.json"))
 	large := temp(t, nil)
-	if err := os.Truncate(large, 64<<20+1); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, os.Truncate(large, 64<<20+1))
 	expect(t, unusable, "larger than 64 MiB", large)
 }
 
@@ -233,7 +230,7 @@ func TestDirectories(t *testing.T) {
 func FuzzAnyFile(f *testing.F) {
 	f.Add(recording(openAndExit()))
 	f.Add(wiki(wikiEntry()))
-	f.Add(must(vectors.Files.ReadFile("v1/jws.json")))
+	f.Add(must.Get(vectors.Files.ReadFile("v1/jws.json")))
 	f.Fuzz(func(t *testing.T, content []byte) {
 		var out bytes.Buffer
 		run := vectorcheck.Run{Out: &out}

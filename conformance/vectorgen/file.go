@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/vectors"
 )
 
@@ -59,7 +60,7 @@ func (f *file) encode() []byte {
 		top = top.with("shared", f.shared)
 	}
 	var out bytes.Buffer
-	check(json.Indent(&out, marshal(top.with("vectors", f.vectors)), "", "  "))
+	must.Do(json.Indent(&out, marshal(top.with("vectors", f.vectors)), "", "  "))
 	return append(out.Bytes(), '\n')
 }
 
@@ -115,7 +116,7 @@ func marshal(v any) raw {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
-	check(encoder.Encode(v))
+	must.Do(encoder.Encode(v))
 	return bytes.TrimSpace(out.Bytes())
 }
 
@@ -147,14 +148,3 @@ func out(b []byte) any {
 
 // slug turns a name of the protocol into a word of an ID.
 func slug(name string) string { return strings.NewReplacer("_", "-", ".", "-").Replace(name) }
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
-func must[T any](v T, err error) T {
-	check(err)
-	return v
-}

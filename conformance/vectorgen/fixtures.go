@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"bothy.example/terminal/conformance/nk"
+	"bothy.example/terminal/internal/must"
 )
 
 const (
@@ -67,7 +68,7 @@ func digest(b []byte) []byte {
 
 func hexOf(b []byte) string { return hex.EncodeToString(b) }
 
-func unhex(s string) []byte { return must(hex.DecodeString(s)) }
+func unhex(s string) []byte { return must.Get(hex.DecodeString(s)) }
 
 func b64[T string | []byte](b T) string { return base64.RawURLEncoding.EncodeToString([]byte(b)) }
 

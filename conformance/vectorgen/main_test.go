@@ -19,9 +19,7 @@ func TestCommittedFilesAreCurrent(t *testing.T) {
 		}
 	}
 	entries, err := os.ReadDir(filepath.Join(root, "vectors/v1"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	for _, entry := range entries {
 		if generated["vectors/v1/"+entry.Name()] == nil && entry.Name() != "admission-model.json" { // that one comes from tla/
 			t.Errorf("no generator writes vectors/v1/%s", entry.Name())

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"bothy.example/terminal/conformance/nk"
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/vectors"
 )
 
@@ -44,7 +45,7 @@ var (
 func schemaFile(title string, root, defs obj) []byte {
 	var out bytes.Buffer
 	top := obj{"$schema", "https://json-schema.org/draft/2020-12/schema", "title", title}.with(root...).with("$defs", defs)
-	check(json.Indent(&out, marshal(top), "", "  "))
+	must.Do(json.Indent(&out, marshal(top), "", "  "))
 	return append(out.Bytes(), '\n')
 }
 

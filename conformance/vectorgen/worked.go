@@ -8,6 +8,7 @@ import (
 	"text/template"
 
 	"bothy.example/terminal/conformance/nk"
+	"bothy.example/terminal/internal/must"
 )
 
 //go:embed worked.md.tmpl
@@ -29,7 +30,7 @@ func workedHandshake() []byte {
 			"Frame": m.frame, "Nonce": cipher.Nonce(n), "Message": cipher.Seal(n, m.frame),
 		})
 	}
-	page := must(template.New("").Option("missingkey=error").Funcs(template.FuncMap{
+	page := must.Get(template.New("").Option("missingkey=error").Funcs(template.FuncMap{
 		"values": func(first, last string) []nk.Value { return h.Values[index(first) : index(last)+1] },
 		"hex":    hexOf,
 		"wrap": func(text string) string {
@@ -40,11 +41,13 @@ func workedHandshake() []byte {
 			return strings.Join(lines, "\n")
 		},
 	}).Parse(workedTemplate))
+
 	var out bytes.Buffer
-	check(page.Execute(&out, map[string]any{
+	must.Do(page.Execute(&out, map[string]any{
 		"Session": sessionID, "Host": hostID, "Static": hostStatic, "DeviceEphemeral": deviceEphemeral, "HostEphemeral": hostEphemeral,
 		"CEK": cek(deviceEphemeral), "Token": token(), "Header": tokenHeader.String(), "TokenKey": b64(public(tokenKey)),
 		"Claims": strings.ReplaceAll(tokenClaims.String(), ",", ",\n "), "Greeting": greeting.String(), "Transport": transport,
 	}))
+
 	return out.Bytes()
 }

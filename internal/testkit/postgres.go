@@ -90,9 +90,7 @@ func Postgres(t testing.TB) string {
 func PostgresOutage(t testing.TB, database string) (end func()) {
 	t.Helper()
 	u, err := url.Parse(database)
-	if err != nil {
-		t.Fatal(err)
-	}
+	Check(t, err)
 	name := strings.TrimPrefix(u.Path, "/")
 	administer(t, "ALTER DATABASE "+name+" ALLOW_CONNECTIONS false")
 	administer(t, "SELECT pg_terminate_backend(pid, 30000) FROM pg_stat_activity WHERE datname = '"+name+"'")
@@ -108,9 +106,7 @@ func administer(t testing.TB, statement string) {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*Patience)
 	defer cancel()
 	conn, err := pgx.Connect(ctx, databaseURL("postgres"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	Check(t, err)
 	defer conn.Close(ctx)
 	if _, err := conn.Exec(ctx, statement); err != nil {
 		t.Fatal(err)

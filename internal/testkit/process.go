@@ -57,9 +57,7 @@ func Start(t testing.TB, cmd *exec.Cmd, log *Buffer) *Process {
 		cmd.Stderr = log
 	}
 	cmd.WaitDelay = time.Second // a grandchild may hold the pipes
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
+	Check(t, cmd.Start())
 	p := &Process{cmd, t, make(chan struct{})}
 	go func() {
 		defer close(p.done)

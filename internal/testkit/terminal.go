@@ -31,9 +31,7 @@ type Terminal struct {
 func StartInTerminal(t testing.TB, cmd *exec.Cmd, cols, rows uint16, slow ...func(io.Reader) io.Reader) *Terminal {
 	t.Helper()
 	master, slave, err := pty.Open()
-	if err != nil {
-		t.Fatal(err)
-	}
+	Check(t, err)
 	// Closing the slave ends the read below, which closing the master would not.
 	t.Cleanup(func() { _, _ = slave.Close(), master.Close() })
 	term := &Terminal{master: master, slave: slave}

@@ -36,26 +36,6 @@ func granting(session protocol.ID, stream http.HandlerFunc) http.HandlerFunc {
 	}
 }
 
-// tunnelsTo is a proxy that leads so many CONNECTs to a server, and refuses the rest without a reason phrase.
-func tunnelsTo(server string, allowed int32) http.HandlerFunc {
-	var tunnels atomic.Int32
-	return func(w http.ResponseWriter, _ *http.Request) {
-		near, _, _ := http.NewResponseController(w).Hijack()
-		defer near.Close()
-		if tunnels.Add(1) > allowed {
-			fmt.Fprint(near, "HTTP/1.1 403\r\n\r\n")
-			return
-		}
-		far, err := net.Dial("tcp", server)
-		if err != nil {
-			return
-		}
-		fmt.Fprint(near, "HTTP/1.1 200 OK\r\n\r\n")
-		go func() { _, _ = io.Copy(far, near); far.Close() }()
-		_, _ = io.Copy(near, far)
-	}
-}
-
 func TestAStreamGoesThroughTheProxy(t *testing.T) {
 	session := protocol.NewID()
 	server := httptest.NewTLSServer(granting(session, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusTeapot) }))
@@ -73,7 +53,13 @@ func TestAStreamGoesThroughTheProxy(t *testing.T) {
 		"refusing": {httptest.NewServer, 1, "HTTP 403"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			proxy := c.newProxy(tunnelsTo(server.Listener.Addr().String(), c.tunnels))
+			var tunnels atomic.Int32
+			proxy := c.newProxy(new(testkit.Network).Proxy(server.Listener.Addr().String(), func(*http.Request) int {
+				if tunnels.Add(1) > c.tunnels {
+					return http.StatusForbidden
+				}
+				return http.StatusOK
+			}))
 			defer proxy.Close()
 			for name, value := range map[string]string{"HTTPS_PROXY": proxy.URL, "https_proxy": proxy.URL, "NO_PROXY": "", "no_proxy": ""} {
 				t.Setenv(name, value)
@@ -88,9 +74,7 @@ func TestAStreamGoesThroughTheProxy(t *testing.T) {
 					return new(net.Dialer).DialContext(ctx, network, address)
 				},
 			})
-			if err != nil {
-				t.Fatal(err)
-			}
+			testkit.Check(t, err)
 			defer client.Close()
 			if _, err := client.Attach(t.Context(), session, device.Options{Cols: 1, Rows: 1}); !strings.Contains(fmt.Sprint(err), c.want) {
 				t.Errorf("got %v, want %s", err, c.want)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 	"bothy.example/terminal/spec"
@@ -18,10 +19,10 @@ func TestCloseReasonsAgree(t *testing.T) {
 	var common struct {
 		Defs map[string]struct{ Enum []string } `json:"$defs"`
 	}
-	if err := json.Unmarshal(must(FS.ReadFile("common.json")), &common); err != nil {
+	if err := json.Unmarshal(must.Get(FS.ReadFile("common.json")), &common); err != nil {
 		t.Fatal(err)
 	}
-	chapter := string(must(spec.FS.ReadFile("10-close-codes.md")))
+	chapter := string(must.Get(spec.FS.ReadFile("10-close-codes.md")))
 	for name, known := range map[string]func(string) bool{
 		"close_reason": func(s string) bool { return protocol.CloseReason(s).Valid() },
 		"close_detail": func(s string) bool { return protocol.CloseDetail(s).Valid() },
@@ -44,7 +45,7 @@ func TestCloseReasonsAgree(t *testing.T) {
 func jsonBlocks(t *testing.T, chapter string, want int) []string {
 	t.Helper()
 	var blocks []string
-	for _, m := range regexp.MustCompile("(?s)```json\r?\n(.*?)```").FindAllSubmatch(must(spec.FS.ReadFile(chapter)), -1) {
+	for _, m := range regexp.MustCompile("(?s)```json\r?\n(.*?)```").FindAllSubmatch(must.Get(spec.FS.ReadFile(chapter)), -1) {
 		blocks = append(blocks, string(m[1]))
 	}
 	if len(blocks) != want {
@@ -70,7 +71,7 @@ func TestExamplesInChaptersAreValid(t *testing.T) {
 
 func TestSchemasAgreeWithTheVectors(t *testing.T) {
 	checked := 0
-	for _, v := range must(vectors.All()) {
+	for _, v := range must.Get(vectors.All()) {
 		if v.Kind != "message" {
 			continue
 		}

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/channel"
 	"bothy.example/terminal/reference/protocol/dpop"
@@ -16,24 +17,17 @@ import (
 	"bothy.example/terminal/reference/protocol/token"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func examples(t *testing.T, name string) []json.RawMessage {
 	t.Helper()
 	var schema struct{ Examples []json.RawMessage }
-	if err := json.Unmarshal(must(FS.ReadFile(name+".json")), &schema); err != nil || len(schema.Examples) == 0 {
+	if err := json.Unmarshal(must.Get(FS.ReadFile(name+".json")), &schema); err != nil || len(schema.Examples) == 0 {
 		t.Fatalf("%s has no examples: %v", name, err)
 	}
 	return schema.Examples
 }
 
 func TestExamplesAreValid(t *testing.T) {
-	for name := range must(compiled()) {
+	for name := range must.Get(compiled()) {
 		for _, example := range examples(t, name) {
 			if err := Validate(name, example); err != nil {
 				t.Errorf("%s: %v", name, err)
@@ -52,7 +46,7 @@ func TestReferenceWritesValidMessages(t *testing.T) {
 		for _, example := range examples(t, name) {
 			m, err := decode(r, example)
 			if err == nil {
-				err = Message(r.channel, r.from, must(message.Encode(m)))
+				err = Message(r.channel, r.from, must.Get(message.Encode(m)))
 			}
 			if err != nil {
 				t.Errorf("%v: %v", r, err)
@@ -105,7 +99,7 @@ func TestSchemasAndReferenceRefuseTheSameShapes(t *testing.T) {
 				t.Fatal(err)
 			}
 			faults(value, "", func(fault string, value any) {
-				text := must(json.Marshal(value))
+				text := must.Get(json.Marshal(value))
 				_, err := decode(r, text)
 				if got := (verdicts{Message(r.channel, r.from, text) == nil, err == nil}); got != optional[fault] {
 					t.Errorf("%v, %s: accepted by %+v, want %+v", r, fault, got, optional[fault])
@@ -165,16 +159,16 @@ func TestReferenceWritesValidPayloadsAndClaims(t *testing.T) {
 	}
 	request := dpop.Request{Method: "GET", URL: "https://terminal.example/api/v1/hosts?limit=1", AccessToken: "a"}
 	for name, jws := range map[string]string{
-		"session-token-claims": must(token.Issue(key, "k1", claims)),
-		"host-proof-claims":    must(token.SignHostProof(key, claims.Aud, claims.Cek, now)),
-		"step-up-claims":       must(token.SignStepUp(key, claims.Sid, "challenge", now)),
-		"dpop-proof-claims":    must(dpop.Sign(key, request, "nonce", now)),
+		"session-token-claims": must.Get(token.Issue(key, "k1", claims)),
+		"host-proof-claims":    must.Get(token.SignHostProof(key, claims.Aud, claims.Cek, now)),
+		"step-up-claims":       must.Get(token.SignStepUp(key, claims.Sid, "challenge", now)),
+		"dpop-proof-claims":    must.Get(dpop.Sign(key, request, "nonce", now)),
 	} {
 		if err := Claims(name, jws); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
-	if err := Validate("message2-payload", must(channel.HostInfo{HostVersion: "1.0.0", Profile: "shell"}.Encode())); err != nil {
+	if err := Validate("message2-payload", must.Get(channel.HostInfo{HostVersion: "1.0.0", Profile: "shell"}.Encode())); err != nil {
 		t.Error(err)
 	}
 }

@@ -76,9 +76,7 @@ func TestAClosedOutputEndsTheAdapter(t *testing.T) {
 		t.Run(stream, func(t *testing.T) {
 			t.Parallel()
 			r, w, err := os.Pipe()
-			if err != nil {
-				t.Fatal(err)
-			}
+			testkit.Check(t, err)
 			r.Close()
 			defer w.Close()
 			cmd, want := withDefaults(t, "device", "-v", "--run", "^vector/cek"), 2

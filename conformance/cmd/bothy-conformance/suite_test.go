@@ -42,18 +42,14 @@ func edited(t *testing.T, script string, args ...string) []string {
 func write(t *testing.T, name, text string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }
 
 func read(t *testing.T, path string) string {
 	t.Helper()
 	text, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	return string(text)
 }
 
@@ -148,15 +144,11 @@ func TestReportsKeepAdapterTextAsText(t *testing.T) {
 		t.Errorf("the adapter's text is not escaped:\n%s\n%s", out, page)
 	}
 	var report suite.Report
-	if err := json.Unmarshal([]byte(read(t, file("json"))), &report); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, json.Unmarshal([]byte(read(t, file("json"))), &report))
 	var junit struct {
 		Failures []string `xml:"testsuite>testcase>failure"`
 	}
-	if err := xml.Unmarshal([]byte(read(t, file("xml"))), &junit); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, xml.Unmarshal([]byte(read(t, file("xml"))), &junit))
 	if base := report.At("base"); base.Failed == 0 || base.Passed == 0 || len(junit.Failures) != base.Failed || !strings.Contains(junit.Failures[0], "<script>") {
 		t.Errorf("JSON has %s, and JUnit the failures %q", base, junit.Failures)
 	}

@@ -7,19 +7,16 @@ import (
 	"strings"
 	"testing"
 
+	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/vectors"
 )
 
 func TestVectorsExitCodes(t *testing.T) {
 	good, err := vectors.Files.ReadFile("recordings/go.json")
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	dir := t.TempDir()
 	changed := filepath.Join(dir, "changed.json")
-	if err := os.WriteFile(changed, bytes.Replace(good, []byte(`"0100500018"`), []byte(`"0100500019"`), 1), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, os.WriteFile(changed, bytes.Replace(good, []byte(`"0100500018"`), []byte(`"0100500019"`), 1), 0o600))
 	for _, c := range []struct {
 		args []string
 		code int

@@ -13,9 +13,7 @@ import (
 func TestAHangupLeavesNoPartOfABackup(t *testing.T) {
 	// The child that copies the database waits for a configuration that never comes.
 	config, dir := filepath.Join(t.TempDir(), "config"), t.TempDir()
-	if err := syscall.Mkfifo(config, 0o600); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, syscall.Mkfifo(config, 0o600))
 	cmd := exec.Command("env", "--default-signal", testkit.Binary(t, "reference/cmd/bothy-server"), "-c", config, "backup", dir+"/backup")
 	p := testkit.Start(t, cmd, new(testkit.Buffer))
 	var pipe *os.File

@@ -39,7 +39,7 @@ type run struct {
 
 func BenchmarkAgainstSSH(b *testing.B) {
 	wanted, err := regexp.Compile(*only)
-	must(b, err)
+	check(b, err)
 	r := &run{newLab(b), map[string]map[string][]float64{}}
 	for _, m := range []struct {
 		name    string

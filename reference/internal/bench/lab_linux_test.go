@@ -99,7 +99,7 @@ func (l *lab) await(what, script string) {
 
 func (l *lab) startSSH() {
 	sshd, err := exec.LookPath("sshd")
-	must(l.b, err)
+	check(l.b, err)
 	l.Write("/root/sshd_config", sshdConfig, 0o600)
 	l.Write("/root/.ssh/config", sshConfig, 0o600)
 	l.Sh(`id sshd || useradd --system sshd; mkdir /run/sshd; useradd -m -s /bin/sh -p '*' guest; chmod 700 /home/guest
@@ -135,7 +135,7 @@ func (l *lab) bothy(member string, args ...string) string {
 
 func (l *lab) member(name, answer string) string {
 	var members map[string]any
-	must(l.b, json.Unmarshal([]byte(answer), &members))
+	check(l.b, json.Unmarshal([]byte(answer), &members))
 	return fmt.Sprint(members[name])
 }
 
@@ -147,16 +147,16 @@ func (l *lab) enrol() {
 	l.bothy("user", "enrol", "--ca-file", sandbox.CAFile, serverURL, code)
 
 	var state home.State
-	must(l.b, json.Unmarshal([]byte(l.Read(deviceFile)), &state))
+	check(l.b, json.Unmarshal([]byte(l.Read(deviceFile)), &state))
 	locked := state.Login.StepUpKey
 	key, err := locked.Unlock(passphrase)
-	must(l.b, err)
+	check(l.b, err)
 	locked.Passes, locked.MemoryKiB = 1, 32
 	aead, err := chacha20poly1305.New(argon2.IDKey([]byte(passphrase), locked.Salt[:], locked.Passes, locked.MemoryKiB, 4, chacha20poly1305.KeySize))
-	must(l.b, err)
+	check(l.b, err)
 	locked.Sealed = aead.Seal(nil, make([]byte, aead.NonceSize()), key.Seed(), nil)
 	text, err := json.Marshal(state)
-	must(l.b, err)
+	check(l.b, err)
 	l.Write(deviceFile, string(text), 0o600)
 }
 
@@ -184,6 +184,6 @@ func (l *lab) memory(names string) float64 {
 	}
 	sum := l.Sh(`for pid in $(pgrep -x "$1"); do cat /proc/$pid/smaps_rollup || true; done 2>/dev/null | awk '/^Pss:/ { sum += $2 } END { printf "%d", sum }'`, names)
 	kib, err := strconv.ParseFloat(sum, 64)
-	must(l.b, err)
+	check(l.b, err)
 	return kib
 }

@@ -47,10 +47,10 @@ func (r *run) report() {
 			g.row(table, medians[g.metric])
 		}
 	}
-	must(r.b, table.Flush())
+	check(r.b, table.Flush())
 	text, err := json.MarshalIndent(medians, "", "  ")
-	must(r.b, err)
-	must(r.b, os.WriteFile(filepath.Join(testkit.Root(r.b), "bin", "bench.json"), append(text, '\n'), 0o644))
+	check(r.b, err)
+	check(r.b, os.WriteFile(filepath.Join(testkit.Root(r.b), "bin", "bench.json"), append(text, '\n'), 0o644))
 }
 
 func (g goal) row(w io.Writer, medians map[string]float64) {

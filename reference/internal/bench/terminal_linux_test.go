@@ -37,7 +37,7 @@ func open(b *testing.B, m *sandbox.Machine, command []string) *terminal {
 	cmd := m.Command(b.Context(), append([]string{"setsid", "--ctty", "sh", "-c", waitThenRun, "sh"}, command...)...)
 	cmd.Env = append(cmd.Env, "TERM=xterm-256color", "BOTHY_PASSPHRASE_FILE="+passphraseFile)
 	master, err := pty.StartWithAttrs(cmd, &pty.Winsize{Cols: 132, Rows: 50}, nil)
-	must(b, err)
+	check(b, err)
 	t := &terminal{b: b, cmd: cmd, master: master, fd: int(master.Fd()), buffer: make([]byte, 64<<10)}
 	t.until("waiting>")
 	start := time.Now()
@@ -49,7 +49,7 @@ func open(b *testing.B, m *sandbox.Machine, command []string) *terminal {
 
 func (t *terminal) send(keys string) {
 	_, err := t.master.WriteString(keys)
-	must(t.b, err)
+	check(t.b, err)
 }
 
 // read waits for output, and takes at most limit bytes of it.
@@ -83,13 +83,8 @@ func (t *terminal) until(end string) (n int) {
 
 func (t *terminal) close() {
 	t.send("exit 0\n")
-	must(t.b, t.cmd.Wait())
+	check(t.b, t.cmd.Wait())
 	t.master.Close()
 }
 
-func must(b *testing.B, err error) {
-	if err != nil {
-		b.Helper()
-		b.Fatal(err)
-	}
-}
+var check = testkit.Check

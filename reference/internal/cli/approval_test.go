@@ -22,9 +22,7 @@ func TestLoginAndStepUpByApprovalInABrowser(t *testing.T) {
 	f := startWith(t, demo.Options{Passkeys: true})
 	check := func(err error) {
 		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.Check(t, err)
 	}
 	b, err := browser.New(f.Client.Server(), nil)
 	check(err)

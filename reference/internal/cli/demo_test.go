@@ -48,9 +48,7 @@ func TestDemo(t *testing.T) {
 func TestDemoTakesSHELLWithoutUSER(t *testing.T) {
 	t.Parallel()
 	shell := t.TempDir() + "/chosen"
-	if err := os.Symlink("/bin/sh", shell); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, os.Symlink("/bin/sh", shell))
 	var stdout testkit.Buffer
 	cmd := bothy(t, "demo")
 	cmd.Env = append(cmd.Env, "USER=", "HOME="+t.TempDir(), "SHELL="+shell)
@@ -92,9 +90,7 @@ func TestDemoReplacesNoFileButItsOwn(t *testing.T) {
 	for text, replaced := range map[string]bool{"my notes": false, `{"url": "mine"}`: false, "": true, `{"dpop_jwk": {}}`: true} {
 		var log testkit.Buffer
 		file := t.TempDir() + "/file"
-		if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		testkit.Check(t, os.WriteFile(file, []byte(text), 0o600))
 		demo := testkit.Start(t, bothy(t, "demo", "--serve", file), &log)
 		testkit.Eventually(t, "the demo to serve or end", func() bool { return demo.Exited() || strings.Contains(log.String(), "serving") })
 		if got, _ := os.ReadFile(file); (string(got) != text) != replaced {

@@ -3,9 +3,7 @@
 package cli_test
 
 import (
-	"bufio"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -39,14 +37,10 @@ func startWith(t *testing.T, o demo.Options) *fixture {
 	t.Helper()
 	o.Command = []string{"env", "PS1=prompt>", "sh"}
 	d, err := demo.Start(t.Context(), o)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	t.Cleanup(d.Close)
 	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "passphrase"), []byte(passphrase+"\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, os.WriteFile(filepath.Join(dir, "passphrase"), []byte(passphrase+"\n"), 0o600))
 	return &fixture{d, t, []string{"BOTHY_HOME=" + dir + "/home", "BOTHY_PASSPHRASE_FILE=" + dir + "/passphrase"}}
 }
 
@@ -59,9 +53,7 @@ func enrolled(t *testing.T, server func(*config.Config)) *fixture {
 
 func (f *fixture) invitation() string {
 	link, err := f.ConsoleLink(f.t.Context())
-	if err != nil {
-		f.t.Fatal(err)
-	}
+	testkit.Check(f.t, err)
 	return link
 }
 
@@ -96,78 +88,46 @@ func (f *fixture) open(slow ...func(io.Reader) io.Reader) *testkit.Terminal {
 
 // A network carries connections to the server, and can lose them.
 type network struct {
+	testkit.Network
 	mu       sync.Mutex
-	conns    []net.Conn
-	hosts    sync.Map // the connections that are the host's WebSockets
 	device   condition
 	hostAway bool
 	met      int // connections of the device that met a bad condition
 }
 
 // A condition is what a new connection of the device meets.
-type condition int
+type condition *testkit.Route
 
-const (
-	working  condition = iota
-	closing            // a forwarder accepts, and closes
-	babbling           // the same, after something that is no answer
-	badGateway
-	blackHole
+var (
+	working    condition
+	closing    = &testkit.Route{} // a forwarder accepts, and closes
+	babbling   = &testkit.Route{Answer: "no backend\r\n\r\n"}
+	badGateway = &testkit.Route{Answer: "HTTP/1.1 502 Bad Gateway\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"}
+	blackHole  = &testkit.Route{BlackHole: true}
 )
 
 func (n *network) inFront(t *testing.T) func(*config.Config) {
 	return func(cfg *config.Config) {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			t.Fatal(err)
-		}
-		t.Cleanup(func() { _ = listener.Close(); n.drop() })
-		cfg.Server.PublicURL = "http://" + listener.Addr().String()
-		go func(server string) {
-			for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
-				go n.serve(near, server)
+		server := cfg.Server.Listen
+		cfg.Server.PublicURL = "http://" + n.Listen(t, func(requestLine func() string) testkit.Route {
+			n.mu.Lock()
+			meets, hostAway := n.device, n.hostAway
+			if meets != working {
+				n.met++
 			}
-		}(cfg.Server.Listen)
+			n.mu.Unlock()
+			host := meets != closing && (strings.Contains(requestLine(), api.ControlPath) || strings.Contains(requestLine(), "/hosts/sessions/"))
+			switch {
+			case host && hostAway:
+				return *closing
+			case host:
+				return testkit.Route{To: server, Kind: "host"}
+			case meets != working:
+				return *meets
+			}
+			return testkit.Route{To: server}
+		})
 	}
-}
-
-func (n *network) serve(near net.Conn, server string) {
-	defer near.Close()
-	n.mu.Lock()
-	n.conns = append(n.conns, near)
-	meets, hostAway := n.device, n.hostAway
-	if meets != working {
-		n.met++
-	}
-	n.mu.Unlock()
-	if meets == closing {
-		return
-	}
-	request := bufio.NewReader(near)
-	line, _ := request.ReadString('\n')
-	if strings.Contains(line, api.ControlPath) || strings.Contains(line, "/hosts/sessions/") {
-		n.hosts.Store(near, true)
-		if meets = working; hostAway {
-			return
-		}
-	}
-	switch meets {
-	case babbling:
-		_, _ = io.WriteString(near, "no backend\r\n\r\n")
-		return
-	case badGateway:
-		_, _ = io.WriteString(near, "HTTP/1.1 502 Bad Gateway\r\nContent-Length: 0\r\nConnection: close\r\n\r\n")
-		return
-	case blackHole:
-		_, _ = io.Copy(io.Discard, request)
-		return
-	}
-	far, err := net.Dial("tcp", server)
-	if err != nil {
-		return
-	}
-	go func() { _, _ = io.Copy(far, io.MultiReader(strings.NewReader(line), request)); _ = far.Close() }()
-	_, _ = io.Copy(near, far)
 }
 
 // set holds for new connections.
@@ -186,24 +146,10 @@ func (n *network) await(t *testing.T, connections int) {
 	})
 }
 
-func (n *network) drop() {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	for _, conn := range n.conns {
-		_ = conn.Close()
-	}
-}
-
 // cut drops the device's connections, and has its new ones meet a condition.
 func (n *network) cut(device condition) {
 	n.set(device, false)
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	for _, conn := range n.conns {
-		if _, host := n.hosts.Load(conn); !host {
-			_ = conn.Close()
-		}
-	}
+	n.Cut("")
 }
 
 func TestMain(m *testing.M) { ptyhelper.ReapIfAsked(); m.Run() }

@@ -68,12 +68,10 @@ func TestNothingTypedForTheHostReachesTheLocalShell(t *testing.T) {
 	for name, end := range map[string]func(scene){
 		"the session ends meanwhile": func(s scene) {
 			sessions, err := s.Client.Sessions(s.t.Context(), nil)
-			if err != nil {
-				s.t.Fatal(err)
-			}
+			testkit.Check(s.t, err)
 			lose(s)
 			s.net.set(working, true)
-			s.net.drop()
+			s.net.Cut()
 			s.Client.Close()
 			_, _ = s.Client.CloseSession(s.t.Context(), sessions[0].ID, "test")
 		},
@@ -184,9 +182,7 @@ func TestAPasteOfAMebibyteWaitsForTheProgram(t *testing.T) {
 		typed := make(chan bool, 1)
 		go func() { term.Type(paste.String()); typed <- true }()
 		testkit.Eventually(t, "the paste to be taken", func() bool { return len(typed) > 0 })
-		if err := os.WriteFile(dir+"/go", nil, 0o600); err != nil {
-			t.Fatal(err)
-		}
+		testkit.Check(t, os.WriteFile(dir+"/go", nil, 0o600))
 		testkit.Eventually(t, "the whole paste", func() bool {
 			got, _ := os.ReadFile(dir + "/pasted")
 			return string(got) == paste.String()
@@ -209,7 +205,7 @@ func TestAHostThatIsAwayIsAwaitedAndThePassphraseAskedOnce(t *testing.T) {
 	term.Expect("prompt>")
 
 	net.set(working, true)
-	net.drop()
+	net.Cut()
 	term.Expect("host is not connected")
 	for _, command := range [][]string{{"open", "demo"}, {"attach"}} {
 		other := testkit.StartInTerminal(t, f.command(command...), 80, 24)

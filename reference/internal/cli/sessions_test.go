@@ -14,9 +14,7 @@ func TestNamingASession(t *testing.T) {
 	f := enrolled(t, nil)
 	f.open()
 	sessions, err := f.Client.Sessions(t.Context(), nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	id := sessions[0].ID.String()
 	end := id[len(id)-8:]
 

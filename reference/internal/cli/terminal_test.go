@@ -91,7 +91,7 @@ func TestReattachingRepaintsAndAsksNothingTwice(t *testing.T) {
 	ask := `printf '\033[6n\033[c'; echo asked-$((n+=1))` + "\r"
 	term.Type(ask)
 	term.Expect(`asked-1`)
-	net.drop()
+	net.Cut()
 	term.Expect(`Attaching again`)
 	term.Expect(`\x1b\[2J\x1b\[3J(?s:.*)asked-1`)
 	term.Type(ask)
@@ -239,9 +239,7 @@ func TestAPasteArrivesWholeBeforeADetach(t *testing.T) {
 func TestASignalEndsACommandThatIsStuck(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	if err := syscall.Mkfifo(dir+"/fifo", 0o600); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, syscall.Mkfifo(dir+"/fifo", 0o600))
 	stuck := func(home string) *testkit.Process {
 		p := testkit.Start(t, bothy(t, "login", "http://127.0.0.1:1", "--step-up-key", "--home", home, "--passphrase-file", dir+"/fifo"), &testkit.Buffer{})
 		testkit.Eventually(t, "the command to begin", func() bool {

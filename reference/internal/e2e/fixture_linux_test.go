@@ -48,12 +48,7 @@ func start(t *testing.T, script string, o demo.Options) instance {
 	return instance{d, t}
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testkit.Check
 
 // A terminal is an attachment, and what has been read of it.
 type terminal struct {

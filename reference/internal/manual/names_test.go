@@ -168,9 +168,7 @@ func TestEveryHostSettingIsListedWithItsDefault(t *testing.T) {
 
 func TestTheServersExampleIsValid(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "config.toml")
-	if err := os.WriteFile(file, []byte(find(t, "server-configuration.md", "[terminal]").text), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, os.WriteFile(file, []byte(find(t, "server-configuration.md", "[terminal]").text), 0o600))
 	if _, err := serverconfig.Load(file, nil); err != nil {
 		t.Error(err)
 	}

@@ -79,9 +79,7 @@ func (s *site) certificate(name string, life time.Duration) string {
 		NotBefore: time.Now().Add(-48 * time.Hour), NotAfter: time.Now().Add(life),
 	}
 	der, err := x509.CreateCertificate(rand.Reader, template, template, &s.key.PublicKey, s.key)
-	if err != nil {
-		s.t.Fatal(err)
-	}
+	testkit.Check(s.t, err)
 	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}))
 }
 

@@ -3,6 +3,7 @@ package modeltest
 import (
 	"testing"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/tlc"
 	"bothy.example/terminal/reference/protocol/channel"
 	"bothy.example/terminal/reference/protocol/token"
@@ -109,7 +110,7 @@ func relayReadsAFrame(n *network) {
 func thiefReadsTheToken(n *network) {
 	t := n.tokens[0]
 	thief := channel.NewResponder(channel.Prologue(id("session", t.Sid), id(t.Aud)), noiseKey(t.Aud), noiseKey(relay))
-	if got := must(thief.ReadHandshake(n.devices[t.Jti].message1)); string(got) != t.signed() {
+	if got := must.Get(thief.ReadHandshake(n.devices[t.Jti].message1)); string(got) != t.signed() {
 		n.t.Fatal("message 1 does not hold the token")
 	}
 }

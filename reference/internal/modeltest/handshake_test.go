@@ -8,6 +8,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/protocol/channel"
 	"bothy.example/terminal/reference/protocol/frame"
 	"bothy.example/terminal/reference/protocol/token"
@@ -60,7 +61,7 @@ func (e *end) seal() []byte {
 	if e.sent++; e.sent == 1 {
 		f = frame.Frame{Type: frame.Start, Cols: 80, Rows: 24}
 	}
-	return must(e.SealFrame(nil, f))
+	return must.Get(e.SealFrame(nil, f))
 }
 
 // A hostChannel is a data connection on which a host has sent message 2.
@@ -165,7 +166,7 @@ func (n *network) issue(s handshakeStep) {
 
 func initiate(t modelToken, m1 message1, sid int, host string) *end {
 	c := channel.NewInitiator(channel.Prologue(id("session", sid), id(host)), noiseKey(m1.S).Public(), noiseKey(m1.E))
-	return &end{Channel: c, m1: m1, message1: must(c.WriteHandshake([]byte(t.signed())))}
+	return &end{Channel: c, m1: m1, message1: must.Get(c.WriteHandshake([]byte(t.signed())))}
 }
 
 // makeForget has a host spend a token from outside the model, which is when it forgets old ones.
@@ -193,7 +194,7 @@ func (n *network) present(s handshakeStep) string {
 	n.message2s[name] = message2
 	n.channels = append(n.channels, &hostChannel{name: name, host: h, token: t, socket: socket})
 	if forged {
-		must(from.ReadHandshake(message2))
+		must.Get(from.ReadHandshake(message2))
 		n.forged[name] = from
 	}
 	return admitted
@@ -203,8 +204,8 @@ func (n *network) finish(d *end, name string) bool {
 	if name == relay { // the relay answers, with the static key that the device was told of
 		t := n.tokens[d.m1.Jti-1]
 		r := channel.NewResponder(channel.Prologue(id("session", t.Sid), id(t.Aud)), noiseKey(d.m1.S), noiseKey(relay))
-		must(r.ReadHandshake(d.message1))
-		n.message2s[relay], n.forged[relay] = must(r.WriteHandshake(nil)), &end{Channel: r}
+		must.Get(r.ReadHandshake(d.message1))
+		n.message2s[relay], n.forged[relay] = must.Get(r.WriteHandshake(nil)), &end{Channel: r}
 	}
 	_, err := d.ReadHandshake(n.message2s[name])
 	if d.failed = err != nil; !d.failed {

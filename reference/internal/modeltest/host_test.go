@@ -13,6 +13,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/internal/host"
 	"bothy.example/terminal/reference/internal/host/asuser/ptyhelper"
@@ -68,7 +69,7 @@ func serveHost(t *testing.T, name string) *servedHost {
 	}))
 	t.Cleanup(server.Close)
 	h.options = host.Options{Config: hostConfig(t), MinBackoff: time.Hour, MaxBackoff: time.Hour, Now: func() time.Time { return at(int(h.clock.Load())) }}
-	dir := must(state.Open(h.options.Config.StateDir))
+	dir := must.Get(state.Open(h.options.Config.StateDir))
 	check(t, dir.Pair(func() (state.Identity, error) {
 		return state.Identity{ServerURL: server.URL, HostID: id(name), InstanceID: id("instance"), NoiseSeed: noiseKey(name).Private(), AuthSeed: secret(name)}, nil
 	}))
@@ -113,7 +114,7 @@ func (h *servedHost) accept() (ws *websocket.Conn) {
 }
 
 func (h *servedHost) send(ws *websocket.Conn, m message.Message) {
-	check(h.t, ws.WriteMessage(websocket.TextMessage, must(message.Encode(m))))
+	check(h.t, ws.WriteMessage(websocket.TextMessage, must.Get(message.Encode(m))))
 }
 
 // read returns the next message, or else the close code and reason.
@@ -132,7 +133,7 @@ func (h *servedHost) settle() {
 	h.send(h.sockets[0], message.Ready{HostID: id(h.name), State: string(api.HostActive), LLMCredentials: protocol.LLMNone})
 	for {
 		text, _ := h.read(h.sockets[0])
-		if _, ok := must(message.Decode(message.Control, protocol.Host, text)).(*message.Report); ok {
+		if _, ok := must.Get(message.Decode(message.Control, protocol.Host, text)).(*message.Report); ok {
 			return
 		}
 	}

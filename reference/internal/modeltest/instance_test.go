@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/internal/host"
@@ -43,14 +44,14 @@ func startInstance(t *testing.T, cfg config.Config) *instance {
 	in := &instance{t: t, server: servertest.Start(t, cfg), hostConfig: hostConfig(t)}
 	in.olga = in.server.Owner(t, "olga")
 	in.alice = in.olga.Person("alice")
-	code := must(in.olga.CreateHost(t.Context(), api.CreateHostRequest{Name: "h1", Reason: because, AssignedUserID: in.alice.ID()}))
+	code := must.Get(in.olga.CreateHost(t.Context(), api.CreateHostRequest{Name: "h1", Reason: because, AssignedUserID: in.alice.ID()}))
 	in.host = code.HostID
-	fingerprint := must(host.Pair(t.Context(), host.PairOptions{Config: in.hostConfig, ServerURL: in.server.URL, Code: code.PairingCode}))
-	must(in.olga.ConfirmHost(t.Context(), in.fetchHost(), api.ConfirmHostRequest{FingerprintPrefix: fingerprint, LLMCredentials: protocol.LLMNone, Reason: because}))
+	fingerprint := must.Get(host.Pair(t.Context(), host.PairOptions{Config: in.hostConfig, ServerURL: in.server.URL, Code: code.PairingCode}))
+	must.Get(in.olga.ConfirmHost(t.Context(), in.fetchHost(), api.ConfirmHostRequest{FingerprintPrefix: fingerprint, LLMCredentials: protocol.LLMNone, Reason: because}))
 	return in
 }
 
-func (in *instance) fetchHost() api.Host { return must(in.olga.Host(in.t.Context(), in.host)) }
+func (in *instance) fetchHost() api.Host { return must.Get(in.olga.Host(in.t.Context(), in.host)) }
 
 func (in *instance) awaitHost(connected bool) {
 	testkit.Eventually(in.t, fmt.Sprint("the host's connected to be ", connected), func() bool { return in.fetchHost().Connected == connected })
@@ -98,11 +99,11 @@ func (in *instance) open(by *servertest.Device) (protocol.ID, error) {
 }
 
 func (in *instance) session(id protocol.ID) api.Session {
-	return must(in.olga.Session(in.t.Context(), id))
+	return must.Get(in.olga.Session(in.t.Context(), id))
 }
 
 func (in *instance) hasSession(person protocol.ID) bool {
-	for _, s := range must(in.olga.Sessions(in.t.Context(), url.Values{})) {
+	for _, s := range must.Get(in.olga.Sessions(in.t.Context(), url.Values{})) {
 		if s.UserID == person && s.State != api.SessionClosed {
 			return true
 		}
@@ -112,15 +113,15 @@ func (in *instance) hasSession(person protocol.ID) bool {
 
 // login opens the host's control connection for a test that plays the host.
 func (in *instance) login(live ...protocol.ID) *link.Socket {
-	dir := must(state.Open(in.hostConfig.StateDir))
+	dir := must.Get(state.Open(in.hostConfig.StateDir))
 	defer dir.Close()
-	client := link.Client{Network: must(link.NewNetwork(in.server.URL, "", nil)), Identity: must(dir.Identity()), Version: "1.0.0", Now: time.Now}
+	client := link.Client{Network: must.Get(link.NewNetwork(in.server.URL, "", nil)), Identity: must.Get(dir.Identity()), Version: "1.0.0", Now: time.Now}
 	control, _, err := client.Login(in.t.Context(), message.Control, api.ControlPath, func(i message.Identify) message.Message {
 		return message.ControlIdentify{Identify: i, LiveSessions: live}
 	})
 	check(in.t, err)
 	in.t.Cleanup(control.Release)
-	must(control.Read(message.Control)) // ready
+	must.Get(control.Read(message.Control)) // ready
 	check(in.t, control.Write(solo.Machine{Config: in.hostConfig}.Full(in.t.Context(), machine.Situation{}).Report()))
 	in.awaitHost(true)
 	return control

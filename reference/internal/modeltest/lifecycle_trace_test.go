@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/internal/host"
@@ -129,9 +130,9 @@ func (r *recorder) look() (s api.Session) {
 func (r *recorder) record(schedule []move) []object {
 	r.connected()
 	r.locked(func() { r.past[r.id], r.trace, r.state = true, nil, lifecycle.State{} })
-	r.terminal, r.grants = must(r.alice.Open(r.t.Context(), r.host, device.Options{Profile: "shell", Cols: 80, Rows: 24})), 1
+	r.terminal, r.grants = must.Get(r.alice.Open(r.t.Context(), r.host, device.Options{Profile: "shell", Cols: 80, Rows: 24})), 1
 	r.id = r.terminal.Session.ID
-	must(r.terminal.Next())
+	must.Get(r.terminal.Next())
 	for _, m := range schedule {
 		r.play(m.kind)
 		r.look()

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/internal/host/lifecycle"
 	"bothy.example/terminal/reference/internal/host/link"
@@ -93,7 +94,7 @@ func playOutage(t *testing.T, steps []lifecycleStep) *outage {
 	o := &outage{instance: newInstance(t, servertest.Config(t))}
 	o.admitAlice()
 	o.control = o.login()
-	o.id = must(o.open(o.alice))
+	o.id = must.Get(o.open(o.alice))
 	o.await(&message.SessionOpen{})
 	var listed []protocol.ID
 	for i, s := range steps {

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/internal/host"
@@ -46,8 +47,8 @@ func startUnreported(t *testing.T, openTimeout time.Duration) (in *instance, id 
 	held.Lock()
 	report = sync.OnceFunc(held.Unlock)
 	t.Cleanup(report)
-	first := must(in.alice.Open(t.Context(), in.host, device.Options{Profile: "shell", Cols: 80, Rows: 24}))
-	must(first.Next())
+	first := must.Get(in.alice.Open(t.Context(), in.host, device.Options{Profile: "shell", Cols: 80, Rows: 24}))
+	must.Get(first.Next())
 	first.Detach()
 	return in, first.Session.ID, report
 }

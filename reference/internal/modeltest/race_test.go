@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/internal/server/servertest"
@@ -85,7 +86,7 @@ func newCluster(t *testing.T, steps []transaction) *cluster {
 		c.login()
 	}
 	if has("Pair") {
-		c.code = must(c.olga.CreateHost(t.Context(), api.CreateHostRequest{Name: "h2", Reason: because})).PairingCode
+		c.code = must.Get(c.olga.CreateHost(t.Context(), api.CreateHostRequest{Name: "h2", Reason: because})).PairingCode
 	}
 	return c
 }
@@ -122,7 +123,7 @@ func (c *cluster) prepare(s transaction) func() error {
 		return func() error { return c.manage(owner, "PATCH", "", r) }
 	case "Pair":
 		r := api.PairRequest{
-			PairingCode: c.code, NoisePublicKey: noiseKey(s.Node).Public(), AuthPublicJWK: must(protocol.NewJWK(signingKey(s.Node).Public())),
+			PairingCode: c.code, NoisePublicKey: noiseKey(s.Node).Public(), AuthPublicJWK: must.Get(protocol.NewJWK(signingKey(s.Node).Public())),
 			Platform: "linux", HostVersion: "1.0.0", Profiles: []message.Profile{}, SessionUsers: []message.SessionUser{},
 		}
 		return func() error {

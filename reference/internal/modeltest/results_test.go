@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/internal/tlc"
 	"bothy.example/terminal/reference/protocol"
@@ -15,30 +16,18 @@ import (
 
 func suite(t testing.TB) *tlc.Suite {
 	t.Helper()
-	return must(tlc.Open(filepath.Join(testkit.Root(t), "tla")))
+	return must.Get(tlc.Open(filepath.Join(testkit.Root(t), "tla")))
 }
 
 func TestResultsAreThoseOfTodaysModels(t *testing.T) {
-	if err := suite(t).Fresh(); err != nil {
-		t.Fatal(err)
-	}
+	check(t, suite(t).Fresh())
 }
 
 func result(t testing.TB, config string) *tlc.Result {
 	t.Helper()
 	r, err := suite(t).Result(config)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	return r
-}
-
-// must is for steps that fail only when a test itself is wrong.
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
 }
 
 func decode[T any](t testing.TB, raw []json.RawMessage) []T {
@@ -100,9 +89,4 @@ func ticks(n int) time.Duration { return time.Duration(n) * tick }
 
 func at(n int) time.Time { return epoch.Add(ticks(n)) }
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testkit.Check

@@ -3,6 +3,7 @@ package modeltest
 import (
 	"crypto/ed25519"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/channel"
 	"bothy.example/terminal/reference/protocol/token"
@@ -33,7 +34,9 @@ func (m modelToken) claims() token.Claims {
 	return c
 }
 
-func (m modelToken) signed() string { return must(token.Issue(signingKey(m.Signer), kid, m.claims())) }
+func (m modelToken) signed() string {
+	return must.Get(token.Issue(signingKey(m.Signer), kid, m.claims()))
+}
 
 func noiseKey(name string) channel.Key { return channel.NewKey(secret("noise", name)) }
 

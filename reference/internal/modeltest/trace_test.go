@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/tlc"
 )
 
@@ -50,7 +51,7 @@ func judge(t *testing.T, module string, recorded [][]object, planted []object) {
 	t.Helper()
 	traces := append(recorded[:len(recorded):len(recorded)], planted)
 	dir := t.TempDir()
-	text := fmt.Sprintf("---- MODULE Traces ----\nTraces == %s\n====\n", must(tlc.Format(traces)))
+	text := fmt.Sprintf("---- MODULE Traces ----\nTraces == %s\n====\n", must.Get(tlc.Format(traces)))
 	check(t, os.WriteFile(filepath.Join(dir, "Traces.tla"), []byte(text), 0o644))
 	out, err := tlc.Run(t.Context(), *jar, suite(t).Dir, dir, module, module+".cfg")
 	check(t, err)
@@ -77,7 +78,7 @@ func judge(t *testing.T, module string, recorded [][]object, planted []object) {
 func lines(trace []object) string {
 	var text strings.Builder
 	for _, entry := range trace {
-		fmt.Fprintln(&text, must(tlc.Format(entry)))
+		fmt.Fprintln(&text, must.Get(tlc.Format(entry)))
 	}
 	return text.String()
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/vectors"
 )
@@ -55,11 +56,9 @@ func TestAdmissionVectorsComeFromTheModel(t *testing.T) {
 
 func compareOrUpdate(t *testing.T, file string, content any) {
 	t.Helper()
-	want := append(must(json.MarshalIndent(content, "", "  ")), '\n')
+	want := append(must.Get(json.MarshalIndent(content, "", "  ")), '\n')
 	if *update {
-		if err := os.WriteFile(file, want, 0o644); err != nil {
-			t.Fatal(err)
-		}
+		check(t, os.WriteFile(file, want, 0o644))
 	}
 	if got, err := os.ReadFile(file); !bytes.Equal(got, want) {
 		t.Fatalf("%s is not what the model gives (%v); run `make tla-vectors`", file, err)
@@ -177,7 +176,7 @@ func (s *story) vector() vectors.Vector {
 	for _, step := range s.steps {
 		steps = append(steps, vectorStep(step))
 	}
-	v.Input, v.Expected = must(json.Marshal(object{"steps": steps})), must(json.Marshal(object{"outcomes": s.outcomes}))
+	v.Input, v.Expected = must.Get(json.Marshal(object{"steps": steps})), must.Get(json.Marshal(object{"outcomes": s.outcomes}))
 	return v
 }
 

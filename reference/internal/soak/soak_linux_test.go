@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"bothy.example/terminal/conformance/instance"
+	"bothy.example/terminal/internal/testkit"
 )
 
 var (
@@ -34,12 +35,7 @@ func begin(t *testing.T) {
 	}
 }
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testkit.Check
 
 // options lifts the limit for a person, whose calls a test makes faster than any person.
 func options(database string) (o instance.Options) {
