@@ -2,7 +2,6 @@ package device
 
 import (
 	"context"
-	"net"
 	"net/http"
 	"net/url"
 	"sync"
@@ -11,31 +10,19 @@ import (
 
 	"bothy.example/terminal/internal/tcpqueue"
 	"bothy.example/terminal/internal/tunnel"
+	"bothy.example/terminal/internal/wsconn"
 	"bothy.example/terminal/reference/protocol"
 )
 
 var writeBuffers sync.Pool
 
-// upgrade dials a WebSocket, and gives up as soon as ctx ends. The library
-// heeds only a deadline while it waits for the server's answer.
+// upgrade dials a WebSocket, and gives up as soon as ctx ends.
 func (c *Client) upgrade(ctx context.Context, url string) (*websocket.Conn, *http.Response, error) {
 	dial, proxy := c.route()
-	keep := func() bool { return true }
-	dialer := websocket.Dialer{
-		Proxy: http.ProxyURL(proxy), TLSClientConfig: c.config.TLS,
+	conn, response, err := wsconn.Dial(ctx, websocket.Dialer{
+		NetDialContext: dial, Proxy: http.ProxyURL(proxy), TLSClientConfig: c.config.TLS,
 		WriteBufferSize: protocol.MaxNoiseMessage, WriteBufferPool: &writeBuffers,
-		NetDialContext: func(dialling context.Context, network, address string) (net.Conn, error) {
-			conn, err := dial(dialling, network, address)
-			if err == nil {
-				keep = context.AfterFunc(ctx, func() { _ = conn.Close() })
-			}
-			return conn, err
-		},
-	}
-	conn, response, err := dialer.DialContext(ctx, url, nil)
-	if !keep() {
-		return nil, nil, ctx.Err()
-	}
+	}, url, nil)
 	if err == nil {
 		tcpqueue.Shorten(conn.NetConn())
 	}

@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"io"
 	"sync"
 	"time"
 
 	"github.com/gorilla/websocket"
 
+	"bothy.example/terminal/internal/wsconn"
 	"bothy.example/terminal/reference/protocol"
 )
 
@@ -21,12 +21,9 @@ const (
 
 // A socket is a stream's WebSocket, kept alive and closed in order.
 type socket struct {
-	conn    *websocket.Conn
+	conn    *wsconn.Conn
 	session protocol.ID
-	pings   chan string // the server's, to be answered
-
 	reading sync.Mutex
-	buffer  bytes.Buffer
 
 	ending sync.Once
 	closed chan struct{}
@@ -41,34 +38,22 @@ func (c *Client) dialSocket(ctx context.Context, url string, session protocol.ID
 	} else if err != nil {
 		return nil, &CutOff{Session: session, Code: CloseLost, Cause: err}
 	}
-	s := &socket{conn: conn, session: session, pings: make(chan string, 1), closed: make(chan struct{})}
-	conn.SetPongHandler(func(string) error { return s.heard() })
-	conn.SetPingHandler(func(payload string) error {
-		select {
-		case <-s.pings: // only the latest needs an answer
-		default:
-		}
-		s.pings <- payload
-		return s.heard()
-	})
+	s := &socket{session: session, closed: make(chan struct{})}
+	s.conn = wsconn.New(conn, s.heard, s.heard) // it answers pings (DEV-15)
 	go s.keepAlive()
 	return s, nil
 }
 
-func (s *socket) heard() error { return s.conn.SetReadDeadline(time.Now().Add(silenceLimit)) }
+func (s *socket) heard() {
+	_ = s.conn.SetReadDeadline(time.Now().Add(silenceLimit)) // a broken connection shows in the read
+}
 
-// keepAlive writes the pongs (DEV-15), so that a full send buffer never holds up reading.
 func (s *socket) keepAlive() {
-	ticker := time.NewTicker(pingInterval)
-	defer ticker.Stop()
-	for err := error(nil); err == nil; {
+	for ticks := time.Tick(pingInterval); ; s.conn.Ping() {
 		select {
 		case <-s.closed:
 			return
-		case payload := <-s.pings:
-			err = s.conn.WriteControl(websocket.PongMessage, []byte(payload), time.Time{})
-		case <-ticker.C:
-			err = s.conn.WriteControl(websocket.PingMessage, nil, time.Time{})
+		case <-ticks:
 		}
 	}
 }
@@ -77,18 +62,14 @@ func (s *socket) keepAlive() {
 func (s *socket) read(limit int64) (kind int, message []byte, err error) {
 	s.reading.Lock()
 	defer s.reading.Unlock()
-	_ = s.heard() // a broken connection shows in the read
-	kind, reader, err := s.conn.NextReader()
-	if err == nil {
-		s.buffer.Reset()
-		_, err = s.buffer.ReadFrom(io.LimitReader(reader, limit+1))
-	}
-	if closed, ok := errors.AsType[*websocket.CloseError](err); ok && closed.Code != int(CloseLost) {
-		return 0, nil, s.gone(&CutOff{Code: protocol.CloseCode(closed.Code), Reason: closed.Text})
+	s.heard()
+	kind, message, err = s.conn.Next(limit)
+	if code, reason := wsconn.CloseOf(err); code != 0 {
+		return 0, nil, s.gone(&CutOff{Code: code, Reason: reason})
 	} else if err != nil {
 		return 0, nil, s.gone(&CutOff{Code: CloseLost, Cause: err})
 	}
-	return kind, s.buffer.Bytes(), nil
+	return kind, message, nil
 }
 
 func (s *socket) gone(cut *CutOff) error {
@@ -109,9 +90,7 @@ func (s *socket) refuse(code protocol.CloseCode, cause error) error {
 	return &CutOff{Session: s.session, Code: code, Reason: reason, Cause: cause}
 }
 
-// hangUp sends a close, unless code is 0, and reads on in the background until
-// the server's. Closing with unread output would reset the connection, and the
-// server might never see what was sent last.
+// hangUp sends a close, unless code is 0, and reads on in the background until the server's.
 func (s *socket) hangUp(code protocol.CloseCode, reason string) {
 	s.ending.Do(func() {
 		go func() {
@@ -119,13 +98,11 @@ func (s *socket) hangUp(code protocol.CloseCode, reason string) {
 			defer s.conn.Close()
 			defer s.closeAfter(linger).Stop()
 			if code != 0 {
-				_ = s.conn.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(int(code), reason), time.Time{})
+				_ = s.conn.SendClose(code, reason, time.Time{})
 			}
 			s.reading.Lock()
 			defer s.reading.Unlock()
-			for err := error(nil); err == nil; {
-				_, _, err = s.conn.NextReader()
-			}
+			_ = s.conn.Drain()
 		}()
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"bothy.example/terminal/internal/wsconn"
 	"bothy.example/terminal/reference/internal/host/link"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
@@ -47,7 +48,7 @@ func (s *service) control(ctx context.Context) (link.Terms, error) {
 	socket.Release()
 	said := <-spoken
 	// A write that failed says less than the close code that made it fail.
-	if code, _ := link.CloseOf(heard); said != nil && code == 0 || errors.Is(said, ErrRefused) || errors.Is(said, errSilent) {
+	if code, _ := wsconn.CloseOf(heard); said != nil && code == 0 || errors.Is(said, ErrRefused) || errors.Is(said, errSilent) {
 		return terms, said
 	}
 	return terms, heard

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"bothy.example/terminal/internal/wsconn"
 	"bothy.example/terminal/reference/internal/host/link"
 	"bothy.example/terminal/reference/protocol"
 )
@@ -28,7 +29,7 @@ func (s *service) stayConnected(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
-		code, reason := link.CloseOf(err)
+		code, reason := wsconn.CloseOf(err)
 		if why, dismissed := dismissals[code]; dismissed {
 			err = fmt.Errorf("%w: %s (close code %d)", ErrDismissed, why, code)
 		}

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"time"
 
 	"github.com/gorilla/websocket"
 
+	"bothy.example/terminal/internal/wsconn"
 	"bothy.example/terminal/reference/internal/host/state"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/message"
@@ -65,18 +65,8 @@ func (c *Client) Login(ctx context.Context, channel message.Channel, path string
 func (c *Client) dial(ctx context.Context, path string) (*Socket, error) {
 	target := c.Network.Server.JoinPath(path)
 	target.Scheme = "ws" + target.Scheme[len("http"):]
-	// The library heeds a context's deadline during the upgrade, but not its end.
-	stop := func() bool { return false }
-	defer func() { stop() }()
-	dialer := websocket.Dialer{TLSClientConfig: c.Network.tls, WriteBufferSize: MaxWrite, WriteBufferPool: &writeBuffers,
-		NetDialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			conn, err := c.Network.dial(ctx, network, address)
-			if err == nil {
-				stop = context.AfterFunc(ctx, func() { conn.Close() })
-			}
-			return conn, err
-		}}
-	conn, response, err := dialer.DialContext(ctx, target.String(), nil) // WSC-1
+	dialer := websocket.Dialer{NetDialContext: c.Network.dial, TLSClientConfig: c.Network.tls, WriteBufferSize: MaxWrite, WriteBufferPool: &writeBuffers}
+	conn, response, err := wsconn.Dial(ctx, dialer, target.String(), nil) // WSC-1
 	if errors.Is(err, websocket.ErrBadHandshake) && response != nil {
 		return nil, fmt.Errorf("%s answered with HTTP %d instead of a WebSocket", target, response.StatusCode)
 	} else if err != nil {

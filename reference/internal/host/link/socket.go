@@ -1,16 +1,15 @@
 package link
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"io"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/gorilla/websocket"
 
+	"bothy.example/terminal/internal/wsconn"
 	"bothy.example/terminal/reference/protocol"
 )
 
@@ -21,53 +20,32 @@ const (
 	drainLimit = 5 * time.Minute
 )
 
-// An idle socket holds neither buffer.
-var (
-	readBuffers  = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-	writeBuffers sync.Pool
-)
+// An idle socket holds no buffer.
+var writeBuffers sync.Pool
 
 // A Socket is a WebSocket to the server. One goroutine reads it and finally
 // calls Release. One at a time writes. Any may call Close.
 type Socket struct {
-	conn    *websocket.Conn
+	conn    *wsconn.Conn
 	closing atomic.Bool
 
 	// Each context ends with the next stage of closing.
 	open, unsent, connected context.Context
 	shut, sentClose, abort  context.CancelFunc
 
-	heard   atomic.Bool
-	pong    atomic.Pointer[string]
-	buffer  *bytes.Buffer
-	limited io.LimitedReader
+	heard atomic.Bool
 }
 
 func newSocket(conn *websocket.Conn) *Socket {
-	s := &Socket{conn: conn}
+	s := new(Socket)
+	hear := func() { s.heard.Store(true) }
+	s.conn = wsconn.New(conn, hear, hear)
+	s.conn.OnMessage = hear
 	s.connected, s.abort = context.WithCancel(context.Background())
 	s.open, s.shut = context.WithCancel(s.connected)
 	s.unsent, s.sentClose = context.WithCancel(s.connected)
 	context.AfterFunc(s.connected, func() { conn.Close() })
-	conn.SetPongHandler(func(string) error { s.heard.Store(true); return nil })
-	conn.SetPingHandler(s.answerPing)
 	return s
-}
-
-// answerPing replaces the library's answer, whose short deadline breaks a
-// connection that is merely full. Only the latest ping needs a pong.
-func (s *Socket) answerPing(payload string) error {
-	s.heard.Store(true)
-	if s.pong.Swap(&payload) == nil {
-		go func() {
-			for done := false; !done; {
-				latest := s.pong.Load()
-				_ = s.conn.WriteControl(websocket.PongMessage, []byte(*latest), time.Time{})
-				done = s.pong.CompareAndSwap(latest, nil)
-			}
-		}()
-	}
-	return nil
 }
 
 // Open returns a context that ends when the socket begins to close.
@@ -76,7 +54,6 @@ func (s *Socket) Open() context.Context { return s.open }
 // KeepAlive pings at the interval, so that no proxy finds the socket idle, and
 // drops it when nothing has moved for the time of silence.
 func (s *Socket) KeepAlive(interval, silence time.Duration) {
-	var pinging atomic.Bool
 	var check func()
 	var quiet time.Duration
 	check = func() {
@@ -88,35 +65,17 @@ func (s *Socket) KeepAlive(interval, silence time.Duration) {
 			return
 		}
 		time.AfterFunc(interval, check)
-		if pinging.CompareAndSwap(false, true) {
-			_ = s.conn.WriteControl(websocket.PingMessage, nil, time.Time{})
-			pinging.Store(false)
-		}
+		s.conn.Ping()
 	}
 	time.AfterFunc(interval, check)
 }
 
 // read returns the next message, or its first limit+1 bytes. They are good until the next read.
 func (s *Socket) read(limit int64) (kind int, message []byte, err error) {
-	s.recycle()
-	kind, reader, err := s.conn.NextReader()
-	if err != nil {
-		return 0, nil, err
-	}
-	s.heard.Store(true)
-	s.buffer, s.limited = readBuffers.Get().(*bytes.Buffer), io.LimitedReader{R: reader, N: limit + 1}
-	if _, err = s.buffer.ReadFrom(&s.limited); err == nil {
+	if kind, message, err = s.conn.Next(limit); err == nil {
 		err = s.open.Err() // what arrives after our close has no effect
 	}
-	return kind, s.buffer.Bytes(), err
-}
-
-func (s *Socket) recycle() {
-	if s.buffer != nil {
-		s.buffer.Reset()
-		readBuffers.Put(s.buffer)
-		s.buffer = nil
-	}
+	return kind, message, err
 }
 
 // ReadBinary returns the next Noise message, which is good until the next read.
@@ -163,11 +122,14 @@ func (s *Socket) Finish() (send func(last func())) {
 	}
 }
 
+// Abort drops the connection.
+func (s *Socket) Abort() { s.abort() }
+
 // AbortSoon drops the connection soon, however far its closing has come.
 func (s *Socket) AbortSoon() { time.AfterFunc(closeTimeout, s.abort) }
 
 func (s *Socket) sendClose(code protocol.CloseCode, reason string, toSend, toAnswer time.Duration) {
-	if s.conn.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(int(code), reason), time.Now().Add(toSend)) != nil {
+	if s.conn.SendClose(code, reason, time.Now().Add(toSend)) != nil {
 		s.abort()
 		return
 	}
@@ -177,25 +139,12 @@ func (s *Socket) sendClose(code protocol.CloseCode, reason string, toSend, toAns
 }
 
 // Release closes the socket if nobody has, and reads on to the server's close.
-// Leaving input unread would reset the connection, and lose what was sent last.
 func (s *Socket) Release() {
 	s.Close(protocol.CloseNormal, "")
-	s.recycle()
-	var err error
-	for err == nil {
-		_, _, err = s.conn.NextReader()
-	}
-	if code, _ := CloseOf(err); code == 0 {
+	s.conn.Recycle()
+	if code, _ := wsconn.CloseOf(s.conn.Drain()); code == 0 {
 		<-s.unsent.Done() // our close may not be out yet
 	}
 	s.conn.Close()
 	s.abort()
-}
-
-// CloseOf returns the code and reason with which the server closed, or 0.
-func CloseOf(err error) (protocol.CloseCode, string) {
-	if closed, ok := errors.AsType[*websocket.CloseError](err); ok && closed.Code != websocket.CloseAbnormalClosure {
-		return protocol.CloseCode(closed.Code), closed.Text
-	}
-	return 0, ""
 }

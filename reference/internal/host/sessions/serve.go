@@ -6,8 +6,8 @@ import (
 	"net"
 	"time"
 
+	"bothy.example/terminal/internal/wsconn"
 	"bothy.example/terminal/reference/internal/host/lifecycle"
-	"bothy.example/terminal/reference/internal/host/link"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/frame"
 	"bothy.example/terminal/reference/protocol/message"
@@ -85,7 +85,7 @@ func (s *session) remove(c *connection, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.conns, c.number)
-	code, _ := link.CloseOf(err)
+	code, _ := wsconn.CloseOf(err)
 	netErr, _ := errors.AsType[net.Error](err)
 	switch {
 	case code == protocol.CloseSessionClosed: // WSC-30

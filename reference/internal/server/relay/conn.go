@@ -14,6 +14,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"bothy.example/terminal/internal/wsconn"
 	"bothy.example/terminal/reference/protocol"
 )
 
@@ -35,13 +36,10 @@ const Brief = 500 * time.Millisecond
 // Conn is the server's end of a WebSocket. The goroutine that serves it reads
 // it; one at a time writes messages; any may call the other methods.
 type Conn struct {
-	ws           *websocket.Conn
+	ws           *wsconn.Conn
 	closing      atomic.Bool
-	pinging      atomic.Bool
-	ponging      atomic.Bool
-	heard        atomic.Uint64          // counts messages, pings and pongs
-	lastPing     atomic.Pointer[string] // the peer's, until it is answered
-	afterHandler func()                 // serves the socket once its handler has returned
+	heard        atomic.Uint64 // counts messages, pings and pongs
+	afterHandler func()        // serves the socket once its handler has returned
 
 	// Only the serving goroutine uses these.
 	identified   bool
@@ -60,9 +58,8 @@ type Conn struct {
 }
 
 func newConn(ws *websocket.Conn) *Conn {
-	c := &Conn{ws: ws, said: make(chan struct{}), gone: make(chan struct{}), dropped: make(chan struct{})}
-	ws.SetPingHandler(c.onPing)
-	ws.SetPongHandler(c.onPong)
+	c := &Conn{said: make(chan struct{}), gone: make(chan struct{}), dropped: make(chan struct{})}
+	c.ws = wsconn.New(ws, func() { c.heard.Add(1) }, c.onPong)
 	return c
 }
 
@@ -76,7 +73,7 @@ func (c *Conn) Close(how Close, linger time.Duration) {
 	go func() {
 		drop := time.AfterFunc(linger, c.Drop)
 		defer drop.Stop()
-		c.control(websocket.CloseMessage, websocket.FormatCloseMessage(int(how.Code), how.Reason))
+		_ = c.ws.SendClose(how.Code, how.Reason, time.Time{}) // the reader sees a broken socket too
 		close(c.said)
 		<-c.gone
 	}()
@@ -99,15 +96,10 @@ func (c *Conn) transport() net.Conn {
 // Closing reports whether Close was called.
 func (c *Conn) Closing() bool { return c.closing.Load() }
 
-// release frees the socket. After Close it first reads up to the peer's close
-// frame: unread input would turn into a reset that can overtake ours.
+// release frees the socket. After Close it first reads up to the peer's close frame.
 func (c *Conn) release() {
-	for c.Closing() {
-		if _, _, err := c.ws.NextReader(); err != nil {
-			break
-		}
-	}
 	if c.Closing() {
+		_ = c.ws.Drain()
 		<-c.said // a read that has timed out fails for good, and so does not wait
 	}
 	close(c.gone)
@@ -136,47 +128,16 @@ func (c *Conn) Probe(timeout time.Duration) bool {
 	return false
 }
 
-// control has no deadline, because the library would keep a missed one as the
-// socket's error. Dropping the socket ends the wait.
-func (c *Conn) control(kind int, body []byte) {
-	_ = c.ws.WriteControl(kind, body, time.Time{}) // the reader sees a broken socket too
-}
-
 func (c *Conn) ping() {
 	c.mu.Lock()
 	if heard := c.heard.Load(); c.pinged.IsZero() || heard != c.heardThen {
 		c.pinged, c.heardThen = time.Now(), heard
 	}
 	c.mu.Unlock()
-	if !c.pinging.Swap(true) {
-		go func() {
-			c.control(websocket.PingMessage, nil)
-			c.pinging.Store(false)
-		}()
-	}
+	c.ws.Ping()
 }
 
-// onPing answers from another goroutine, so that a peer's input keeps moving
-// while output to it is held up. RFC 6455 allows answering only the last ping.
-func (c *Conn) onPing(body string) error {
-	c.heard.Add(1)
-	c.lastPing.Store(&body)
-	if !c.ponging.Swap(true) {
-		go c.pong()
-	}
-	return nil
-}
-
-func (c *Conn) pong() {
-	for again := true; again; again = c.lastPing.Load() != nil && !c.ponging.Swap(true) {
-		if body := c.lastPing.Swap(nil); body != nil {
-			c.control(websocket.PongMessage, []byte(*body))
-		}
-		c.ponging.Store(false)
-	}
-}
-
-func (c *Conn) onPong(string) error {
+func (c *Conn) onPong() {
 	c.heard.Add(1)
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -184,5 +145,4 @@ func (c *Conn) onPong(string) error {
 		close(c.ponged)
 		c.ponged = nil
 	}
-	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/gorilla/websocket"
 
 	"bothy.example/terminal/internal/tcpqueue"
+	"bothy.example/terminal/internal/wsconn"
 	"bothy.example/terminal/reference/protocol"
 )
 
@@ -151,10 +152,8 @@ func endOf(s Side, err error) End {
 	if errors.Is(err, errMalformed) {
 		return End{Side: s, Cause: Malformed}
 	}
-	if c, ok := errors.AsType[*websocket.CloseError](err); ok && c.Code != websocket.CloseAbnormalClosure {
-		return End{Side: s, Close: Close{protocol.CloseCode(c.Code), c.Text}}
-	}
-	return End{Side: s}
+	code, reason := wsconn.CloseOf(err)
+	return End{Side: s, Close: Close{code, reason}}
 }
 
 // pass forwards one message. It takes a buffer only once that has begun to arrive.
