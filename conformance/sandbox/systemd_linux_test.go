@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -89,14 +90,10 @@ func (j *journey) open(line, want string) *device.Attachment {
 	a, err := j.server.Owner().Open(j.t.Context(), j.id, device.Options{Profile: "shell", Cols: 200, Rows: 24})
 	testkit.Check(j.t, err)
 	screen := new(testkit.Buffer)
-	j.t.Cleanup(func() {
-		if a.Detach(); j.t.Failed() {
-			j.t.Logf("the terminal: %q", screen)
-		}
-	})
+	j.t.Cleanup(a.Detach)
 	go io.Copy(screen, a) //nolint:errcheck // the test ends the session
 	fmt.Fprintln(a, line)
-	testkit.Eventually(j.t, want, func() bool { return strings.Contains(screen.String(), want) })
+	screen.Expect(j.t, regexp.QuoteMeta(want))
 	return a
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -111,20 +110,12 @@ func (h *isolatedHost) goesOn(name string) error {
 }
 
 // The quotes in typeInto keep the echo of the typed line from matching.
-var typedResult = regexp.MustCompile(`(?s)BEGIN\r\n(.*)END (\d+)\r\n`)
+const typedResult = `(?s)BEGIN\r\n(.*)END (\d+)\r\n`
 
 func (h *isolatedHost) typeInto(s *isolatedSession, command string) (output string, exitCode int) {
-	seen := len(s.live.String())
 	_, err := fmt.Fprintf(s, "echo BEG''IN; %s; echo E''ND $?\n", command)
 	h.w.check(err)
-	var match []string
-	testkit.Eventually(h.w.T, "the end of "+command, func() bool {
-		end := s.end.Load()
-		if match = typedResult.FindStringSubmatch(s.live.String()[seen:]); match == nil && end != nil {
-			h.w.T.Fatalf("the stream ended with %v", *end)
-		}
-		return match != nil
-	})
+	match := s.live.Expect(h.w.T, typedResult)
 	exitCode, _ = strconv.Atoi(match[2])
 	return strings.TrimSpace(match[1]), exitCode
 }

@@ -193,15 +193,17 @@ func (c impatient) Read(p []byte) (int, error) {
 	return c.Conn.Read(p)
 }
 
-// Proxy is an HTTP proxy that leads to one server each CONNECT to which status gives 200. Its answers have no reason phrase.
+// Proxy is an HTTP proxy that leads to one server each CONNECT to which status gives 200. A refusal has no reason phrase.
 func (n *Network) Proxy(server string, status func(*http.Request) int) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		near, _, _ := http.NewResponseController(w).Hijack()
 		code := status(r)
-		fmt.Fprintf(near, "HTTP/1.1 %d\r\n\r\n", code)
-		if code == http.StatusOK {
-			n.connect(near, To(server))
+		if code != http.StatusOK {
+			fmt.Fprintf(near, "HTTP/1.1 %d\r\n\r\n", code)
+			near.Close()
+			return
 		}
-		near.Close()
+		fmt.Fprint(near, "HTTP/1.1 200 OK\r\n\r\n")
+		n.connect(near, To(server))
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"syscall"
@@ -16,6 +17,7 @@ import (
 type Buffer struct {
 	mu     sync.Mutex
 	buffer bytes.Buffer
+	seen   int // the end of the last match
 }
 
 func (b *Buffer) Write(p []byte) (int, error) {
@@ -28,6 +30,21 @@ func (b *Buffer) String() string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.buffer.String()
+}
+
+// Expect waits for output that matches pattern and follows the last match. It returns the match and its submatches.
+func (b *Buffer) Expect(t testing.TB, pattern string) []string {
+	t.Helper()
+	re := regexp.MustCompile(pattern)
+	for deadline := time.Now().Add(Patience); ; time.Sleep(10 * time.Millisecond) {
+		text := b.String()[b.seen:]
+		if at := re.FindStringIndex(text); at != nil {
+			b.seen += at[1]
+			return re.FindStringSubmatch(text[at[0]:])
+		} else if time.Now().After(deadline) {
+			t.Fatalf("the output never showed %q; it ends %q", pattern, text[max(0, len(text)-2000):])
+		}
+	}
 }
 
 // RefuseRaces fails t if the output holds a race report. That is where one goes

@@ -6,10 +6,8 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"regexp"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
@@ -23,7 +21,6 @@ type Terminal struct {
 
 	master, slave *os.File
 	initial       unix.Termios
-	seen          int
 }
 
 // StartInTerminal starts cmd under a PTY of this size. Output is read through
@@ -59,16 +56,7 @@ func (term *Terminal) Type(keys string) {
 // Expect waits for output that matches pattern and follows the last match. It returns the submatches.
 func (term *Terminal) Expect(pattern string) []string {
 	term.t.Helper()
-	re := regexp.MustCompile(pattern)
-	for deadline := time.Now().Add(Patience); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		text := term.Screen.String()[term.seen:]
-		if at := re.FindStringIndex(text); at != nil {
-			term.seen += at[1]
-			return re.FindStringSubmatch(text[at[0]:])
-		}
-	}
-	term.t.Fatalf("the terminal never showed %q", pattern)
-	return nil
+	return term.Screen.Expect(term.t, pattern)
 }
 
 // Resize sets the window's size.

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
@@ -116,9 +115,7 @@ func mockProvider(t *testing.T, m *sandbox.Machine, caFile string) (proxyURL str
 		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour),
 	}
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	m.Write(caFile, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})), 0o644)
 	keys = new(testkit.Buffer)
 	provider := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -129,20 +126,8 @@ func mockProvider(t *testing.T, m *sandbox.Machine, caFile string) (proxyURL str
 	provider.Config.ErrorLog = log.New(io.Discard, "", 0)
 	provider.StartTLS()
 	t.Cleanup(provider.Close)
-	proxy := &http.Server{ReadHeaderTimeout: testkit.Patience, Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		near, _, err := http.NewResponseController(w).Hijack()
-		if err != nil {
-			return
-		}
-		defer near.Close()
-		far, err := net.Dial("tcp", provider.Listener.Addr().String())
-		if err != nil {
-			return
-		}
-		fmt.Fprint(near, "HTTP/1.1 200 OK\r\n\r\n")
-		go func() { _, _ = io.Copy(far, near); far.Close() }()
-		_, _ = io.Copy(near, far)
-	})}
+	tunnel := new(testkit.Network).Proxy(provider.Listener.Addr().String(), func(*http.Request) int { return http.StatusOK })
+	proxy := &http.Server{ReadHeaderTimeout: testkit.Patience, Handler: tunnel}
 	listener := m.Listen()
 	go func() { _ = proxy.Serve(listener) }()
 	return "http://" + listener.Addr().String(), keys

@@ -16,6 +16,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"bothy.example/terminal/conformance/instance"
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/internal/server/bus"
@@ -34,7 +35,7 @@ func newDaemon(t *testing.T) *daemon {
 	if exec.Command("unshare", "-Urm", "true").Run() != nil {
 		testkit.Skip(t, "there are no user namespaces", "run as root")
 	}
-	d := &daemon{t: t, dir: Must(os.MkdirTemp("", "bothy-db"))} // a socket's path must be short
+	d := &daemon{t: t, dir: must.Get(os.MkdirTemp("", "bothy-db"))} // a socket's path must be short
 	t.Cleanup(func() { os.RemoveAll(d.dir) })
 	return d
 }
@@ -110,11 +111,12 @@ func TestBehindPgBouncer(t *testing.T) {
 	url := pgbouncer(t, behind, "session")
 	startOn(t, url, nil).Person("bob")
 
-	db := Must(store.Open(t.Context(), store.Options{URL: url, Log: Log(t)}))
+	db := must.Get(store.Open(t.Context(), store.Options{URL: url, Log: Log(t)}))
 	defer db.Close()
 	settings := func(q store.Querier) string {
-		return Must(store.Column[string](q.Row(t.Context(), `SELECT current_setting('synchronous_commit') || ' ' ||
+		return must.Get(store.Column[string](q.Row(t.Context(), `SELECT current_setting('synchronous_commit') || ' ' ||
 			current_setting('idle_in_transaction_session_timeout')`)))
+
 	}
 	Equal(t, "outside a Write", settings(db), "off 0")
 	OK(t, db.Write(t.Context(), func(tx *store.Tx) error { Equal(t, "in a Write", settings(tx), "on 15s"); return nil }))
@@ -151,7 +153,7 @@ func TestPrimaryAndStandby(t *testing.T) {
 
 	// The first host of the URL now neither answers nor refuses.
 	primary.Stop(syscall.SIGINT)
-	mute := Must(net.Listen("unix", filepath.Join(primary.dir, ".s.PGSQL.5432")))
+	mute := must.Get(net.Listen("unix", filepath.Join(primary.dir, ".s.PGSQL.5432")))
 	defer mute.Close()
 	OK(t, standby.exec("SELECT pg_terminate_backend(pid, 30000) FROM pg_stat_activity WHERE usename = 'postgres' AND datname = 'postgres' AND pid <> pg_backend_pid()"))
 	OK(t, standby.exec("DELETE FROM nodes"))
@@ -172,7 +174,7 @@ func TestAFullDiskUnderSQLite(t *testing.T) {
 	t.Parallel()
 	dir, server := newDaemon(t).dir, new(exec.Cmd)
 	i := startOn(t, "", func(cmd *exec.Cmd) {
-		server, cmd.Path = cmd, Must(exec.LookPath("unshare"))
+		server, cmd.Path = cmd, must.Get(exec.LookPath("unshare"))
 		cmd.Args = append([]string{"unshare", "-Urm", "sh", "-ec", `mount -t tmpfs -o size=16m,mode=700 tmpfs "$0"; exec "$@"`, dir}, cmd.Args...)
 		cmd.Env = append(cmd.Env, "BOTHYD_SERVER_STATE_DIR="+dir)
 	})

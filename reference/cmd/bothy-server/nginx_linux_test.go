@@ -11,6 +11,7 @@ import (
 	"github.com/gorilla/websocket"
 
 	"bothy.example/terminal/conformance/instance"
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	. "bothy.example/terminal/reference/internal/server/servertest"
 	"bothy.example/terminal/reference/protocol/api"
@@ -25,7 +26,7 @@ func TestTheManualsNginxCarriesMoreThanTheStockOne(t *testing.T) {
 	}
 	i := instance.Start(t, instance.Options{Settings: map[string]string{"terminal.host_auth_timeout": "10m"}})
 	dir, address := t.TempDir(), testkit.FreeAddress(t)
-	site := regexp.MustCompile(`(?m)^ *(ssl_|server 10.0.0.12).*`).ReplaceAllString(string(Must(os.ReadFile("../../deploy/nginx.conf"))), "")
+	site := regexp.MustCompile(`(?m)^ *(ssl_|server 10.0.0.12).*`).ReplaceAllString(string(must.Get(os.ReadFile("../../deploy/nginx.conf"))), "")
 	conf := "daemon off; pid nginx.pid; error_log stderr;\n" + regexp.MustCompile(`(?ms)^events.*?}`).FindString(string(stock)) + "\nhttp { access_log off;\n"
 	for _, kind := range []string{"client_body", "proxy", "fastcgi", "uwsgi", "scgi"} {
 		conf += kind + "_temp_path temp;\n"
@@ -33,7 +34,7 @@ func TestTheManualsNginxCarriesMoreThanTheStockOne(t *testing.T) {
 	conf += strings.NewReplacer("443 ssl", address, "10.0.0.11:8420", i.Settings["server.listen"]).Replace(site) + "}\n"
 	OK(t, os.WriteFile(filepath.Join(dir, "nginx.conf"), []byte(conf), 0o600))
 	// Unlike a real machine, a test's may not allow the manual's number of files.
-	step := regexp.MustCompile(`sed -i .*'`).FindString(string(Must(os.ReadFile("../../docs/proxy-and-nodes.md"))))
+	step := regexp.MustCompile(`sed -i .*'`).FindString(string(must.Get(os.ReadFile("../../docs/proxy-and-nodes.md"))))
 	cmd := exec.Command("sh", "-ec", step+` nginx.conf; sed -i 's/nofile 65536/nofile 4096/' nginx.conf
 		ulimit -Sn 1024; exec /usr/sbin/nginx -p . -c nginx.conf`)
 	cmd.Dir = dir

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/pem"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -13,6 +12,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"bothy.example/terminal/internal/testkit"
 )
 
 // serverName is in the test certificate. Nothing resolves it: loopback would bypass the proxy.
@@ -34,23 +35,13 @@ func (r *rig) trustWeb() {
 
 // tunnelTo is a proxy that leads every CONNECT to the server of the test.
 func tunnelTo(server string, tunnels *atomic.Int32) http.HandlerFunc {
-	return func(w http.ResponseWriter, request *http.Request) {
-		client, _, _ := http.NewResponseController(w).Hijack()
-		defer client.Close()
+	return new(testkit.Network).Proxy(server, func(request *http.Request) int {
 		if request.Host != serverName+":443" || request.Header.Get("Proxy-Authorization") != "Basic dXNlcjpwQHNz" {
-			fmt.Fprint(client, "HTTP/1.1 407\r\n\r\n")
-			return
+			return http.StatusProxyAuthRequired
 		}
-		upstream, err := net.Dial("tcp", server)
-		if err != nil {
-			return
-		}
-		defer upstream.Close()
 		tunnels.Add(1)
-		fmt.Fprint(client, "HTTP/1.1 200 OK\r\n\r\n")
-		go func() { _, _ = io.Copy(upstream, client); upstream.Close() }()
-		_, _ = io.Copy(client, upstream)
-	}
+		return http.StatusOK
+	})
 }
 
 func TestThroughProxyWithPrivateCA(t *testing.T) {

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"net/url"
 	"testing"
-	"time"
 
 	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/device"
+	"bothy.example/terminal/reference/internal/fakehost"
 	"bothy.example/terminal/reference/internal/host"
 	hostconfig "bothy.example/terminal/reference/internal/host/config"
 	"bothy.example/terminal/reference/internal/host/link"
@@ -20,7 +20,6 @@ import (
 	"bothy.example/terminal/reference/internal/server/servertest"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
-	"bothy.example/terminal/reference/protocol/message"
 )
 
 const because = "a test"
@@ -115,14 +114,9 @@ func (in *instance) hasSession(person protocol.ID) bool {
 func (in *instance) login(live ...protocol.ID) *link.Socket {
 	dir := must.Get(state.Open(in.hostConfig.StateDir))
 	defer dir.Close()
-	client := link.Client{Network: must.Get(link.NewNetwork(in.server.URL, "", nil)), Identity: must.Get(dir.Identity()), Version: "1.0.0", Now: time.Now}
-	control, _, err := client.Login(in.t.Context(), message.Control, api.ControlPath, func(i message.Identify) message.Message {
-		return message.ControlIdentify{Identify: i, LiveSessions: live}
-	})
+	fake := fakehost.Host{Identity: must.Get(dir.Identity()), Report: solo.Machine{Config: in.hostConfig}.Full(in.t.Context(), machine.Situation{}).Report()}
+	control, _, err := fake.Connect(in.t.Context(), live...)
 	check(in.t, err)
-	in.t.Cleanup(control.Release)
-	must.Get(control.Read(message.Control)) // ready
-	check(in.t, control.Write(solo.Machine{Config: in.hostConfig}.Full(in.t.Context(), machine.Situation{}).Report()))
 	in.awaitHost(true)
 	return control
 }

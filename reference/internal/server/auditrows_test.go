@@ -3,6 +3,7 @@ package server_test
 import (
 	"testing"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/internal/server/config"
 	. "bothy.example/terminal/reference/internal/server/servertest"
@@ -14,7 +15,7 @@ func TestAuditRowsSayWhatChanged(t *testing.T) {
 	t.Parallel()
 	s := Start(t, Config(t))
 	ann := s.Owner(t, "ann")
-	bob, team, lab, token := ann.Person("bob"), Must(add(ann, "/groups", "team")), Must(add(ann, "/hosts", "lab")), Must(add(ann, "/tokens", "ci"))
+	bob, team, lab, token := ann.Person("bob"), must.Get(add(ann, "/groups", "team")), must.Get(add(ann, "/hosts", "lab")), must.Get(add(ann, "/tokens", "ci"))
 	grant := Call[api.Grant](ann, "POST /grants", grantOn(lab, api.SubjectUser, bob.ID()))
 	last := func() (detail map[string]any) {
 		return Call[api.Page[struct {
@@ -24,7 +25,7 @@ func TestAuditRowsSayWhatChanged(t *testing.T) {
 	send := func(route string, body any) func() error { return func() error { return ann.Send(route, body, nil) } }
 	onHost := func(method, route string, body any) func() error {
 		return func() error {
-			return ann.Do(t.Context(), device.Request{Method: method, Path: "/hosts/" + lab.String() + route, Version: Must(ann.Host(t.Context(), lab)).Version, Body: body}, nil)
+			return ann.Do(t.Context(), device.Request{Method: method, Path: "/hosts/" + lab.String() + route, Version: must.Get(ann.Host(t.Context(), lab)).Version, Body: body}, nil)
 		}
 	}
 	user, member := "PATCH /users/"+bob.ID().String(), " /groups/"+team.String()+"/members/"+bob.ID().String()
@@ -69,8 +70,8 @@ func TestTheAuditNamesWhatIsGone(t *testing.T) {
 	Each(t, func(t *testing.T, cfg config.Config) {
 		s := Start(t, cfg)
 		ann := s.Owner(t, "ann")
-		bob, team, token := ann.Person("bob"), Must(add(ann, "/groups", "Zoë's team")), Must(add(ann, "/tokens", "ci"))
-		lab := Must(add(ann, "/hosts", "lab"))
+		bob, team, token := ann.Person("bob"), must.Get(add(ann, "/groups", "Zoë's team")), must.Get(add(ann, "/tokens", "ci"))
+		lab := must.Get(add(ann, "/hosts", "lab"))
 		OK(t, ann.Send("POST /grants", grantOn(lab, api.SubjectGroup, team), nil))
 		OK(t, ann.Send("DELETE /groups/"+team.String(), nil, nil))
 		OK(t, ann.Send("POST /tokens/"+token.String()+"/revoke", nil, nil))

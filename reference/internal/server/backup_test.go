@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/internal/testkit/browser"
 	"bothy.example/terminal/reference/device"
@@ -34,13 +35,13 @@ func backup(t *testing.T, cfg config.Config) []byte {
 }
 
 func unzip(b []byte) string {
-	return string(Must(io.ReadAll(Must(gzip.NewReader(bytes.NewReader(b))))))
+	return string(must.Get(io.ReadAll(must.Get(gzip.NewReader(bytes.NewReader(b))))))
 }
 
 func zip(text string) []byte {
 	var b bytes.Buffer
 	w := gzip.NewWriter(&b)
-	Must(io.WriteString(w, text))
+	must.Get(io.WriteString(w, text))
 	w.Close()
 	return b.Bytes()
 }
@@ -50,7 +51,9 @@ func restore(t *testing.T, cfg config.Config, backup []byte) error {
 	return err
 }
 
-func copyFile(t *testing.T, to, from string) { OK(t, os.WriteFile(to, Must(os.ReadFile(from)), 0o600)) }
+func copyFile(t *testing.T, to, from string) {
+	OK(t, os.WriteFile(to, must.Get(os.ReadFile(from)), 0o600))
+}
 
 // A populace is an instance with something in every table.
 type populace struct {
@@ -71,7 +74,7 @@ func populate(t *testing.T, s *Server) populace {
 	return populace{ann, b, grant.Session.ID, map[string]string{
 		"invitation":    ann.Invite(ann.ID()),
 		"api token":     Call[api.APIToken](ann, "POST /tokens", api.APITokenRequest{Kind: "app", Name: "chat"}).Token,
-		"pairing code":  Must(ann.CreateHost(t.Context(), api.CreateHostRequest{Name: "new", Reason: "test"})).PairingCode,
+		"pairing code":  must.Get(ann.CreateHost(t.Context(), api.CreateHostRequest{Name: "new", Reason: "test"})).PairingCode,
 		"refresh token": ann.Tokens().RefreshToken, "cookie": b.Client.Jar.Cookies(b.Server)[0].Value,
 		"access token": ann.Tokens().AccessToken, "session token": grant.SessionToken,
 	}}
@@ -89,7 +92,7 @@ func TestBackupAndRestore(t *testing.T) {
 			}
 			return all
 		}
-		before, oldKid, checkpoint, saved := lists(p.ann), s.Keys()[0].Kid, Must(s.Audit().Head(t.Context())), backup(t, s.Config)
+		before, oldKid, checkpoint, saved := lists(p.ann), s.Keys()[0].Kid, must.Get(s.Audit().Head(t.Context())), backup(t, s.Config)
 
 		target := Config(t)
 		if cfg.Database.URL == "" {
@@ -111,8 +114,8 @@ func TestBackupAndRestore(t *testing.T) {
 			Equal(t, "being connected to a node of the backup", host.Connected, false)
 		}
 		Equal(t, "the keys", []any{len(s.Keys()), s.Keys()[0].Kid == oldKid}, []any{1, false})
-		testkit.Eventually(t, "the session to end", func() bool { return Must(ann.Session(t.Context(), p.session)).State == api.SessionClosed })
-		Must(s.Audit().Verify(t.Context(), checkpoint))
+		testkit.Eventually(t, "the session to end", func() bool { return must.Get(ann.Session(t.Context(), p.session)).State == api.SessionClosed })
+		must.Get(s.Audit().Verify(t.Context(), checkpoint))
 		Equal(t, "recorded restores", len(s.Audited(t, "backup.restore")), 1)
 	})
 }
@@ -154,9 +157,9 @@ func TestADumpIsNotEnough(t *testing.T) {
 	s := Start(t, Config(t))
 	p := populate(t, s)
 	dump, db := unzip(backup(t, s.Config)), s.DB(t)
-	_, signer := Must(keys.Open(t.Context(), db, s.Config.SecretFile())).Signer()
+	_, signer := must.Get(keys.Open(t.Context(), db, s.Config.SecretFile())).Signer()
 	p.secrets["signing key"] = protocol.EncodeBase64(signer.Seed())
-	p.secrets["master secret"] = string(Must(os.ReadFile(s.Config.SecretFile())))
+	p.secrets["master secret"] = string(must.Get(os.ReadFile(s.Config.SecretFile())))
 	for name, secret := range p.secrets {
 		if strings.Contains(dump, secret[len(secret)-40:len(secret)-10]) {
 			t.Errorf("the dump holds the %s", name)
@@ -171,13 +174,13 @@ func TestADumpIsNotEnough(t *testing.T) {
 	thief.Server.PublicURL = s.URL
 	secret := keys.NewSecret()
 	OK(t, secret.Save(thief.SecretFile()))
-	stolen := Must(store.Open(t.Context(), store.Options{File: thief.SQLiteFile()}))
+	stolen := must.Get(store.Open(t.Context(), store.Options{File: thief.SQLiteFile()}))
 	defer stolen.Close()
 	OK(t, stolen.Write(t.Context(), func(tx *store.Tx) error {
 		_, err := store.Restore(t.Context(), tx, bytes.NewReader(zip(dump)))
 		return err
 	}))
-	Must(stolen.Exec(t.Context(), `UPDATE instance SET secret_check = $1`, secret.MAC("instance", p.browser.Me.InstanceID.String())))
+	must.Get(stolen.Exec(t.Context(), `UPDATE instance SET secret_check = $1`, secret.MAC("instance", p.browser.Me.InstanceID.String())))
 	if _, err := server.New(t.Context(), thief, Log(t)); !errors.Is(err, keys.ErrWrongSecret) || !strings.Contains(err.Error(), "signing key") {
 		t.Errorf("opening the copy gave %v", err)
 	}
@@ -191,26 +194,26 @@ func TestFixturesOpen(t *testing.T) {
 		s := Start(t, Config(t))
 		populate(t, s)
 		OK(t, errors.Join(os.RemoveAll(present), os.MkdirAll(present, 0o755)))
-		Must(s.DB(t).Exec(t.Context(), `VACUUM INTO '`+s.Config.SQLiteFile()+`.copy'`))
-		OK(t, os.WriteFile(present+"/bothy.db.gz", zip(string(Must(os.ReadFile(s.Config.SQLiteFile()+".copy")))), 0o644))
+		must.Get(s.DB(t).Exec(t.Context(), `VACUUM INTO '`+s.Config.SQLiteFile()+`.copy'`))
+		OK(t, os.WriteFile(present+"/bothy.db.gz", zip(string(must.Get(os.ReadFile(s.Config.SQLiteFile()+".copy")))), 0o644))
 		OK(t, os.WriteFile(present+"/backup.gz", backup(t, s.Config), 0o644))
 		copyFile(t, present+"/master-secret", s.Config.SecretFile())
 	}
-	Must(os.Stat(present))
-	for _, dir := range Must(filepath.Glob("testdata/format-*")) {
+	must.Get(os.Stat(present))
+	for _, dir := range must.Get(filepath.Glob("testdata/format-*")) {
 		file, restored := Config(t), PostgresConfig(t)
 		copyFile(t, file.SecretFile(), dir+"/master-secret")
 		copyFile(t, restored.SecretFile(), dir+"/master-secret")
-		OK(t, os.WriteFile(file.SQLiteFile(), []byte(unzip(Must(os.ReadFile(dir+"/bothy.db.gz")))), 0o600))
-		OK(t, restore(t, restored, Must(os.ReadFile(dir+"/backup.gz"))))
+		OK(t, os.WriteFile(file.SQLiteFile(), []byte(unzip(must.Get(os.ReadFile(dir+"/bothy.db.gz")))), 0o600))
+		OK(t, restore(t, restored, must.Get(os.ReadFile(dir+"/backup.gz"))))
 		for _, cfg := range []config.Config{file, restored} {
 			s := Start(t, cfg)
 			ann := s.Owner(t, "ann")
 			for path, want := range map[string]int{"/users": 2, "/groups": 1, "/passkeys": 1, "/hosts": 2, "/grants": 1, "/terminal/sessions": 1} {
-				Equal(t, dir+path, len(Must(device.List[any](t.Context(), ann.Client, path, nil))), want)
+				Equal(t, dir+path, len(must.Get(device.List[any](t.Context(), ann.Client, path, nil))), want)
 			}
 			OK(t, ann.Send("POST /hosts", api.CreateHostRequest{Name: "another", Reason: "test"}, nil))
-			Must(s.Audit().Verify(t.Context()))
+			must.Get(s.Audit().Verify(t.Context()))
 		}
 	}
 }

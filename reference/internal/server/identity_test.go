@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/internal/server/config"
@@ -47,7 +48,7 @@ func TestAnApprovalServesOneOpeningAndNoOther(t *testing.T) {
 		OK(t, attach())
 
 		OK(t, b.Approve(ask(api.ActionOpen, host), ""))
-		Must(s.DB(t).Exec(t.Context(), `UPDATE approvals SET decided_at = $1`, time.Now().Add(-cfg.Terminal.StepUpMaxAge)))
+		must.Get(s.DB(t).Exec(t.Context(), `UPDATE approvals SET decided_at = $1`, time.Now().Add(-cfg.Terminal.StepUpMaxAge)))
 		Refused(t, opening(0), "step_up_required")
 	})
 }
@@ -71,7 +72,7 @@ func TestAChangeOfIdentityEndsSessionsBeforeItIsAnswered(t *testing.T) {
 			d := s.Owner(t, "ann")
 			session := open(t, d, host).Session.ID
 			OK(t, end(d))
-			Equal(t, "the reason", Must(boss.Session(t.Context(), session)).CloseReason, want)
+			Equal(t, "the reason", must.Get(boss.Session(t.Context(), session)).CloseReason, want)
 		}
 		Equal(t, "recorded ends", len(s.Audited(t, "terminal.terminate")), 5)
 	})
@@ -86,7 +87,7 @@ func TestRateLimits(t *testing.T) {
 	s := Start(t, cfg)
 	ann, bob := s.Owner(t, "ann"), s.Owner(t, "bob")
 	host := connectHost(t, s, ann).id
-	OK(t, ann.Do(t.Context(), device.Request{Method: "PATCH", Path: "/hosts/" + host.String(), Version: Must(ann.Host(t.Context(), host)).Version,
+	OK(t, ann.Do(t.Context(), device.Request{Method: "PATCH", Path: "/hosts/" + host.String(), Version: must.Get(ann.Host(t.Context(), host)).Version,
 		Body: api.UpdateHostRequest{Reason: "test", AddSessionUsers: []api.AssignmentRequest{{UserID: bob.ID(), OSUser: "u2"}}}}, nil))
 	for range cfg.Terminal.MaxSessionsPerPerson { // the least limit that the configuration accepts
 		open(t, bob, host)

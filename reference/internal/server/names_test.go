@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/internal/server/config"
 	. "bothy.example/terminal/reference/internal/server/servertest"
@@ -42,7 +43,7 @@ func add(d *Device, path, name string) (protocol.ID, error) {
 func rename(d *Device, path string, id protocol.ID, name string) error {
 	r := device.Request{Method: "PATCH", Path: path + "/" + id.String(), Body: api.GroupRequest{Name: name}}
 	if path == "/hosts" {
-		r.Version, r.Body = Must(d.Host(context.Background(), id)).Version, api.UpdateHostRequest{Name: &name, Reason: "test"}
+		r.Version, r.Body = must.Get(d.Host(context.Background(), id)).Version, api.UpdateHostRequest{Name: &name, Reason: "test"}
 	}
 	return d.Do(context.Background(), r, nil)
 }
@@ -62,7 +63,7 @@ func TestNewNamesAreNormalizedAndUnique(t *testing.T) {
 	Each(t, func(t *testing.T, cfg config.Config) {
 		ann := Start(t, cfg).Owner(t, "ann")
 		for path := range tablesOfNames {
-			lab, other := Must(add(ann, path, " la\u200bb ")), Must(add(ann, path, "Jose\u0301"))
+			lab, other := must.Get(add(ann, path, " la\u200bb ")), must.Get(add(ann, path, "Jose\u0301"))
 			Equal(t, path, matching(ann, path, "lab", "josé"), []string{"lab", "José"})
 			for _, name := range []string{"lab", "LAB", " lab ", "lab\u200b", "\ufefflab", "ｌａｂ", "José", "JOSE\u0301"} {
 				_, err := add(ann, path, name)
@@ -83,12 +84,12 @@ func TestNewNamesAreNormalizedAndUnique(t *testing.T) {
 func TestANameIsFreeOnceItsHolderIsGone(t *testing.T) {
 	t.Parallel()
 	ann := Start(t, Config(t)).Owner(t, "ann")
-	host := Must(ann.Host(t.Context(), Must(add(ann, "/hosts", "lab"))))
+	host := must.Get(ann.Host(t.Context(), must.Get(add(ann, "/hosts", "lab"))))
 	OK(t, ann.Do(t.Context(), device.Request{Method: "POST", Path: "/hosts/" + host.ID.String() + "/state", Version: host.Version,
 		Body: api.HostStateRequest{State: api.HostRetired, Reason: "test"}}, nil))
-	OK(t, ann.Send("POST /tokens/"+Must(add(ann, "/tokens", "lab")).String()+"/revoke", nil, nil))
-	Must(add(ann, "/hosts", "lab"))
-	Must(add(ann, "/tokens", "lab"))
+	OK(t, ann.Send("POST /tokens/"+must.Get(add(ann, "/tokens", "lab")).String()+"/revoke", nil, nil))
+	must.Get(add(ann, "/hosts", "lab"))
+	must.Get(add(ann, "/tokens", "lab"))
 }
 
 // API-17, AUZ-18
@@ -97,7 +98,7 @@ func TestConcurrentRequestsMakeOne(t *testing.T) {
 	Each(t, func(t *testing.T, cfg config.Config) {
 		s := Start(t, cfg)
 		ann := s.Owner(t, "ann")
-		grant := grantOn(Must(add(ann, "/hosts", "shared")), api.SubjectUser, ann.ID())
+		grant := grantOn(must.Get(add(ann, "/hosts", "shared")), api.SubjectUser, ann.ID())
 		nodes := []*Device{ann, ann}
 		if cfg.Database.URL != "" {
 			nodes[1] = ann.With(Via(Start(t, s.Config)))
@@ -133,10 +134,10 @@ func TestStoredDuplicatesStayUsable(t *testing.T) {
 		for _, path := range []string{"/users", "/groups", "/hosts"} {
 			var ids []protocol.ID
 			for i, name := range stored {
-				ids = append(ids, Must(add(ann, path, fmt.Sprint("n", i))))
-				Must(db.Exec(t.Context(), `UPDATE `+tablesOfNames[path]+` SET name = $1 WHERE id = $2`, name, ids[i]))
+				ids = append(ids, must.Get(add(ann, path, fmt.Sprint("n", i))))
+				must.Get(db.Exec(t.Context(), `UPDATE `+tablesOfNames[path]+` SET name = $1 WHERE id = $2`, name, ids[i]))
 				if path != "/hosts" {
-					Must(db.Exec(t.Context(), `UPDATE `+tablesOfNames[path]+` SET name_key = $1 WHERE id = $2`, strings.ToLower(name), ids[i]))
+					must.Get(db.Exec(t.Context(), `UPDATE `+tablesOfNames[path]+` SET name_key = $1 WHERE id = $2`, strings.ToLower(name), ids[i]))
 				}
 			}
 			Equal(t, path, matching(ann, path, "JOSÉ"), stored)
@@ -146,8 +147,8 @@ func TestStoredDuplicatesStayUsable(t *testing.T) {
 				if _, err := s.InviteOwner(t.Context(), " josé", false); err == nil || !strings.Contains(err.Error(), ids[1].String()) {
 					t.Errorf("inviting one of three gave %v", err)
 				}
-				Equal(t, "the owner by name", Must(s.InviteOwner(t.Context(), stored[1], false)).UserID, ids[1])
-				Equal(t, "the owner by ID", Must(s.InviteOwner(t.Context(), ids[0].String(), false)).UserID, ids[0])
+				Equal(t, "the owner by name", must.Get(s.InviteOwner(t.Context(), stored[1], false)).UserID, ids[1])
+				Equal(t, "the owner by ID", must.Get(s.InviteOwner(t.Context(), ids[0].String(), false)).UserID, ids[0])
 			}
 			OK(t, rename(ann, path, ids[2], stored[2])) // as a form does that sends every field
 			OK(t, rename(ann, path, ids[1], "second"))
@@ -193,7 +194,7 @@ func TestTheServerLooksUpNamesAndIDs(t *testing.T) {
 		bob, host := ann.Person("bob"), connectHost(t, s, ann).id
 		open(t, ann, host)
 		open(t, ann, host)
-		Must(add(ann, "/hosts", "lab"))
+		must.Get(add(ann, "/hosts", "lab"))
 		for _, person := range []*Device{ann, bob} {
 			OK(t, ann.Send("POST /grants", grantOn(host, api.SubjectUser, person.ID()), nil))
 		}
@@ -219,8 +220,8 @@ func TestTheSameGrantTwiceMakesOne(t *testing.T) {
 	t.Parallel()
 	Each(t, func(t *testing.T, cfg config.Config) {
 		ann := Start(t, cfg).Owner(t, "ann")
-		host, now := Must(add(ann, "/hosts", "lab")), time.Now().UTC().Truncate(time.Second)
-		for kind, subject := range map[string]protocol.ID{api.SubjectUser: ann.ID(), api.SubjectGroup: Must(add(ann, "/groups", "team"))} {
+		host, now := must.Get(add(ann, "/hosts", "lab")), time.Now().UTC().Truncate(time.Second)
+		for kind, subject := range map[string]protocol.ID{api.SubjectUser: ann.ID(), api.SubjectGroup: must.Get(add(ann, "/groups", "team"))} {
 			grant := func(hours time.Duration, reason string) api.Grant {
 				r := grantOn(host, kind, subject)
 				if r.Reason = reason; hours != 0 {

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/internal/server"
 	"bothy.example/terminal/reference/internal/server/config"
@@ -36,15 +37,15 @@ func TestRotationFailsNoOpening(t *testing.T) {
 		s := Start(t, cfg)
 		ann := s.Owner(t, "ann")
 		host := connectHost(t, s, ann)
-		known, neverRefreshed := host.hello.JWKS, ann.With()
-		next := Must(operator(t, s.Config).RotateKey(t.Context(), false))
+		known, neverRefreshed := host.keys, ann.With()
+		next := must.Get(operator(t, s.Config).RotateKey(t.Context(), false))
 		for kid := ""; kid != next.Kid; {
 			grant := open(t, ann, host.id)
-			Must(token.Verify(grant.SessionToken, known))
-			Must(ann.CloseSession(t.Context(), grant.Session.ID, "test"))
-			kid = Must(jws.Parse(grant.SessionToken)).Header.Kid
+			must.Get(token.Verify(grant.SessionToken, known))
+			must.Get(ann.CloseSession(t.Context(), grant.Session.ID, "test"))
+			kid = must.Get(jws.Parse(grant.SessionToken)).Header.Kid
 			<-time.After(cfg.Terminal.HostHeartbeatInterval) // the host's rhythm
-			host.send(t, &message.Heartbeat{})
+			OK(t, host.conn.Write(message.Heartbeat{}))
 			if ack := await[*message.HeartbeatAck](t, host); ack.JWKS != nil {
 				known = *ack.JWKS
 			}
@@ -58,7 +59,7 @@ func TestAnEmergencyRotationVoidsTheOldKeyAndKeepsLogins(t *testing.T) {
 	Each(t, func(t *testing.T, cfg config.Config) {
 		s := Start(t, cfg)
 		ann := s.Owner(t, "ann")
-		next := Must(operator(t, s.Config).RotateKey(t.Context(), true))
+		next := must.Get(operator(t, s.Config).RotateKey(t.Context(), true))
 		testkit.Eventually(t, "the node to drop the old key", func() bool { return s.Keys()[0].Kid == next.Kid })
 		Refused(t, Raw(t, "GET", s.URL+"/api/v1/me", "", ann.Headers("GET", "/me")...).Err, "token_expired")
 		OK(t, ann.Send("GET /me", nil, nil))
@@ -71,25 +72,25 @@ func TestReplacingTheMasterSecret(t *testing.T) {
 		s := Start(t, cfg)
 		ann := s.Owner(t, "ann")
 		b, session := s.Browser(t, ann.Invite(ann.ID())), open(t, ann, connectHost(t, s, ann).id).Session.ID
-		checkpoint := Must(s.Audit().Head(t.Context()))
+		checkpoint := must.Get(s.Audit().Head(t.Context()))
 		s.Stop()
 
 		forgotten := operator(t, s.Config)
-		oldFile := Must(operator(t, s.Config).ReplaceSecret(t.Context()))
+		oldFile := must.Get(operator(t, s.Config).ReplaceSecret(t.Context()))
 		if _, err := forgotten.InviteOwner(t.Context(), "eve", false); !errors.Is(err, keys.ErrWrongSecret) {
 			t.Errorf("a change under the old secret gave %v", err)
 		}
 		ctx, cancel := context.WithTimeout(t.Context(), testkit.Patience)
 		defer cancel()
-		if err := forgotten.Serve(ctx, Must(net.Listen("tcp", "127.0.0.1:0"))); !errors.Is(err, keys.ErrWrongSecret) {
+		if err := forgotten.Serve(ctx, must.Get(net.Listen("tcp", "127.0.0.1:0"))); !errors.Is(err, keys.ErrWrongSecret) {
 			t.Errorf("a node under the old secret ended with %v", err)
 		}
 
 		s = s.Restart(t, s.Config)
 		Refused(t, ann.Send("GET /me", nil, nil), "session_revoked")
 		OK(t, b.Login())
-		Equal(t, "the session's end", Must(s.Owner(t, "ann").Session(t.Context(), session)).CloseReason, protocol.ReasonSessionRevoked)
-		Must(s.Audit().Verify(t.Context(), checkpoint))
-		Equal(t, "the kept secret's mode", Must(os.Stat(oldFile)).Mode().Perm(), 0o600)
+		Equal(t, "the session's end", must.Get(s.Owner(t, "ann").Session(t.Context(), session)).CloseReason, protocol.ReasonSessionRevoked)
+		must.Get(s.Audit().Verify(t.Context(), checkpoint))
+		Equal(t, "the kept secret's mode", must.Get(os.Stat(oldFile)).Mode().Perm(), 0o600)
 	})
 }

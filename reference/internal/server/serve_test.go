@@ -17,6 +17,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/internal/server"
@@ -24,6 +25,7 @@ import (
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
+	"bothy.example/terminal/reference/protocol/message"
 )
 
 // API-1; a server under /term, with and without the slash
@@ -39,7 +41,7 @@ func TestUnderAPath(t *testing.T) {
 		Equal(t, "the stream's path", grant.StreamPath, "/api/v1/terminal/sessions/"+grant.Session.ID.String()+"/stream")
 		OK(t, ann.With(func(c *device.Config) { c.Server = origin + "/term/" }).Send("GET /me", nil, nil))
 
-		invitation := Must(s.InviteOwner(t.Context(), "bob", false))
+		invitation := must.Get(s.InviteOwner(t.Context(), "bob", false))
 		Equal(t, "the link", invitation.URL, origin+"/term/#invite="+invitation.Code)
 		OK(t, s.Browser(t, invitation.Code).StepUp())
 		Equal(t, "without the slash", Raw(t, "GET", origin+"/term", "").Header.Get("Location"), "/term/")
@@ -56,9 +58,9 @@ func TestUnderAPath(t *testing.T) {
 func certificatePair(serial int64) (cert, key []byte, leaf *x509.Certificate) {
 	public, private, _ := ed25519.GenerateKey(nil)
 	template := &x509.Certificate{SerialNumber: big.NewInt(serial), DNSNames: []string{"localhost"}, NotAfter: time.Now().Add(time.Hour)}
-	der := Must(x509.CreateCertificate(rand.Reader, template, template, public, private))
+	der := must.Get(x509.CreateCertificate(rand.Reader, template, template, public, private))
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}),
-		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: Must(x509.MarshalPKCS8PrivateKey(private))}), Must(x509.ParseCertificate(der))
+		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must.Get(x509.MarshalPKCS8PrivateKey(private))}), must.Get(x509.ParseCertificate(der))
 }
 
 // API-2
@@ -78,11 +80,11 @@ func TestTLSWithARenewal(t *testing.T) {
 	write(cfg.Server.TLSKeyFile, key)
 	s := Start(t, cfg)
 	d := s.NewDevice(t).With(Via(s), func(c *device.Config) { c.TLS = &tls.Config{RootCAs: roots} })
-	OK(t, d.Redeem(Must(s.InviteOwner(t.Context(), "ann", false)).Code))
+	OK(t, d.Redeem(must.Get(s.InviteOwner(t.Context(), "ann", false)).Code))
 	Equal(t, "plain HTTP", Raw(t, "GET", "http://"+s.Direct+"/healthz", "").StatusCode, 400)
 
 	serial := func() int64 {
-		conn := Must(tls.Dial("tcp", s.Direct, &tls.Config{RootCAs: roots, ServerName: "localhost"}))
+		conn := must.Get(tls.Dial("tcp", s.Direct, &tls.Config{RootCAs: roots, ServerName: "localhost"}))
 		defer conn.Close()
 		return conn.ConnectionState().PeerCertificates[0].SerialNumber.Int64()
 	}
@@ -104,11 +106,11 @@ func TestLocalhostIsServedOnBothAddresses(t *testing.T) {
 	if err != nil {
 		testkit.Skip(t, "this machine has no ::1", "sysctl net.ipv6.conf.lo.disable_ipv6=0")
 	}
-	s := Must(server.New(t.Context(), cfg, Log(t)))
+	s := must.Get(server.New(t.Context(), cfg, Log(t)))
 	defer s.Close()
 	stopped, stop := context.WithCancel(t.Context())
 	stop()
-	if err := s.Serve(stopped, Must(net.Listen("tcp", address))); err == nil || !strings.Contains(err.Error(), "[::1]:"+port) {
+	if err := s.Serve(stopped, must.Get(net.Listen("tcp", address))); err == nil || !strings.Contains(err.Error(), "[::1]:"+port) {
 		t.Errorf("beside another listener: %v", err)
 	}
 	other.Close()
@@ -133,7 +135,7 @@ func TestADatabaseOutage(t *testing.T) {
 	end()
 	testkit.Eventually(t, "an opening", func() bool { return ann.With().Send(openRoute(host.id), openRequest(), nil) == nil })
 	Equal(t, "probes after it", probes(), [2]int{200, 200})
-	Equal(t, "sessions", len(Must(ann.Sessions(t.Context(), nil))), 1)
+	Equal(t, "sessions", len(must.Get(ann.Sessions(t.Context(), nil))), 1)
 }
 
 func TestAShutdownTellsEveryoneToComeBack(t *testing.T) {
@@ -146,7 +148,7 @@ func TestAShutdownTellsEveryoneToComeBack(t *testing.T) {
 	s.Browser(t, ann.Invite(ann.ID()))
 	wait := "/approvals/" + Call[api.Approval](ann, "POST /approvals", api.StepUpApprovalRequest{Action: api.ActionManage}).ID.String() + "/wait"
 	db := s.DB(t)
-	proofs := func() int { return Must(store.Column[int](db.Row(t.Context(), `SELECT COUNT(*) FROM spent`))) }
+	proofs := func() int { return must.Get(store.Column[int](db.Row(t.Context(), `SELECT COUNT(*) FROM spent`))) }
 	before, waited := proofs(), make(chan api.ApprovalOutcome)
 	go func() {
 		var outcome api.ApprovalOutcome
@@ -158,12 +160,12 @@ func TestAShutdownTellsEveryoneToComeBack(t *testing.T) {
 	go s.Stop()
 	var err error
 	for err == nil {
-		_, _, err = host.conn.ReadMessage()
+		_, err = host.conn.Read(message.Control)
 	}
 	if !websocket.IsCloseError(err, int(protocol.CloseServerRestart)) {
 		t.Errorf("the host got %v", err)
 	}
-	host.conn.Close()
+	host.conn.Abort()
 	Equal(t, "the request under way", (<-waited).State, api.ApprovalPending)
 }
 

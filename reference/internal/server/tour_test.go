@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/internal/server/config"
 	. "bothy.example/terminal/reference/internal/server/servertest"
@@ -64,14 +65,15 @@ func tourBrowser(t *testing.T, s *Server, owner *Device) {
 	var ch api.PasskeyChallenge
 	var added api.Passkey
 	OK(t, b.Do("POST", "/passkeys/challenge", nil, &ch))
-	credential := Must(s.Browser(t, "").Passkey.Create(ch.PasskeyOptions))
+	credential := must.Get(s.Browser(t, "").Passkey.Create(ch.PasskeyOptions))
 	OK(t, b.Do("POST", "/passkeys", api.AddPasskeyRequest{ChallengeID: ch.ChallengeID, Credential: credential, PasskeyName: "spare"}, &added))
 	OK(t, b.Do("GET", "/passkeys", nil, nil))
 	OK(t, b.Do("POST", "/passkeys/"+added.ID.String()+"/revoke", nil, nil))
 
 	cli := s.NewDevice(t)
-	login := Must(device.Call[api.Approval](t.Context(), cli.Client,
+	login := must.Get(device.Call[api.Approval](t.Context(), cli.Client,
 		device.Request{Method: "POST", Path: "/auth/login", Body: api.LoginApprovalRequest{DeviceName: "cli"}, Anonymous: true}))
+
 	OK(t, b.Do("GET", "/approvals/"+login.ID.String(), nil, nil))
 	OK(t, b.Approve(login.ID, login.Code))
 	OK(t, cli.Do(t.Context(), device.Request{Method: "POST", Path: "/auth/login/" + login.ID.String() + "/wait", Anonymous: true}, nil))
@@ -100,7 +102,7 @@ func tourTerminal(t *testing.T, s *Server, owner *Device) {
 		{Method: "POST", Path: path + "/state", Body: api.HostStateRequest{State: api.HostDisabled, Reason: "tour"}},
 	} {
 		Refused(t, owner.Do(t.Context(), r, nil), "precondition_required") // API-11
-		r.Version = Must(owner.Host(t.Context(), host.id)).Version
+		r.Version = must.Get(owner.Host(t.Context(), host.id)).Version
 		OK(t, owner.Do(t.Context(), r, nil))
 		Refused(t, owner.Do(t.Context(), r, nil), "version_conflict")
 	}

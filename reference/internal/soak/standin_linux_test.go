@@ -2,23 +2,16 @@ package soak
 
 import (
 	"context"
-	"crypto/ed25519"
-	"fmt"
-	"net/http"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/gorilla/websocket"
-
 	"bothy.example/terminal/conformance/instance"
-	"bothy.example/terminal/reference/device"
+	"bothy.example/terminal/reference/internal/fakehost"
+	"bothy.example/terminal/reference/internal/host/link"
 	"bothy.example/terminal/reference/protocol"
-	"bothy.example/terminal/reference/protocol/api"
 	"bothy.example/terminal/reference/protocol/channel"
 	"bothy.example/terminal/reference/protocol/frame"
 	"bothy.example/terminal/reference/protocol/message"
-	"bothy.example/terminal/reference/protocol/token"
 )
 
 // floodKey makes a stand-in print without end. Any other input comes back as it is.
@@ -26,37 +19,18 @@ const floodKey = '!'
 
 // A standIn is a host that speaks the real protocol, but has no PTY and judges no token.
 type standIn struct {
-	id     protocol.ID
-	server string
-	noise  channel.Key
-	auth   ed25519.PrivateKey
+	*fakehost.Host
+	id protocol.ID
 
 	sending sync.Mutex
-	control *websocket.Conn
+	control *link.Socket
 }
 
-var standInReport = func() message.Report {
-	r := message.Report{
-		Profiles:     []message.Profile{{Name: "echo", DisplayName: "echo", Kind: "command"}},
-		SessionUsers: []message.SessionUser{{OSUser: "user"}},
-	}
-	for _, name := range message.Checks() {
-		r.Doctor = append(r.Doctor, message.Finding{Check: name, OK: true})
-	}
-	return r
-}()
-
 // addStandIn returns a connected host on which person may open, until ctx ends.
-func addStandIn(ctx context.Context, i *instance.Instance, person protocol.ID) (*standIn, error) {
-	public, private, _ := ed25519.GenerateKey(nil)
-	h := &standIn{server: "ws" + strings.TrimPrefix(i.URL, "http"), noise: channel.GenerateKey(), auth: private}
-	var err error
+func addStandIn(ctx context.Context, i *instance.Instance, person protocol.ID) (h *standIn, err error) {
+	h = &standIn{Host: fakehost.New([]message.Profile{{Name: "echo", DisplayName: "echo", Kind: "command"}}, []message.SessionUser{{OSUser: "user"}})}
 	h.id, err = addHost(ctx, i, map[protocol.ID]string{person: "user"}, person, func(code string) (string, error) {
-		paired, err := device.Call[api.Paired](ctx, i.Owner().Client, device.Request{Method: http.MethodPost, Path: "/hosts/pair", Body: api.PairRequest{
-			PairingCode: code, NoisePublicKey: h.noise.Public(), AuthPublicJWK: protocol.Ed25519JWK(protocol.Bytes32(public)),
-			Platform: "linux", HostVersion: "1.0.0", Profiles: standInReport.Profiles, SessionUsers: standInReport.SessionUsers,
-		}})
-		return paired.KeyFingerprint, err
+		return h.Pair(ctx, i.Owner().Client, i.URL, code)
 	})
 	if err == nil {
 		_, err = grant(ctx, i, person, h.id)
@@ -67,47 +41,15 @@ func addStandIn(ctx context.Context, i *instance.Instance, person protocol.ID) (
 	return h, h.connect(ctx)
 }
 
-func (h *standIn) login(ctx context.Context, c message.Channel, path string, identify func(message.Identify) message.Message) (*websocket.Conn, error) {
-	ws, _, err := new(websocket.Dialer).DialContext(ctx, h.server+path, nil)
-	if err != nil {
-		return nil, err
-	}
-	context.AfterFunc(ctx, func() { ws.Close() })
-	m, err := receive(ws, c)
-	hello, ok := m.(*message.Hello)
-	if !ok {
-		return nil, fmt.Errorf("no hello: %w", err)
-	}
-	proof, err := token.SignHostProof(h.auth, h.id, hello.Challenge, time.Now())
-	if err != nil {
-		return nil, err
-	}
-	return ws, h.send(ws, identify(message.Identify{ProtocolVersion: protocol.Version, HostID: h.id, Proof: proof, HostVersion: "1.0.0"}))
-}
-
-func receive(ws *websocket.Conn, c message.Channel) (message.Message, error) {
-	_, text, err := ws.ReadMessage()
-	if err != nil {
-		return nil, err
-	}
-	return message.Decode(c, protocol.Server, text)
-}
-
-func (h *standIn) send(ws *websocket.Conn, m message.Message) error {
-	text, err := message.Encode(m)
-	if err != nil {
-		return err
-	}
+func (h *standIn) send(ws *link.Socket, m message.Message) error {
 	h.sending.Lock()
 	defer h.sending.Unlock()
-	return ws.WriteMessage(websocket.TextMessage, text)
+	return ws.Write(m)
 }
 
 // connect leaves later failures to the devices, which see their sessions end.
 func (h *standIn) connect(ctx context.Context) error {
-	ws, err := h.login(ctx, message.Control, api.ControlPath, func(i message.Identify) message.Message {
-		return message.ControlIdentify{Identify: i}
-	})
+	ws, _, err := h.Connect(ctx)
 	if err != nil {
 		return err
 	}
@@ -118,10 +60,10 @@ func (h *standIn) connect(ctx context.Context) error {
 		}
 	}()
 	go func() {
-		for m, err := receive(ws, message.Control); err == nil; m, err = receive(ws, message.Control) {
+		for m, err := ws.Read(message.Control); err == nil; m, err = ws.Read(message.Control) {
 			switch m := m.(type) {
 			case *message.Ready:
-				_ = h.send(ws, standInReport)
+				_ = h.send(ws, h.Report)
 			case *message.SessionOpen:
 				go func() { _ = h.serve(ctx, ws, m) }()
 			}
@@ -130,20 +72,18 @@ func (h *standIn) connect(ctx context.Context) error {
 	return nil
 }
 
-func (h *standIn) serve(ctx context.Context, control *websocket.Conn, order *message.SessionOpen) error {
-	ws, err := h.login(ctx, message.Data, order.DataPath, func(i message.Identify) message.Message {
-		return message.DataIdentify{Identify: i, SessionID: order.SessionID}
-	})
+func (h *standIn) serve(ctx context.Context, control *link.Socket, order *message.SessionOpen) error {
+	ws, err := h.Data(ctx, order)
 	if err != nil {
 		return err
 	}
-	defer ws.Close()
-	c := channel.NewResponder(channel.Prologue(order.SessionID, h.id), h.noise, channel.GenerateKey())
+	defer ws.Abort()
+	c := channel.NewResponder(channel.Prologue(order.SessionID, h.id), h.NoiseKey(), channel.GenerateKey())
 	if err := respond(ws, c); err != nil {
 		return err
 	}
 	for {
-		_, sealed, err := ws.ReadMessage()
+		sealed, err := ws.ReadBinary()
 		if err != nil {
 			return err
 		}
@@ -160,8 +100,8 @@ func (h *standIn) serve(ctx context.Context, control *websocket.Conn, order *mes
 	}
 }
 
-func respond(ws *websocket.Conn, c *channel.Channel) error {
-	_, first, err := ws.ReadMessage()
+func respond(ws *link.Socket, c *channel.Channel) error {
+	first, err := ws.ReadBinary()
 	if err != nil {
 		return err
 	}
@@ -173,10 +113,10 @@ func respond(ws *websocket.Conn, c *channel.Channel) error {
 	if err != nil {
 		return err
 	}
-	return ws.WriteMessage(websocket.BinaryMessage, second)
+	return ws.WriteBinary(second)
 }
 
-func answer(ws *websocket.Conn, c *channel.Channel, f frame.Frame) (err error) {
+func answer(ws *link.Socket, c *channel.Channel, f frame.Frame) (err error) {
 	flood := f.Data[0] == floodKey
 	if flood {
 		f.Data = make([]byte, 32<<10)
@@ -184,7 +124,7 @@ func answer(ws *websocket.Conn, c *channel.Channel, f frame.Frame) (err error) {
 	var sealed []byte
 	for again := true; again && err == nil; again = flood {
 		if sealed, err = c.SealFrame(sealed[:0], f); err == nil {
-			err = ws.WriteMessage(websocket.BinaryMessage, sealed)
+			err = ws.WriteBinary(sealed)
 		}
 	}
 	return err

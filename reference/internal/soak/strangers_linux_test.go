@@ -87,7 +87,7 @@ func (s *siege) work(int) error {
 
 // reportAtLength wants the server to take a long message from a host, while strangers have begun theirs.
 func (s *siege) reportAtLength() {
-	h, report := s.desk.host, standInReport
+	h, report := s.desk.host, s.desk.host.Report
 	for n := range 1000 {
 		report.SessionUsers = append(report.SessionUsers, message.SessionUser{OSUser: fmt.Sprint("user", n)})
 	}

@@ -134,9 +134,7 @@ func TestParseShebang(t *testing.T) {
 
 func TestTheManualExplainsEveryCode(t *testing.T) {
 	manual, err := os.ReadFile(filepath.Join(testkit.Root(t), "reference/docs/doctor.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	chapter, _ := fs.ReadFile(spec.FS, "17-host-rules.md")
 	rows := regexp.MustCompile(`(?m)^\| HD\d+ \|.*\| (.*) \|$`).FindAllSubmatch(chapter, -1)
 	if len(rows) != len(message.Checks()) {

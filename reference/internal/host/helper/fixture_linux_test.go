@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"sync"
 	"testing"
@@ -118,12 +117,7 @@ func (m *manager) awaitResets(n int) {
 	})
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testkit.Check
 
 func newPool(t *testing.T, m machine.Manager) *Pool {
 	pool := NewPool(m, slog.New(slog.NewTextHandler(t.Output(), nil)))
@@ -156,8 +150,7 @@ type terminal struct {
 	code   int32
 	exited bool
 
-	mu     sync.Mutex
-	output []byte
+	output testkit.Buffer
 }
 
 func run(t *testing.T, pool *Pool, script string) *terminal {
@@ -168,11 +161,7 @@ func run(t *testing.T, pool *Pool, script string) *terminal {
 	t.Cleanup(pty.Close)
 	go func() {
 		defer close(term.ended)
-		term.code, term.exited = pty.Output(func(p []byte) {
-			term.mu.Lock()
-			defer term.mu.Unlock()
-			term.output = append(term.output, p...)
-		})
+		term.code, term.exited = pty.Output(func(p []byte) { _, _ = term.output.Write(p) })
 	}()
 	return term
 }
@@ -180,19 +169,7 @@ func run(t *testing.T, pool *Pool, script string) *terminal {
 // expect waits for output that matches, and returns its groups.
 func (term *terminal) expect(pattern string) (groups []string) {
 	term.t.Helper()
-	defer func() {
-		if term.t.Failed() {
-			term.t.Logf("the output: %.2000q", term.output)
-		}
-	}()
-	re := regexp.MustCompile(pattern)
-	testkit.Eventually(term.t, pattern, func() bool {
-		term.mu.Lock()
-		defer term.mu.Unlock()
-		groups = re.FindStringSubmatch(string(term.output))
-		return groups != nil
-	})
-	return groups[1:]
+	return term.output.Expect(term.t, pattern)[1:]
 }
 
 func (term *terminal) expectEnd(code int32, exited bool) {

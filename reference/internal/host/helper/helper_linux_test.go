@@ -1,6 +1,8 @@
 package helper
 
 import (
+	"bufio"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -102,12 +104,9 @@ func TestHelperEndsItsPTYsWhenTheChannelBreaks(t *testing.T) {
 		check(t, err)
 		defer reply.File.Close()
 		term := &terminal{t: t}
-		for !strings.Contains(string(term.output), ".\r\n") {
-			chunk := make([]byte, 100)
-			n, err := reply.File.Read(chunk)
-			check(t, err)
-			term.output = append(term.output, chunk[:n]...)
-		}
+		line, err := bufio.NewReader(reply.File).ReadString('.')
+		check(t, err)
+		fmt.Fprint(&term.output, line)
 		pids := term.pids()
 		conn.Close()
 		check(t, m.helper.Wait())

@@ -42,9 +42,7 @@ func TestOnlyOperatorsAreAnsweredWhateverTheModes(t *testing.T) {
 		testkit.Skip(t, "it needs a second user", "run as root")
 	}
 	dir, err := os.MkdirTemp("", "local")
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	defer os.RemoveAll(dir)
 	socket := filepath.Join(dir, socketName)
 	if err := os.WriteFile(socket, nil, 0o600); err != nil { // as a kill leaves it

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/internal/host/location"
 )
@@ -34,9 +35,9 @@ func as(u location.User, dir string, f func()) {
 	go func() {
 		defer close(done)
 		runtime.LockOSThread()
-		check(unix.Unshare(unix.CLONE_FS))
-		check(unix.Chroot(dir))
-		check(unix.Chdir("/"))
+		must.Do(unix.Unshare(unix.CLONE_FS))
+		must.Do(unix.Chroot(dir))
+		must.Do(unix.Chdir("/"))
 		// The wrappers would change every thread of the process.
 		_, _, groups := unix.RawSyscall(unix.SYS_SETGROUPS, uintptr(len(u.Groups)), uintptr(unsafe.Pointer(&u.Groups[0])), 0)
 		_, _, gid := unix.RawSyscall(unix.SYS_SETRESGID, uintptr(u.Groups[0]), uintptr(u.Groups[0]), uintptr(u.Groups[0]))
@@ -47,12 +48,6 @@ func as(u location.User, dir string, f func()) {
 		f()
 	}()
 	<-done
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
 }
 
 // An entry is something to put into a tree.
@@ -69,23 +64,23 @@ type entry struct {
 
 // build makes the entries in dir. Their parents are real folders, which come first.
 func build(dir string, entries []entry) {
-	check(os.Chmod(dir, 0o755))
+	must.Do(os.Chmod(dir, 0o755))
 	for _, e := range entries {
 		switch path := dir + e.Path; {
 		case e.Link != "":
-			check(os.Symlink(e.Link, path))
-			check(os.Lchown(path, int(e.UID), int(e.GID)))
+			must.Do(os.Symlink(e.Link, path))
+			must.Do(os.Lchown(path, int(e.UID), int(e.GID)))
 			continue
 		case e.Dir:
-			check(os.MkdirAll(path, 0o700))
+			must.Do(os.MkdirAll(path, 0o700))
 		default:
-			check(os.WriteFile(path, nil, 0o600))
+			must.Do(os.WriteFile(path, nil, 0o600))
 		}
-		check(os.Chown(dir+e.Path, int(e.UID), int(e.GID)))
+		must.Do(os.Chown(dir+e.Path, int(e.UID), int(e.GID)))
 		if len(e.Users)+len(e.Groups) > 0 {
-			check(unix.Setxattr(dir+e.Path, "system.posix_acl_access", e.acl(), 0))
+			must.Do(unix.Setxattr(dir+e.Path, "system.posix_acl_access", e.acl(), 0))
 		}
-		check(unix.Chmod(dir+e.Path, e.Mode)) // also sets the ACL's owner, mask and other
+		must.Do(unix.Chmod(dir+e.Path, e.Mode)) // also sets the ACL's owner, mask and other
 	}
 }
 

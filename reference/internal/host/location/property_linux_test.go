@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 	"pgregory.net/rapid"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/internal/host/location"
 )
 
@@ -26,7 +27,7 @@ func anyRights(t *rapid.T, e entry) entry {
 
 func tempTree(t *rapid.T, parent string, entries []entry) string {
 	dir, err := os.MkdirTemp(parent, "")
-	check(err)
+	must.Do(err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	build(dir, entries)
 	return dir
@@ -45,7 +46,7 @@ func TestGrantsIsWhatTheKernelAllows(t *testing.T) {
 		as(stranger, tempTree(t, parent, entries), func() {
 			for _, e := range entries {
 				n, err := location.System{}.Lstat(e.Path)
-				check(err)
+				must.Do(err)
 				var allowed location.Perm
 				for _, right := range []location.Perm{location.Read, location.Write, location.Execute} {
 					if unix.Access(e.Path, uint32(right)) == nil {

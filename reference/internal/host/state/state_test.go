@@ -16,17 +16,13 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/admission"
 	"bothy.example/terminal/reference/protocol/token"
 )
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testkit.Check
 
 func fixture(t *testing.T) string {
 	dir := filepath.Join(t.TempDir(), "state")

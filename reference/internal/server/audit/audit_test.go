@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/internal/server/audit"
 	"bothy.example/terminal/reference/internal/server/httpx"
 	"bothy.example/terminal/reference/internal/server/keys"
@@ -22,15 +23,8 @@ import (
 	"bothy.example/terminal/reference/protocol/api"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func newLog(t testing.TB, db *store.DB, denials int) *audit.Log {
-	ring := must(keys.Open(t.Context(), db, filepath.Join(t.TempDir(), "secret")))
+	ring := must.Get(keys.Open(t.Context(), db, filepath.Join(t.TempDir(), "secret")))
 	return audit.New(db, ring.Secret, denials, slog.New(slog.NewTextHandler(t.Output(), nil)))
 }
 
@@ -68,7 +62,7 @@ func TestARowGoesWithItsChangeAndADenialOutlivesTheRollback(t *testing.T) {
 			ctx, hangUp := context.WithCancel(t.Context())
 			defer hangUp()
 			return log.Write(ctx, &audit.Event{Action: "test." + name}, func(tx *store.Tx) error {
-				must(tx.Exec(ctx, `INSERT INTO spent VALUES ($1, 0)`, name))
+				must.Get(tx.Exec(ctx, `INSERT INTO spent VALUES ($1, 0)`, name))
 				if result != nil {
 					hangUp()
 				}
@@ -88,11 +82,11 @@ func TestARowGoesWithItsChangeAndADenialOutlivesTheRollback(t *testing.T) {
 			t.Errorf("got %v, want %s", got, want)
 		}
 
-		must(db.Exec(t.Context(), `DROP TABLE audit`))
+		must.Get(db.Exec(t.Context(), `DROP TABLE audit`))
 		if write("unrecorded", nil) == nil {
 			t.Error("a change passed without its row")
 		}
-		if changes := must(store.All(t.Context(), db, store.Column[string], `SELECT id FROM spent`)); fmt.Sprint(changes) != "[done]" {
+		if changes := must.Get(store.All(t.Context(), db, store.Column[string], `SELECT id FROM spent`)); fmt.Sprint(changes) != "[done]" {
 			t.Errorf("the changes are %v", changes)
 		}
 	})
@@ -116,7 +110,7 @@ func TestTheRowsAreAsSpecified(t *testing.T) {
 		}
 		for _, row := range rows {
 			var exported api.AuditEntry
-			if err := json.Unmarshal(must(protocol.EncodeJSON(row)), &exported); err != nil || hash(previous, exported) != row.Hash {
+			if err := json.Unmarshal(must.Get(protocol.EncodeJSON(row)), &exported); err != nil || hash(previous, exported) != row.Hash {
 				t.Errorf("row %d does not hash as specified (%v)", row.Seq, err)
 			}
 			previous = row.Hash
@@ -130,7 +124,7 @@ func TestVerifyFindsTampering(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db *store.DB) {
 		ctx, log, e := t.Context(), newLog(t, db, 100), audit.Event{Action: "test.row"}
 		record(t, log, e, e, e, e, e)
-		checkpoint := must(audit.ParseCheckpoint(" " + strings.ToUpper(must(log.Head(ctx)).String()) + "\r\n"))
+		checkpoint := must.Get(audit.ParseCheckpoint(" " + strings.ToUpper(must.Get(log.Head(ctx)).String()) + "\r\n"))
 		rows := entries(t, log, audit.Filter{})
 		rows[4].Action = "test.forged"
 		cases := map[string]int64{
@@ -148,16 +142,16 @@ func TestVerifyFindsTampering(t *testing.T) {
 		cases[`UPDATE audit SET actor_id = 'no ID' WHERE seq = 4`] = 4
 		tamper := func(statements string, at int64, checkpoints ...audit.Checkpoint) {
 			for statement := range strings.SplitSeq(statements, ";") {
-				must(db.Exec(ctx, statement))
+				must.Get(db.Exec(ctx, statement))
 			}
 			_, err := log.Verify(ctx, checkpoints...)
 			if broken, ok := errors.AsType[*audit.Break](err); !ok || broken.Seq != at {
 				t.Errorf("%s: got %v, want a break at %d", statements, err, at)
 			}
-			must(db.Exec(ctx, `DELETE FROM audit`))
-			must(db.Exec(ctx, `INSERT INTO audit SELECT * FROM original`))
+			must.Get(db.Exec(ctx, `DELETE FROM audit`))
+			must.Get(db.Exec(ctx, `INSERT INTO audit SELECT * FROM original`))
 		}
-		must(db.Exec(ctx, `CREATE TABLE original AS SELECT * FROM audit`))
+		must.Get(db.Exec(ctx, `CREATE TABLE original AS SELECT * FROM audit`))
 		for statements, at := range cases {
 			tamper(statements, at, checkpoint)
 		}
@@ -167,7 +161,7 @@ func TestVerifyFindsTampering(t *testing.T) {
 		if last, err := log.Verify(ctx, checkpoint); err != nil || last.Seq != 6 {
 			t.Errorf("the untouched chain gave %v, %v", last, err)
 		}
-		must(db.Exec(ctx, `DELETE FROM audit WHERE seq > 3`))
+		must.Get(db.Exec(ctx, `DELETE FROM audit WHERE seq > 3`))
 		record(t, log, e, e, e)
 		tamper(`SELECT 1`, 5, checkpoint) // cut off, and grown again since
 	})

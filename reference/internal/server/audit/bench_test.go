@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/internal/server/audit"
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/internal/server/store/storetest"
@@ -16,10 +17,11 @@ func BenchmarkList(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			db := storetest.Open(b, options(b))
 			for range 50 {
-				must(db.Exec(b.Context(), `
+				must.Get(db.Exec(b.Context(), `
 					WITH RECURSIVE n (i) AS (SELECT COUNT(*) + 1 FROM audit UNION ALL SELECT i + 1 FROM n WHERE i % 20000 <> 0)
 					INSERT INTO audit (seq, at, action, outcome, actor_kind, detail, hash, hash_mac)
 					SELECT i, (1000000000 + i) * 1000000, 'a.a', 'allowed', 'system', '{}', '', '' FROM n`))
+
 			}
 			log := newLog(b, db, 1)
 			for name, f := range map[string]audit.Filter{
@@ -30,7 +32,7 @@ func BenchmarkList(b *testing.B) {
 				f.NewestFirst = true
 				b.Run(name, func(b *testing.B) {
 					for b.Loop() {
-						must(log.List(b.Context(), f, 100))
+						must.Get(log.List(b.Context(), f, 100))
 					}
 				})
 			}

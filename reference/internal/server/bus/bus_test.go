@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/internal/server/bus"
 	. "bothy.example/terminal/reference/internal/server/servertest"
@@ -18,7 +19,7 @@ func TestNotesReachEachNodeOnceAndAnOutageIsMadeUpFor(t *testing.T) {
 	o := storetest.Postgres(t)
 	db := storetest.Open(t, o)
 	join := func() (b *bus.Bus, expect func(bus.Note)) {
-		b, received := Must(bus.Open(t.Context(), o)), make(chan bus.Note, 100)
+		b, received := must.Get(bus.Open(t.Context(), o)), make(chan bus.Note, 100)
 		t.Cleanup(b.Close)
 		for _, topic := range []bus.Topic{bus.SessionChanged, bus.KeysChanged, bus.Resync} {
 			b.Subscribe(topic, func(n bus.Note) { received <- n })

@@ -16,9 +16,7 @@ import (
 func load(t *testing.T, text string, environ ...string) (Config, error) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "config.toml")
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, os.WriteFile(path, []byte(text), 0o600))
 	return Load(path, environ)
 }
 
@@ -101,9 +99,7 @@ func TestThePublicURLHasOneSpelling(t *testing.T) {
 
 func TestTheManualListsEverySettingWithItsDefault(t *testing.T) {
 	manual, err := os.ReadFile(filepath.Join(testkit.Root(t), "reference/docs/server-configuration.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	var environ []string
 	rows := regexp.MustCompile("(?m)^\\| `(\\w+\\.\\w+)` \\| (?:`([^`]+)`|[^`|]*) \\|").FindAllStringSubmatch(string(manual), -1)
 	for _, row := range rows {

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/internal/server/config"
 	. "bothy.example/terminal/reference/internal/server/servertest"
 	"bothy.example/terminal/reference/protocol"
@@ -12,7 +13,7 @@ import (
 )
 
 func askForLogin(t *testing.T, d *Device) api.Approval {
-	return Must(anonymous[api.Approval](t, d, "/auth/login", api.LoginApprovalRequest{DeviceName: "cli", StepUpJWK: new(Must(protocol.NewJWK(d.StepUpKey.Public())))}))
+	return must.Get(anonymous[api.Approval](t, d, "/auth/login", api.LoginApprovalRequest{DeviceName: "cli", StepUpJWK: new(must.Get(protocol.NewJWK(d.StepUpKey.Public())))}))
 }
 
 func waitForLogin(t *testing.T, d *Device, a api.Approval) (api.ApprovalOutcome, error) {
@@ -24,7 +25,7 @@ func TestLoginByApproval(t *testing.T) {
 	t.Parallel()
 	Each(t, func(t *testing.T, cfg config.Config) {
 		s := Start(t, cfg)
-		b, cli := s.Browser(t, Must(s.InviteOwner(t.Context(), "ann", false)).Code), s.NewDevice(t)
+		b, cli := s.Browser(t, must.Get(s.InviteOwner(t.Context(), "ann", false)).Code), s.NewDevice(t)
 		if s.Config.Database.URL != "" { // the decision has to wake a wait on another node
 			cli = cli.With(Via(Start(t, s.Config)))
 		}
@@ -42,7 +43,7 @@ func TestLoginByApproval(t *testing.T) {
 		Refused(t, b.Approve(asked.ID, ""), "conflict code_mismatch")
 		Refused(t, b.Approve(asked.ID, other.Code), "conflict code_mismatch")
 		for _, challenge := range []string{"/approvals/" + other.ID.String() + "/challenge", "/auth/step-up/challenge"} {
-			a := Must(b.Answer(challenge))
+			a := must.Get(b.Answer(challenge))
 			Refused(t, b.Do("POST", path+"/approve", api.ApproveRequest{ChallengeID: a.ChallengeID, Credential: a.Credential, Code: asked.Code}, nil),
 				"unauthenticated passkey_refused")
 		}
@@ -72,15 +73,15 @@ func TestALoginThatIsNotToBe(t *testing.T) {
 	denied, expired, unfetched := askForLogin(t, cli), askForLogin(t, cli), askForLogin(t, cli)
 	OK(t, bob.Do("POST", "/approvals/"+denied.ID.String()+"/deny", nil, nil))
 	Refused(t, bob.Approve(denied.ID, denied.Code), "invalid_state_transition")
-	Equal(t, "denied", Must(waitForLogin(t, cli, denied)), api.ApprovalOutcome{State: api.ApprovalDenied})
+	Equal(t, "denied", must.Get(waitForLogin(t, cli, denied)), api.ApprovalOutcome{State: api.ApprovalDenied})
 
 	change(t, s, `UPDATE approvals SET expires_at = $1 WHERE id = $2`, time.Now().Add(100*time.Millisecond), expired.ID)
-	Equal(t, "expired", Must(waitForLogin(t, cli, expired)), api.ApprovalOutcome{State: api.ApprovalExpired})
+	Equal(t, "expired", must.Get(waitForLogin(t, cli, expired)), api.ApprovalOutcome{State: api.ApprovalExpired})
 	Refused(t, bob.Approve(expired.ID, expired.Code), "invalid_state_transition")
 
 	OK(t, bob.Approve(unfetched.ID, unfetched.Code))
 	OK(t, update(ann, bob.Me.User.ID, api.UpdateUserRequest{Disabled: new(true)}))
-	Equal(t, "of a disabled person", Must(waitForLogin(t, cli, unfetched)), api.ApprovalOutcome{State: api.ApprovalDenied})
+	Equal(t, "of a disabled person", must.Get(waitForLogin(t, cli, unfetched)), api.ApprovalOutcome{State: api.ApprovalDenied})
 
 	Equal(t, "requests that may wait", Race(25, func(int) error {
 		_, err := anonymous[any](t, cli, "/auth/login", api.LoginApprovalRequest{DeviceName: "cli"})
@@ -96,7 +97,7 @@ func TestApprovalOfAnOwnersChanges(t *testing.T) {
 		ann, cli := s.Owner(t, "ann"), s.Owner(t, "ann").With()
 		request := api.StepUpApprovalRequest{Action: api.ActionManage}
 		Refused(t, cli.Send("POST /approvals", request, nil), "conflict passkeys_unavailable")
-		b, bob := s.Browser(t, ann.Invite(ann.ID())), s.Browser(t, Must(s.InviteOwner(t.Context(), "bob", false)).Code)
+		b, bob := s.Browser(t, ann.Invite(ann.ID())), s.Browser(t, must.Get(s.InviteOwner(t.Context(), "bob", false)).Code)
 		for _, bad := range []api.StepUpApprovalRequest{
 			{Action: api.ActionLogin}, {Action: api.ActionManage, TargetID: ann.ID()},
 			{Action: api.ActionOpen, TargetID: ann.ID()}, {Action: api.ActionAttach, ClientEphemeralKeyHash: protocol.Random32()},

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit/browser"
 	"bothy.example/terminal/reference/internal/server/config"
 	. "bothy.example/terminal/reference/internal/server/servertest"
@@ -46,8 +47,8 @@ func TestOnlyAVerifiedPasskeyOfOnesOwnCounts(t *testing.T) {
 		faults["another person's"] = func(p *browser.Passkey) { *p = *bob.Passkey }
 		refuse(b.StepUp)
 
-		Refused(t, b.Do("POST", "/auth/step-up/passkey", Must(b.Answer("/auth/console/challenge")), nil), "unauthenticated passkey_refused")
-		once := Must(b.Answer("/auth/step-up/challenge"))
+		Refused(t, b.Do("POST", "/auth/step-up/passkey", must.Get(b.Answer("/auth/console/challenge")), nil), "unauthenticated passkey_refused")
+		once := must.Get(b.Answer("/auth/step-up/challenge"))
 		OK(t, b.Do("POST", "/auth/step-up/passkey", once, nil))
 		Refused(t, b.Do("POST", "/auth/step-up/passkey", once, nil), "unauthenticated challenge_unusable")
 		Refused(t, b.Do("POST", "/auth/step-up/device-key", api.DeviceKeyStepUpRequest{ChallengeID: once.ChallengeID, Signature: "a.b.c"}, nil),
@@ -59,7 +60,7 @@ func TestOnlyAVerifiedPasskeyOfOnesOwnCounts(t *testing.T) {
 func TestTheCookieServesOnlyTheConsole(t *testing.T) {
 	t.Parallel()
 	s := Start(t, Config(t))
-	b := s.Browser(t, Must(s.InviteOwner(t.Context(), "ann", false)).Code)
+	b := s.Browser(t, must.Get(s.InviteOwner(t.Context(), "ann", false)).Code)
 	cookie := b.Client.Jar.Cookies(b.Server)[0].String()
 	write := func(header ...string) error {
 		return Raw(t, "POST", s.URL+"/api/v1/auth/step-up/challenge", "", header...).Err
@@ -94,11 +95,12 @@ func TestTheCookiesAttributes(t *testing.T) {
 		cfg := Config(t)
 		cfg.Server.PublicURL, cfg.Server.TrustedProxies = public, Loopback
 		s := Start(t, cfg)
-		direct, code := "http://"+s.Direct+cfg.Prefix(), Must(s.InviteOwner(t.Context(), "ann", false)).Code
+		direct, code := "http://"+s.Direct+cfg.Prefix(), must.Get(s.InviteOwner(t.Context(), "ann", false)).Code
 		var ch api.PasskeyChallenge
-		OK(t, Must(browser.New(direct, nil)).Do("POST", "/auth/invitation/challenge", api.InvitationChallengeRequest{Code: code}, &ch))
-		body := Must(protocol.EncodeJSON(api.AcceptInvitationRequest{Code: code, DeviceName: "x", AddPasskeyRequest: api.AddPasskeyRequest{
-			ChallengeID: ch.ChallengeID, Credential: Must(s.Browser(t, "").Passkey.Create(ch.PasskeyOptions)), PasskeyName: "x"}}))
+		OK(t, must.Get(browser.New(direct, nil)).Do("POST", "/auth/invitation/challenge", api.InvitationChallengeRequest{Code: code}, &ch))
+		body := must.Get(protocol.EncodeJSON(api.AcceptInvitationRequest{Code: code, DeviceName: "x", AddPasskeyRequest: api.AddPasskeyRequest{
+			ChallengeID: ch.ChallengeID, Credential: must.Get(s.Browser(t, "").Passkey.Create(ch.PasskeyOptions)), PasskeyName: "x"}}))
+
 		a := Raw(t, "POST", direct+"/api/v1/auth/invitation/accept", string(body), "X-Console-Request", "1", "Content-Type", "application/json")
 		OK(t, a.Err)
 		c := a.Cookies()[0]
@@ -111,7 +113,7 @@ func addPasskey(b *browser.Browser, passkey *browser.Passkey) (added api.Passkey
 	if err := b.Do("POST", "/passkeys/challenge", nil, &ch); err != nil {
 		return added, err
 	}
-	err = b.Do("POST", "/passkeys", api.AddPasskeyRequest{ChallengeID: ch.ChallengeID, Credential: Must(passkey.Create(ch.PasskeyOptions)), PasskeyName: "spare"}, &added)
+	err = b.Do("POST", "/passkeys", api.AddPasskeyRequest{ChallengeID: ch.ChallengeID, Credential: must.Get(passkey.Create(ch.PasskeyOptions)), PasskeyName: "spare"}, &added)
 	return added, err
 }
 
@@ -129,9 +131,9 @@ func TestAddingAndRevokingPasskeys(t *testing.T) {
 		OK(t, laptop.Do("POST", "/passkeys/challenge", nil, &early))
 		change(t, s, `UPDATE logins SET step_up_at = $1 WHERE id = $2`, time.Now().Add(-time.Hour), laptop.Me.LoginID)
 		Refused(t, laptop.Do("POST", "/passkeys", api.AddPasskeyRequest{
-			ChallengeID: early.ChallengeID, Credential: Must(phone.Passkey.Create(early.PasskeyOptions)), PasskeyName: "x"}, nil), "step_up_required passkey_required")
+			ChallengeID: early.ChallengeID, Credential: must.Get(phone.Passkey.Create(early.PasskeyOptions)), PasskeyName: "x"}, nil), "step_up_required passkey_required")
 		OK(t, laptop.StepUp())
-		revoke := "/passkeys/" + Must(addPasskey(laptop, phone.Passkey)).ID.String() + "/revoke"
+		revoke := "/passkeys/" + must.Get(addPasskey(laptop, phone.Passkey)).ID.String() + "/revoke"
 		OK(t, phone.Login())
 		Equal(t, "who logged in", phone.Me.User.ID, ann.ID())
 

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/internal/server/config"
@@ -16,7 +17,7 @@ import (
 // change runs SQL beside the server, mostly to let time pass.
 func change(t *testing.T, s *Server, statement string, args ...any) {
 	t.Helper()
-	if n := Must(s.DB(t).Exec(t.Context(), statement, args...)); n == 0 {
+	if n := must.Get(s.DB(t).Exec(t.Context(), statement, args...)); n == 0 {
 		t.Fatalf("no row for %s", statement)
 	}
 }
@@ -48,7 +49,7 @@ func TestAnInvitationWorksOnce(t *testing.T) {
 		d := s.NewDevice(t)
 		for _, bad := range []api.EnrolRequest{
 			{DeviceName: " "},
-			{DeviceName: "x", StepUpJWK: new(Must(protocol.NewJWK(d.Key.Public())))},
+			{DeviceName: "x", StepUpJWK: new(must.Get(protocol.NewJWK(d.Key.Public())))},
 			{DeviceName: "x", StepUpJWK: &protocol.JWK{Kty: "EC", Crv: "P-256"}},
 		} {
 			bad.Code = kept.Code
@@ -177,8 +178,9 @@ func TestARightLostWhileARequestWaitsForTheLockCounts(t *testing.T) {
 			_, err := tx.Exec(t.Context(), statement, ann.ID())
 			go func() { result <- manage(ann) }()
 			testkit.Eventually(t, "the request to wait", func() bool {
-				return Must(store.Exists(t.Context(), db,
+				return must.Get(store.Exists(t.Context(), db,
 					`SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'`))
+
 			})
 			return err
 		}))

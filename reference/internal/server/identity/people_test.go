@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/internal/server/config"
 	. "bothy.example/terminal/reference/internal/server/servertest"
@@ -50,7 +51,7 @@ func TestTheOperatorRecoversAnOwner(t *testing.T) {
 		Equal(t, "the person", again.ID(), id)
 		OK(t, ann.Send("GET /me", nil, nil))
 
-		recovered := s.Enrolled(t, Must(s.InviteOwner(t.Context(), "ann", true)).Code)
+		recovered := s.Enrolled(t, must.Get(s.InviteOwner(t.Context(), "ann", true)).Code)
 		Refused(t, ann.Send("GET /me", nil, nil), "session_revoked")
 		Refused(t, stolen.Do("GET", "/me", nil, nil), "session_revoked")
 		Refused(t, stolen.Login(), "unauthenticated passkey_refused")
@@ -151,7 +152,7 @@ func TestGroupsAndPaging(t *testing.T) {
 			want = append(want, g)
 		}
 		for _, limit := range []string{"1", "2", "4", "6", "7"} {
-			Equal(t, "groups in pages of "+limit, Must(device.List[api.Group](t.Context(), ann.Client, "/groups", url.Values{"limit": {limit}})), want)
+			Equal(t, "groups in pages of "+limit, must.Get(device.List[api.Group](t.Context(), ann.Client, "/groups", url.Values{"limit": {limit}})), want)
 		}
 		Equal(t, "the cursor of a full last page", Call[api.Page[any]](ann, "GET /groups?limit=6", nil).NextCursor, "")
 		for _, query := range []string{"limit=0", "limit=1001", "limit=x", "cursor=x"} {

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/internal/server/config"
@@ -22,7 +23,7 @@ import (
 )
 
 func claimsOf(token string) (claims map[string]any) {
-	_ = json.Unmarshal(Must(jws.Parse(token)).Payload, &claims)
+	_ = json.Unmarshal(must.Get(jws.Parse(token)).Payload, &claims)
 	return claims
 }
 
@@ -32,12 +33,12 @@ func TestANativeRequestNeedsItsTokenAndProof(t *testing.T) {
 	s := Start(t, Config(t))
 	ann := s.Owner(t, "ann")
 	tokens, url, nonce := ann.Tokens(), s.URL+"/api/v1/me", s.Nonce(t)
-	claims, header := claimsOf(tokens.AccessToken), Must(jws.Parse(tokens.AccessToken)).Header
+	claims, header := claimsOf(tokens.AccessToken), must.Get(jws.Parse(tokens.AccessToken)).Header
 	Equal(t, "the token", []any{header.Typ, claims["sub"], claims["sid"], claims["did"], claims["cnf"], claims["exp"].(float64) - claims["iat"].(float64)},
 		[]any{"at+jwt", tokens.UserID.String(), tokens.LoginID.String(), tokens.DeviceID.String(),
-			map[string]any{"jkt": Must(protocol.NewJWK(ann.Key.Public())).Thumbprint()}, 600.0})
+			map[string]any{"jkt": must.Get(protocol.NewJWK(ann.Key.Public())).Thumbprint()}, 600.0})
 
-	_, serverKey := Must(keys.Open(t.Context(), s.DB(t), s.Config.SecretFile())).Signer()
+	_, serverKey := must.Get(keys.Open(t.Context(), s.DB(t), s.Config.SecretFile())).Signer()
 	type attempt struct {
 		scheme, token, nonce string
 		key                  ed25519.PrivateKey
@@ -66,16 +67,16 @@ func TestANativeRequestNeedsItsTokenAndProof(t *testing.T) {
 		"a made-up nonce":          {func(a *attempt) { a.nonce = strings.Repeat("A", len(nonce)) }, "use_dpop_nonce"},
 		"as a bearer token":        {func(a *attempt) { a.scheme = "Bearer" }, "unauthenticated"},
 		"the refresh token":        {useToken(tokens.RefreshToken), "unauthenticated"},
-		"signed again":             {useToken(Must(jws.Sign(serverKey, header, json.RawMessage(Must(json.Marshal(claims)))))), ""},
-		"signed by another":        {useToken(Must(jws.Sign(NewKey(), header, json.RawMessage(Must(json.Marshal(claims)))))), "unauthenticated"},
-		"signed as another object": {useToken(Must(jws.Sign(serverKey, jws.Header{Typ: "JWT", Kid: header.Kid}, json.RawMessage(Must(json.Marshal(claims)))))), "unauthenticated"},
+		"signed again":             {useToken(must.Get(jws.Sign(serverKey, header, json.RawMessage(must.Get(json.Marshal(claims)))))), ""},
+		"signed by another":        {useToken(must.Get(jws.Sign(NewKey(), header, json.RawMessage(must.Get(json.Marshal(claims)))))), "unauthenticated"},
+		"signed as another object": {useToken(must.Get(jws.Sign(serverKey, jws.Header{Typ: "JWT", Kid: header.Kid}, json.RawMessage(must.Get(json.Marshal(claims)))))), "unauthenticated"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := attempt{"DPoP", tokens.AccessToken, nonce, ann.Key, dpop.Request{Method: "GET", URL: url, AccessToken: tokens.AccessToken}, 0, 1}
 			c.change(&a)
 			headers := []string{"Authorization", a.scheme + " " + a.token}
 			for range a.proofs {
-				headers = append(headers, "DPoP", Must(dpop.Sign(a.key, a.request, a.nonce, time.Now().Add(a.skew))))
+				headers = append(headers, "DPoP", must.Get(dpop.Sign(a.key, a.request, a.nonce, time.Now().Add(a.skew))))
 			}
 			answer := Raw(t, "GET", url, "", headers...)
 			if c.want == "" {
@@ -128,10 +129,10 @@ func TestRefresh(t *testing.T) {
 func TestP256Keys(t *testing.T) {
 	t.Parallel()
 	s := Start(t, Config(t))
-	stepUpKey := Must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
-	d := s.NewDevice(t).With(func(c *device.Config) { c.Key = Must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)) })
+	stepUpKey := must.Get(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
+	d := s.NewDevice(t).With(func(c *device.Config) { c.Key = must.Get(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)) })
 	OK(t, d.Enrol(t.Context(), api.EnrolRequest{
-		Code: Must(s.InviteOwner(t.Context(), "ann", false)).Code, DeviceName: "phone", StepUpJWK: new(Must(protocol.NewJWK(stepUpKey.Public()))),
+		Code: must.Get(s.InviteOwner(t.Context(), "ann", false)).Code, DeviceName: "phone", StepUpJWK: new(must.Get(protocol.NewJWK(stepUpKey.Public()))),
 	}))
 	OK(t, d.StepUp(t.Context(), stepUpKey))
 }

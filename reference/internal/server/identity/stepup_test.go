@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/internal/server/config"
 	. "bothy.example/terminal/reference/internal/server/servertest"
@@ -18,7 +19,7 @@ func challenge(d *Device) api.StepUpChallenge {
 }
 
 func answer(d *Device, ch api.StepUpChallenge, key ed25519.PrivateKey, login protocol.ID, at time.Time) error {
-	signature := Must(token.SignStepUp(key, login, ch.Challenge, at))
+	signature := must.Get(token.SignStepUp(key, login, ch.Challenge, at))
 	return d.Send("POST /auth/step-up/device-key", api.DeviceKeyStepUpRequest{ChallengeID: ch.ChallengeID, Signature: signature}, nil)
 }
 

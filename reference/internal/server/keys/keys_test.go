@@ -10,23 +10,19 @@ import (
 	"testing/synctest"
 	"time"
 
+	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/internal/server/store/storetest"
 )
 
-func ok(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testkit.Check
 
 func TestADatabaseOpensOnlyWithItsSecret(t *testing.T) {
 	db, file := storetest.Open(t, storetest.SQLite(t)), filepath.Join(t.TempDir(), "secret")
 	first, err := Open(t.Context(), db, file)
-	ok(t, err)
+	check(t, err)
 	text, err := os.ReadFile(file)
-	ok(t, err)
+	check(t, err)
 	if shown := fmt.Sprintf("%v %+v", first.Secret, first.Secret); strings.Contains(shown, fmt.Sprint(*first.bytes)) {
 		t.Error("printing the secret shows it")
 	}
@@ -41,9 +37,9 @@ func TestADatabaseOpensOnlyWithItsSecret(t *testing.T) {
 		{"hunter2", 0o600, "is not a master secret"},
 		{"", 0, "is missing"},
 	} {
-		ok(t, os.Remove(file))
+		check(t, os.Remove(file))
 		if c.content != "" {
-			ok(t, errors.Join(os.WriteFile(file, []byte(c.content), 0o600), os.Chmod(file, c.mode)))
+			check(t, errors.Join(os.WriteFile(file, []byte(c.content), 0o600), os.Chmod(file, c.mode)))
 		}
 		ring, err := Open(t.Context(), db, file)
 		if c.want == "" && (err != nil || ring.Instance != first.Instance) || c.want != "" && (err == nil || !strings.Contains(err.Error(), c.want)) {
@@ -57,13 +53,13 @@ func TestARotationPublishesFirstAndRetiresLast(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		db := storetest.Open(t, storetest.SQLite(t))
 		ring, err := Open(t.Context(), db, filepath.Join(t.TempDir(), "secret"))
-		ok(t, err)
+		check(t, err)
 		old, _ := ring.Signer()
 		rotate := func(tx *store.Tx) error {
 			_, err := ring.Rotate(t.Context(), tx, time.Minute, 10*time.Minute)
 			return err
 		}
-		ok(t, errors.Join(db.Write(t.Context(), rotate), ring.Reload(t.Context())))
+		check(t, errors.Join(db.Write(t.Context(), rotate), ring.Reload(t.Context())))
 		if err := db.Write(t.Context(), rotate); !errors.Is(err, ErrRotating) {
 			t.Errorf("a second rotation at once gave %v", err)
 		}

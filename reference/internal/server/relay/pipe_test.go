@@ -55,9 +55,7 @@ func newRig(t testing.TB, limits Limits) *rig {
 
 func (r *rig) dial(s Side) *websocket.Conn {
 	ws, _, err := websocket.DefaultDialer.Dial(r.url+[]string{"/device", "/host"}[s], nil)
-	if err != nil {
-		r.t.Fatal(err)
-	}
+	testkit.Check(r.t, err)
 	r.t.Cleanup(func() { ws.Close() })
 	_ = ws.SetReadDeadline(time.Now().Add(3 * testkit.Patience))
 	testkit.Eventually(r.t, "the side to be added", func() bool { return r.Conn(s) != nil })
@@ -290,9 +288,7 @@ func BenchmarkPipe(b *testing.B) {
 			for b.Loop() {
 				_ = host.WritePreparedMessage(msg)
 				_, body, err := device.NextReader()
-				if err != nil {
-					b.Fatal(err)
-				}
+				testkit.Check(b, err)
 				_, _ = io.Copy(io.Discard, body)
 			}
 		})

@@ -21,9 +21,7 @@ func TestAPanicAfterTheHandlerCostsOneSocket(t *testing.T) {
 	}))
 	defer server.Close()
 	ws, _, err := websocket.DefaultDialer.Dial("ws"+strings.TrimPrefix(server.URL, "http"), nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	defer ws.Close()
 	_ = ws.SetReadDeadline(time.Now().Add(testkit.Patience))
 	if _, _, err := ws.ReadMessage(); !websocket.IsCloseError(err, websocket.CloseAbnormalClosure) {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"bothy.example/terminal/internal/must"
+	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/internal/testkit/browser"
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/protocol"
@@ -45,7 +47,7 @@ func (d *Device) With(changes ...func(*device.Config)) *Device {
 	for _, change := range changes {
 		change(&config)
 	}
-	other.Client = Must(device.New(config))
+	other.Client = must.Get(device.New(config))
 	d.t.Cleanup(other.Close)
 	return &other
 }
@@ -61,7 +63,7 @@ func Via(node *Server) func(*device.Config) {
 
 // Redeem enrols d, with its step-up key.
 func (d *Device) Redeem(code string) error {
-	return d.Enrol(d.t.Context(), api.EnrolRequest{Code: code, DeviceName: "laptop", StepUpJWK: new(Must(protocol.NewJWK(d.StepUpKey.Public())))})
+	return d.Enrol(d.t.Context(), api.EnrolRequest{Code: code, DeviceName: "laptop", StepUpJWK: new(must.Get(protocol.NewJWK(d.StepUpKey.Public())))})
 }
 
 // Enrolled returns a new device that has redeemed code.
@@ -75,13 +77,13 @@ func (s *Server) Enrolled(t testing.TB, code string) *Device {
 // Owner makes an owner as the operator does, and returns their device.
 func (s *Server) Owner(t testing.TB, name string) *Device {
 	t.Helper()
-	return s.Enrolled(t, Must(s.InviteOwner(t.Context(), name, false)).Code)
+	return s.Enrolled(t, must.Get(s.InviteOwner(t.Context(), name, false)).Code)
 }
 
 // Browser returns a browser that has accepted an invitation, or is not logged in if code is empty.
 func (s *Server) Browser(t testing.TB, code string) *browser.Browser {
 	t.Helper()
-	b := Must(browser.New(s.URL, nil))
+	b := must.Get(browser.New(s.URL, nil))
 	t.Cleanup(b.Client.CloseIdleConnections)
 	if code != "" {
 		OK(t, b.Accept(code))
@@ -96,7 +98,7 @@ func (d *Device) ID() protocol.ID { return d.Tokens().UserID }
 func (d *Device) Send(route string, body, answer any) error {
 	method, target, _ := strings.Cut(route, " ")
 	path, query, _ := strings.Cut(target, "?")
-	return d.Do(d.t.Context(), device.Request{Method: method, Path: path, Query: Must(url.ParseQuery(query)), Body: body}, answer)
+	return d.Do(d.t.Context(), device.Request{Method: method, Path: path, Query: must.Get(url.ParseQuery(query)), Body: body}, answer)
 }
 
 // Call is Send for a request that has to succeed.
@@ -119,12 +121,7 @@ func (d *Device) Person(name string) *Device {
 }
 
 // OK ends the test on an error.
-func OK(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var OK = testkit.Check
 
 // Refused ends the test unless err is the problem want: a code, or a code, a space and a reason.
 func Refused(t testing.TB, err error, want string) api.Problem {

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/internal/server/audit"
 	"bothy.example/terminal/reference/protocol"
@@ -27,7 +28,7 @@ type Answer struct {
 // Raw sends exactly these headers, given as names and values in turn. It follows no redirect.
 func Raw(t testing.TB, method, url, body string, header ...string) Answer {
 	t.Helper()
-	request := Must(http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body)))
+	request := must.Get(http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body)))
 	for i := 0; i < len(header); i += 2 {
 		request.Header.Add(header[i], header[i+1])
 	}
@@ -38,7 +39,7 @@ func Raw(t testing.TB, method, url, body string, header ...string) Answer {
 	response, err := client.Do(request)
 	OK(t, err)
 	defer response.Body.Close()
-	a := Answer{Response: response, Text: string(Must(io.ReadAll(response.Body)))}
+	a := Answer{Response: response, Text: string(must.Get(io.ReadAll(response.Body)))}
 	if p := new(api.Problem); protocol.DecodeJSON([]byte(a.Text), p) == nil {
 		a.Err = p
 	}
@@ -53,13 +54,13 @@ func (s *Server) Nonce(t testing.TB) string {
 // Headers returns, for Raw, what d would send with one request to a path under /api/v1.
 func (d *Device) Headers(method, path string) []string {
 	token := d.Tokens().AccessToken
-	proof := Must(dpop.Sign(d.Key, dpop.Request{Method: method, URL: d.server.URL + api.Prefix + path, AccessToken: token}, d.server.Nonce(d.t), time.Now()))
+	proof := must.Get(dpop.Sign(d.Key, dpop.Request{Method: method, URL: d.server.URL + api.Prefix + path, AccessToken: token}, d.server.Nonce(d.t), time.Now()))
 	return []string{"Authorization", "DPoP " + token, dpop.Header, proof, "Content-Type", "application/json"}
 }
 
 // Audited returns the rows of an action, oldest first.
 func (s *Server) Audited(t testing.TB, action string) []api.AuditEntry {
-	return Must(s.Audit().List(t.Context(), audit.Filter{Action: action}, 1000))
+	return must.Get(s.Audit().List(t.Context(), audit.Filter{Action: action}, 1000))
 }
 
 // Race runs n attempts at once, and returns how many succeeded.

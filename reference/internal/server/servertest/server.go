@@ -13,6 +13,7 @@ import (
 	"sync"
 	"testing"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/internal/server"
 	"bothy.example/terminal/reference/internal/server/config"
@@ -70,7 +71,12 @@ func (s *Server) Restart(t testing.TB, cfg config.Config) *Server {
 // StartAt is Start on a given address.
 func StartAt(t testing.TB, cfg config.Config, address string) *Server {
 	t.Helper()
-	listener := Must(net.Listen("tcp", address))
+	return Run(t, cfg, testkit.Listen(t, address), Log(t))
+}
+
+// Run is Start on a given listener, with a given log.
+func Run(t testing.TB, cfg config.Config, listener net.Listener, log *slog.Logger) *Server {
+	t.Helper()
 	s := &Server{Direct: listener.Addr().String()}
 	if cfg.Server.PublicURL == "" || cfg.Server.PublicURL[0] == '/' {
 		proxy := httptest.NewServer(openapi.Proxy(&url.URL{Scheme: "http", Host: s.Direct}, func(route string, status int, err error) {
@@ -85,10 +91,8 @@ func StartAt(t testing.TB, cfg config.Config, address string) *Server {
 	}
 	s.Config, s.URL = cfg, cfg.BaseURL()
 	var err error
-	if s.Server, err = server.New(t.Context(), cfg, Log(t)); err != nil {
-		listener.Close()
-		t.Fatal(err)
-	}
+	s.Server, err = server.New(t.Context(), cfg, log)
+	OK(t, err)
 	ctx, cancel := context.WithCancel(context.Background())
 	served := make(chan error, 1)
 	go func() { served <- s.Serve(ctx, listener) }()
@@ -111,21 +115,13 @@ func (s *Server) Succeeded(route string) bool {
 
 // DB opens the node's database a second time.
 func (s *Server) DB(t testing.TB) *store.DB {
-	db := Must(store.Open(t.Context(), store.Options{URL: s.Config.Database.URL, File: s.Config.SQLiteFile(), Log: Log(t)}))
+	db := must.Get(store.Open(t.Context(), store.Options{URL: s.Config.Database.URL, File: s.Config.SQLiteFile(), Log: Log(t)}))
 	t.Cleanup(func() { db.Close() })
 	return db
 }
 
 // Log writes to the test's output.
 func Log(t testing.TB) *slog.Logger { return slog.New(slog.NewTextHandler(t.Output(), nil)) }
-
-// Must is for a step that is not what the test is about.
-func Must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // Loopback is server.trusted_proxies for a test that plays the proxy.
 var Loopback = []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}

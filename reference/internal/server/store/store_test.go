@@ -19,23 +19,18 @@ import (
 	"bothy.example/terminal/reference/protocol"
 )
 
-func ok(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testkit.Check
 
 func exec(t *testing.T, q store.Querier, statement string, args ...any) {
 	t.Helper()
 	_, err := q.Exec(t.Context(), statement, args...)
-	ok(t, err)
+	check(t, err)
 }
 
 func count(t *testing.T, q store.Querier, table string) int {
 	t.Helper()
 	n, err := store.Column[int](q.Row(t.Context(), `SELECT COUNT(*) FROM `+table))
-	ok(t, err)
+	check(t, err)
 	return n
 }
 
@@ -54,8 +49,9 @@ func TestValuesComeBackAsTheyWent(t *testing.T) {
 		for n, v := range []values{{}, {protocol.NewID(), store.Now(), true, new(int32(0)), "12", []string{"é\x00"}}} {
 			exec(t, db, `INSERT INTO v VALUES ($1, $2, $3, $4, $5, $6, $7)`, n, v.id, v.at, v.flag, v.code, v.text, store.JSON(&v.list))
 			got := values{id: protocol.NewID(), code: new(int32(1))}
-			ok(t, db.Row(t.Context(), `SELECT id, at, flag, code, text, list FROM v WHERE n = $1`, n).
+			check(t, db.Row(t.Context(), `SELECT id, at, flag, code, text, list FROM v WHERE n = $1`, n).
 				Scan(&got.id, &got.at, &got.flag, &got.code, &got.text, store.JSON(&got.list)))
+
 			if !reflect.DeepEqual(got, v) {
 				t.Errorf("got %+v, want %+v", got, v)
 			}
@@ -119,9 +115,9 @@ func TestOnlyACommitHasEffects(t *testing.T) {
 		if !errors.Is(write("refused", false, refusal), refusal) || !errors.Is(write("vetoed", true, nil), refusal) {
 			t.Error("a refusal was lost")
 		}
-		ok(t, write("no hook", false, nil))
+		check(t, write("no hook", false, nil))
 		hookResult = nil
-		ok(t, write("hook", true, nil))
+		check(t, write("hook", true, nil))
 		if rows := count(t, db, "spent"); rows != 2 || after != 2 || !slices.Equal(seen, []int{2}) {
 			t.Errorf("%d rows, %d calls after a commit, and %v rows before one", rows, after, seen)
 		}
@@ -140,7 +136,7 @@ func TestAnOutageIsToldFromAMistake(t *testing.T) {
 		}
 	}
 	end()
-	ok(t, db.Ready(t.Context()))
+	check(t, db.Ready(t.Context()))
 }
 
 func TestNodesMayStartTogether(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/protocol"
 )
 
@@ -12,10 +13,10 @@ func TestTheLongestNamesReachTheAudit(t *testing.T) {
 	t.Parallel()
 	w, name := newWorld(t, ""), strings.Repeat("n", protocol.MaxName)
 	h, version := w.createHost(), "1.0.0+"+name[6:]
-	h.report.Profiles[0].Name, h.report.SessionUsers[0].OSUser, h.pairing.HostVersion = name, name, version
+	h.Report.Profiles[0].Name, h.Report.SessionUsers[0].OSUser, h.Pairing.HostVersion = name, name, version
 	confirmation, request := h.pair().confirmation(), shell()
 	confirmation.SessionUsers[0].OSUser, request.Profile = name, name
-	must(h.confirm(confirmation))(t)
+	must.Get(h.confirm(confirmation))
 	h.connect().wantOpen(w.owner.openWith(h.id, request))
 
 	opened := w.audited("terminal.open", "allowed", h.id)[0].detail

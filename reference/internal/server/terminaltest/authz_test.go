@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 	"bothy.example/terminal/reference/protocol/message"
@@ -25,8 +26,8 @@ func TestTheRulesInOrder(t *testing.T) {
 			denials++
 		}
 		report := func(isServer bool) {
-			h.report.IsServerHost = isServer
-			h.control.send(h.report)
+			h.Report.IsServerHost = isServer
+			h.control.send(h.Report)
 			h.control.settled()
 		}
 		report(true)
@@ -35,7 +36,7 @@ func TestTheRulesInOrder(t *testing.T) {
 		check(w, h.update(api.UpdateHostRequest{AssignedUserID: ann.id}))
 		try("403 forbidden capability_missing") // AUZ-4
 		check(w, h.update(api.UpdateHostRequest{ClearAssignedUser: true}))
-		must(w.owner.grant(grantTo("user", ann.id, h.id)))(w)
+		must.Get(w.owner.grant(grantTo("user", ann.id, h.id)))
 		try("403 terminal_denied server_host_owner_only") // AUZ-6
 		report(false)
 		try("403 terminal_denied not_host_assignee") // AUZ-7
@@ -44,7 +45,7 @@ func TestTheRulesInOrder(t *testing.T) {
 		h.assign(ann)
 		blocker := h.wantOpen(w.owner.open(h.id))
 		try("403 terminal_denied session_limit") // AUZ-10
-		must(w.owner.CloseSession(w.Context(), blocker, "make room"))(w)
+		must.Get(w.owner.CloseSession(w.Context(), blocker, "make room"))
 		check(w, h.setState("disabled"))
 		try("409 host_unavailable") // AUZ-11
 		check(w, h.setState("active"))
@@ -55,7 +56,7 @@ func TestTheRulesInOrder(t *testing.T) {
 		try("401 step_up_required") // AUZ-5
 
 		equal(w, "denials in the audit", len(w.audited("terminal.open", "denied", h.id)), denials)
-		equal(w, "sessions", len(must(ann.Sessions(w.Context(), nil))(w)), 1)
+		equal(w, "sessions", len(must.Get(ann.Sessions(w.Context(), nil))), 1)
 		opens := w.audited("terminal.open", "allowed", h.id)
 		equal(w, "the owner's foreign_assignee", opens[0].detail["foreign_assignee"], true) // AUZ-20
 		equal(w, "Ann's", opens[1].detail["foreign_assignee"], nil)
@@ -71,14 +72,14 @@ func TestOnlyPeopleComeIn(t *testing.T) {
 		status := func(route, credential string) int {
 			method, path, _ := strings.Cut(route, " ")
 			path = strings.NewReplacer("hosts/{id}", "hosts/"+h.id.String(), "{id}", ends.id.String()).Replace(path)
-			r := must(http.NewRequest(method, publicURL+api.Prefix+path, nil))(w)
+			r := must.Get(http.NewRequest(method, publicURL+api.Prefix+path, nil))
 			r.Header.Set("Authorization", credential)
-			answer := must(client.Do(r))(w)
+			answer := must.Get(client.Do(r))
 			answer.Body.Close()
 			return answer.StatusCode
 		}
 		for _, kind := range []string{"agent", "app"} {
-			bearer := "Bearer " + must(call[api.APIToken](w.owner, "POST /tokens", api.APITokenRequest{Kind: kind, Name: kind}))(w).Token
+			bearer := "Bearer " + must.Get(call[api.APIToken](w.owner, "POST /tokens", api.APITokenRequest{Kind: kind, Name: kind})).Token
 			for _, route := range w.near.Routes() {
 				terminal := strings.Contains(route, " /hosts") || strings.Contains(route, " /grants") || strings.Contains(route, " /terminal")
 				if terminal && !strings.HasSuffix(route, "/stream") && !strings.HasSuffix(route, "/connect") && !strings.HasSuffix(route, "/pair") {
@@ -102,8 +103,8 @@ func TestTheSessionGrant(t *testing.T) {
 		claims := func(g api.SessionGrant, err error) token.Claims {
 			h.wantOpen(g, err)
 			check(w, schemas.Claims("session-token-claims", g.SessionToken))
-			equal(w, "key", g.NoisePublicKey, h.pairing.NoisePublicKey)
-			c := must(token.Verify(g.SessionToken, h.hello.JWKS))(w)
+			equal(w, "key", g.NoisePublicKey, h.Pairing.NoisePublicKey)
+			c := must.Get(token.Verify(g.SessionToken, h.hello.JWKS))
 			equal(w, "exp", [2]int64{c.Exp - c.Iat, c.Exp}, [2]int64{30, g.SessionTokenExpiresAt.Unix()})
 			return c
 		}
@@ -113,7 +114,7 @@ func TestTheSessionGrant(t *testing.T) {
 		refused(w, errOf(w.owner.openWith(h.id, r)), "400 validation_failed /cols invalid")
 		r.Cols, r.Profile, r.WorkdirIndex, r.PinChanged = 1, "agent", new(1), true
 		first := claims(w.owner.openWith(h.id, r))
-		instance := must(call[api.Me](w.owner, "GET /me", nil))(w).InstanceID
+		instance := must.Get(call[api.Me](w.owner, "GET /me", nil)).InstanceID
 		equal(w, "claims", first, token.Claims{Iss: instance, Aud: h.id, Sub: w.owner.id, Dev: w.owner.Tokens().DeviceID, Sid: first.Sid,
 			Jti: first.Jti, Iat: first.Iat, Exp: first.Exp, Cek: r.ClientEphemeralKeyHash, Prf: "agent", Osu: "one", Wdi: first.Wdi, Own: true, Att: "open"})
 		equal(w, "pin_changed", w.audited("terminal.open", "allowed", h.id)[0].detail["pin_changed"], true)
@@ -138,8 +139,8 @@ func TestWhoMayAttach(t *testing.T) {
 		h.wantOpen(w.owner.attach(id))
 		h.wantOpen(phone.stepUp().attach(id))
 		refused(w, errOf(w.owner.attach(id)), "401 step_up_required")
-		equal(w, "reason", must(boss.CloseSession(w.Context(), id, "enough"))(w).CloseReason, "closed_by_owner")
-		equal(w, "first reason", must(phone.CloseSession(w.Context(), id, "me too"))(w).CloseReason, "closed_by_owner")
+		equal(w, "reason", must.Get(boss.CloseSession(w.Context(), id, "enough")).CloseReason, "closed_by_owner")
+		equal(w, "first reason", must.Get(phone.CloseSession(w.Context(), id, "me too")).CloseReason, "closed_by_owner")
 		refused(w, errOf(phone.attach(id)), "409 invalid_state_transition")
 	})
 }
@@ -160,7 +161,7 @@ func TestTheWindowAndTheStepUpRunOut(t *testing.T) {
 func TestI6(t *testing.T) {
 	each(t, func(w *world) {
 		h, ann := w.newHost(), w.newPerson(false)
-		group := must(call[api.Group](w.owner, "POST /groups", api.GroupRequest{Name: "just ann"}))(w).ID
+		group := must.Get(call[api.Group](w.owner, "POST /groups", api.GroupRequest{Name: "just ann"})).ID
 		check(w, w.owner.do("PUT /groups/{}/members/{}", nil, group, ann.id))
 		held := h.admit(ann)
 		refused(w, h.declare("personal", w.owner.id), "409 i6_violation")
@@ -169,15 +170,15 @@ func TestI6(t *testing.T) {
 		refused(w, h.declare("personal", w.owner.id), "409 i6_violation")
 		refused(w, errOf(w.owner.open(h.id)), "403 terminal_denied i6_holder_only")
 		second := grantTo("user", ann.id, h.id)
-		equal(w, "the same grant again", must(w.owner.grant(second))(w).ID, held.ID)
+		equal(w, "the same grant again", must.Get(w.owner.grant(second)).ID, held.ID)
 		second.ExpiresAt = time.Now().Add(time.Hour)
 		refused(w, errOf(w.owner.grant(second)), "409 i6_violation")
-		must(ann.open(h.id))(w)
+		must.Get(ann.open(h.id))
 
 		check(w, w.owner.do("POST /grants/{}/revoke", because, held.ID))
 		refused(w, errOf(w.owner.grant(grantTo("user", w.owner.id, h.id))), "409 i6_violation")
 		refused(w, errOf(w.owner.grant(grantTo("group", group, h.id))), "409 i6_violation")
-		must(w.owner.grant(grantTo("user", ann.id, h.id)))(w)
+		must.Get(w.owner.grant(grantTo("user", ann.id, h.id)))
 
 		h.newKeys(h.rekey())
 		r := h.pair().confirmation()
@@ -208,8 +209,8 @@ func TestBadGrants(t *testing.T) {
 		}
 		forever := grantTo("user", ann.id, h.id)
 		forever.ExpiresAt = time.Date(9999, 12, 31, 0, 0, 0, 0, time.UTC)
-		id := must(w.owner.grant(forever))(w).ID
+		id := must.Get(w.owner.grant(forever)).ID
 		refused(w, ann.do("POST /grants/{}/revoke", because, id), "403 forbidden owner_required")
-		equal(w, "hosts that Ann sees", len(must(ann.Hosts(w.Context()))(w)), 1)
+		equal(w, "hosts that Ann sees", len(must.Get(ann.Hosts(w.Context()))), 1)
 	})
 }

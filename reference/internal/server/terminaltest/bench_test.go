@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"testing"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/internal/server/store"
@@ -22,7 +23,7 @@ func (w *world) multiply(id protocol.ID, n int) {
 			SELECT substr(id, 1, 24) || substr(id, 34) || n, `+columns+` FROM sessions, numbers WHERE id = $1`, id, n))
 	}))
 	if w.cfg.Database.URL != "" { // as autovacuum would
-		must(db.Exec(w.Context(), `ANALYZE`))(w)
+		must.Get(db.Exec(w.Context(), `ANALYZE`))
 	}
 }
 
@@ -38,7 +39,7 @@ func BenchmarkBusyInstance(b *testing.B) {
 			h, ann, crowded := w.newHost(), w.newPerson(false), w.newHost()
 			h.assign(ann)
 			w.multiply(crowded.runDetached(w.owner), 5000)
-			grant := must(w.owner.grant(grantTo("user", ann.id, h.id)))(w)
+			grant := must.Get(w.owner.grant(grantTo("user", ann.id, h.id)))
 			revoke := func(ends pair) {
 				check(w, w.owner.do("POST /grants/{}/revoke", because, grant.ID))
 				ends.wantClosed("access_revoked")
@@ -48,30 +49,31 @@ func BenchmarkBusyInstance(b *testing.B) {
 			revoke(first)
 			w.multiply(first.id, 100000)
 
-			equal(b, "live sessions", must(store.Column[int](w.database().Row(b.Context(), `SELECT count(due_at) FROM sessions`)))(b), 5001)
+			equal(b, "live sessions", must.Get(store.Column[int](w.database().Row(b.Context(), `SELECT count(due_at) FROM sessions`))), 5001)
 
 			b.Run("revoke", func(b *testing.B) {
 				for b.Loop() {
 					b.StopTimer()
-					grant = must(w.owner.grant(grantTo("user", ann.id, h.id)))(w)
+					grant = must.Get(w.owner.grant(grantTo("user", ann.id, h.id)))
 					ends := h.run(ann)
 					b.StartTimer()
 					revoke(ends)
 				}
 			})
-			must(w.owner.grant(grantTo("user", ann.id, h.id)))(w)
+			must.Get(w.owner.grant(grantTo("user", ann.id, h.id)))
 			b.Run("open and close", func(b *testing.B) {
 				for b.Loop() {
 					id := h.run(ann).id
-					must(ann.CloseSession(w.Context(), id, "done"))(w)
+					must.Get(ann.CloseSession(w.Context(), id, "done"))
 					h.wantSessionClose(id, "client_closed")
 				}
 			})
 			for _, query := range []string{"", "state=active", "state=active&host_id=" + h.id.String()} {
 				b.Run("list "+query[:min(len(query), 20)], func(b *testing.B) {
 					for b.Loop() {
-						must(device.Call[api.Page[api.Session]](w.Context(), ann.Client,
-							device.Request{Method: "GET", Path: "/terminal/sessions", Query: must(url.ParseQuery(query))(w)}))(w)
+						must.Get(device.Call[api.Page[api.Session]](w.Context(), ann.Client,
+							device.Request{Method: "GET", Path: "/terminal/sessions", Query: must.Get(url.ParseQuery(query))}))
+
 					}
 				})
 			}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/internal/server/config"
 	"bothy.example/terminal/reference/protocol"
@@ -98,7 +99,7 @@ func TestHostLoginRefusals(t *testing.T) {
 		}
 		proof := func(signer *host, late time.Duration) func(*message.Identify) {
 			return func(m *message.Identify) {
-				m.Proof = must(token.SignHostProof(signer.key, h.id, h.hello.Challenge, time.Now().Add(-late)))(w)
+				m.Proof = must.Get(token.SignHostProof(signer.AuthKey(), h.id, h.hello.Challenge, time.Now().Add(-late)))
 			}
 		}
 		try(4114, func(m *message.Identify) { m.ProtocolVersion = 0 })
@@ -115,7 +116,7 @@ func TestHostLoginRefusals(t *testing.T) {
 		s := w.dial(w.near, message.Data, api.DataPath(own))
 		s.send(message.DataIdentify{Identify: h.identify(s), SessionID: foreign})
 		s.wantClose(4100, "not_found")
-		must(w.owner.CloseSession(w.Context(), own, "done"))(w)
+		must.Get(w.owner.CloseSession(w.Context(), own, "done"))
 		h.data(own).wantClose(4100, "client_closed")
 
 		check(w, h.setState("disabled"))
@@ -149,7 +150,7 @@ func TestOnlyFailedLoginsCountAgainstAnAddress(t *testing.T) {
 func TestReportsAndErrors(t *testing.T) {
 	each(t, func(w *world) {
 		h, other := w.createHost().pair(), w.newHost()
-		must(h.confirm(h.confirmation()))(w)
+		must.Get(h.confirm(h.confirmation()))
 		h.control = h.login(w.far)
 		equal(w, "ready", next[message.Ready](h.control), message.Ready{HostID: h.id, State: "active", LLMCredentials: "none"})
 		wantError := func(m message.Message, code string) {
@@ -158,14 +159,14 @@ func TestReportsAndErrors(t *testing.T) {
 			e := next[message.Error](h.control)
 			equal(w, "error", e.FailedOp+" "+e.Code, m.Op()+" "+code)
 		}
-		short := h.report
+		short := h.Report
 		short.Doctor = short.Doctor[1:]
 		wantError(short, "validation_failed")
 		refused(w, errOf(w.owner.open(h.id)), "409 host_unavailable")
-		h.report.Doctor[0].Code, h.report.OSVersion = "a_code_of_the_future", "nul\x00"
-		h.control.send(h.report)
+		h.Report.Doctor[0].Code, h.Report.OSVersion = "a_code_of_the_future", "nul\x00"
+		h.control.send(h.Report)
 		h.control.settled()
-		equal(w, "os_version", h.fetch().OSVersion, h.report.OSVersion)
+		equal(w, "os_version", h.fetch().OSVersion, h.Report.OSVersion)
 
 		own, foreign := h.run(w.owner), other.run(w.owner)
 		wantError(message.SessionStarted{SessionID: protocol.NewID()}, "not_found")
@@ -208,7 +209,7 @@ func TestHeartbeats(t *testing.T) {
 			return next[message.HeartbeatAck](h.control).JWKS
 		}
 		equal(w, "jwks before a change", ack(), nil)
-		must(w.near.RotateKey(w.Context(), false))(w)
+		must.Get(w.near.RotateKey(w.Context(), false))
 		testkit.Eventually(w, "both keys", func() bool { keys := ack(); return keys != nil && len(keys.Keys) == 2 })
 		equal(w, "jwks again", ack(), nil)
 		ends := h.run(w.owner)
@@ -232,7 +233,7 @@ func TestAHostComesBack(t *testing.T) {
 		waiting, unknown := h.wantOpen(w.owner.stepUp().open(h.id)), protocol.NewID()
 		h.control.drop()
 		testkit.Eventually(w, "the host to be gone", func() bool { return !h.fetch().Connected })
-		must(w.owner.CloseSession(w.Context(), closed, "done"))(w)
+		must.Get(w.owner.CloseSession(w.Context(), closed, "done"))
 
 		h.control = h.login(w.far, kept.id, closed, started.id, attaching, foreign.id, unknown)
 		next[message.Ready](h.control)
@@ -271,7 +272,7 @@ func TestASecondControlConnection(t *testing.T) {
 		equal(w, "audit", w.audited("host.connect", "allowed", h.id)[2].detail["reason"], "duplicate_connection")
 		refused(w, h.setState("active"), "409 invalid_state_transition")
 		h.newKeys(h.rekey())
-		must(h.pair().confirm(h.confirmation()))(w)
+		must.Get(h.pair().confirm(h.confirmation()))
 		h.connect().run(w.owner)
 	}, terminal(func(l *limits) { l.HostDuplicateProbeTimeout = 1500 * time.Millisecond }))
 }

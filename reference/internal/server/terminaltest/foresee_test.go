@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
@@ -16,14 +17,15 @@ func TestTheGoClientAsksForNoStepUpBeforeARefusal(t *testing.T) {
 	each(t, func(w *world) {
 		h, ann := w.newHost(), w.newPerson(false)
 		asked := errors.New("the person was asked")
-		client := must(device.New(device.Config{Server: publicURL, Key: ann.key, Dial: w.near.dial, Tokens: ann.Tokens(),
-			StepUp: func(context.Context, *device.Client, api.StepUpApprovalRequest) error { return asked }}))(w)
+		client := must.Get(device.New(device.Config{Server: publicURL, Key: ann.key, Dial: w.near.dial, Tokens: ann.Tokens(),
+			StepUp: func(context.Context, *device.Client, api.StepUpApprovalRequest) error { return asked }}))
+
 		defer client.Close()
 		options := device.Options{Profile: "other", Cols: 80, Rows: 24}
 		open := func() error { return errOf(client.Open(w.Context(), h.id, options)) }
 		report := func(isServer bool) {
-			h.report.IsServerHost = isServer
-			h.control.send(h.report)
+			h.Report.IsServerHost = isServer
+			h.control.send(h.Report)
 			h.control.settled()
 		}
 		report(true)
@@ -31,7 +33,7 @@ func TestTheGoClientAsksForNoStepUpBeforeARefusal(t *testing.T) {
 		check(w, h.update(api.UpdateHostRequest{AssignedUserID: ann.id}))
 		refused(w, open(), "403 forbidden capability_missing")
 		check(w, h.update(api.UpdateHostRequest{ClearAssignedUser: true}))
-		must(w.owner.grant(grantTo("user", ann.id, h.id)))(w)
+		must.Get(w.owner.grant(grantTo("user", ann.id, h.id)))
 		refused(w, open(), "403 terminal_denied server_host_owner_only")
 		report(false)
 		refused(w, open(), "403 terminal_denied not_host_assignee")

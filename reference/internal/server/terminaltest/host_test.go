@@ -1,10 +1,11 @@
 package terminaltest
 
 import (
-	"crypto/ed25519"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/device"
+	"bothy.example/terminal/reference/internal/fakehost"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 	"bothy.example/terminal/reference/protocol/message"
@@ -13,11 +14,9 @@ import (
 
 // A host is scripted by its test. It speaks no Noise, as the server cannot tell.
 type host struct {
+	*fakehost.Host
 	w       *world
 	id      protocol.ID
-	key     ed25519.PrivateKey
-	pairing api.PairRequest
-	report  message.Report
 	control *socket
 	hello   message.Hello // the latest
 }
@@ -25,21 +24,17 @@ type host struct {
 // createHost returns a host that has a code and keys, and has not paired.
 func (w *world) createHost() *host {
 	w.Helper()
-	h := &host{w: w, report: message.Report{
-		Profiles:     []message.Profile{{Name: "shell", DisplayName: "Shell", Kind: "shell"}, {Name: "agent", DisplayName: "Agent", Kind: "claude"}},
-		SessionUsers: []message.SessionUser{{OSUser: "one", Workdirs: []string{"a", "b"}}, {OSUser: "two"}, {OSUser: "three"}, {OSUser: "boss", OwnerAccount: true}},
-	}}
-	for _, name := range message.Checks() {
-		h.report.Doctor = append(h.report.Doctor, message.Finding{Check: name, OK: true})
-	}
-	h.newKeys(must(w.owner.CreateHost(w.Context(), api.CreateHostRequest{Name: protocol.NewID().String(), Reason: "a test"}))(w))
+	h := &host{w: w, Host: fakehost.New(
+		[]message.Profile{{Name: "shell", DisplayName: "Shell", Kind: "shell"}, {Name: "agent", DisplayName: "Agent", Kind: "claude"}},
+		[]message.SessionUser{{OSUser: "one", Workdirs: []string{"a", "b"}}, {OSUser: "two"}, {OSUser: "three"}, {OSUser: "boss", OwnerAccount: true}},
+	)}
+	h.newKeys(must.Get(w.owner.CreateHost(w.Context(), api.CreateHostRequest{Name: protocol.NewID().String(), Reason: "a test"})))
 	return h
 }
 
 func (h *host) newKeys(code api.PairingCode) {
-	h.id, h.pairing = code.HostID, api.PairRequest{PairingCode: code.PairingCode, NoisePublicKey: protocol.Random32(),
-		Platform: "linux", HostVersion: "1.0.0", Profiles: h.report.Profiles, SessionUsers: h.report.SessionUsers}
-	h.key, h.pairing.AuthPublicJWK = newKey()
+	h.id = code.HostID
+	h.NewKeys(code.PairingCode)
 }
 
 func (p *person) pair(r api.PairRequest) (api.Paired, error) {
@@ -48,13 +43,13 @@ func (p *person) pair(r api.PairRequest) (api.Paired, error) {
 
 func (h *host) pair() *host {
 	h.w.Helper()
-	must(h.w.owner.pair(h.pairing))(h.w)
+	must.Get(h.w.owner.pair(h.Pairing))
 	return h
 }
 
 // confirmation gives the owner the session user "one".
 func (h *host) confirmation() api.ConfirmHostRequest {
-	return api.ConfirmHostRequest{FingerprintPrefix: protocol.Fingerprint(h.pairing.NoisePublicKey, h.pairing.AuthPublicJWK.X)[:9],
+	return api.ConfirmHostRequest{FingerprintPrefix: protocol.Fingerprint(h.Pairing.NoisePublicKey, h.Pairing.AuthPublicJWK.X)[:9],
 		LLMCredentials: "none", Reason: "a test", SessionUsers: []api.AssignmentRequest{{UserID: h.w.owner.id, OSUser: "one"}}}
 }
 
@@ -66,13 +61,13 @@ func (h *host) confirm(r api.ConfirmHostRequest) (api.Host, error) {
 func (w *world) newHost() *host {
 	w.Helper()
 	h := w.createHost().pair()
-	must(h.confirm(h.confirmation()))(w)
+	must.Get(h.confirm(h.confirmation()))
 	return h.connect()
 }
 
 func (h *host) fetch() api.Host {
 	h.w.Helper()
-	return must(h.w.owner.Host(h.w.Context(), h.id))(h.w)
+	return must.Get(h.w.owner.Host(h.w.Context(), h.id))
 }
 
 func (h *host) update(r api.UpdateHostRequest) error {
@@ -89,7 +84,7 @@ func (h *host) declare(llm protocol.LLMCredentials, holder protocol.ID) error {
 }
 
 func (h *host) rekey() api.PairingCode {
-	return must(call[api.PairingCode](h.w.owner, "POST /hosts/{}/pairing-code", because, h.id))(h.w)
+	return must.Get(call[api.PairingCode](h.w.owner, "POST /hosts/{}/pairing-code", because, h.id))
 }
 
 // assign makes p the assignee, with the session user "two".
@@ -102,14 +97,14 @@ func (h *host) assign(p *person) {
 func (h *host) admit(p *person) api.Grant {
 	h.w.Helper()
 	h.assign(p)
-	return must(h.w.owner.grant(grantTo("user", p.id, h.id)))(h.w)
+	return must.Get(h.w.owner.grant(grantTo("user", p.id, h.id)))
 }
 
 func (h *host) identify(s *socket) message.Identify {
 	h.w.Helper()
 	h.hello = next[message.Hello](s)
-	return message.Identify{ProtocolVersion: 1, HostID: h.id, HostVersion: h.pairing.HostVersion,
-		Proof: must(token.SignHostProof(h.key, h.id, h.hello.Challenge, time.Now()))(h.w)}
+	return message.Identify{ProtocolVersion: 1, HostID: h.id, HostVersion: h.Pairing.HostVersion,
+		Proof: must.Get(token.SignHostProof(h.AuthKey(), h.id, h.hello.Challenge, time.Now()))}
 }
 
 // login dials a control connection, and stops after identify.
@@ -124,7 +119,7 @@ func (h *host) connect(live ...protocol.ID) *host {
 	h.w.Helper()
 	h.control = h.login(h.w.far, live...)
 	next[message.Ready](h.control)
-	h.control.send(h.report)
+	h.control.send(h.Report)
 	h.control.settled()
 	return h
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/internal/server/store"
@@ -21,9 +22,9 @@ import (
 func TestPairingCodes(t *testing.T) {
 	each(t, func(w *world) {
 		h := w.createHost()
-		first := h.pairing
+		first := h.Pairing
 		h.newKeys(h.rekey())
-		stored := must(store.Exists(w.Context(), w.database(), `SELECT 1 FROM hosts WHERE code_mac LIKE $1`, "%"+h.pairing.PairingCode[10:53]+"%"))(w)
+		stored := must.Get(store.Exists(w.Context(), w.database(), `SELECT 1 FROM hosts WHERE code_mac LIKE $1`, "%"+h.Pairing.PairingCode[10:53]+"%"))
 		equal(w, "the code is stored", stored, false)
 
 		for pointer, spoil := range map[string]func(*api.PairRequest){
@@ -33,17 +34,17 @@ func TestPairingCodes(t *testing.T) {
 			"/host_version":     func(r *api.PairRequest) { r.HostVersion = "v1" },
 			"/profiles/0":       func(r *api.PairRequest) { r.Profiles = []message.Profile{{Name: "Shell", Kind: "shell"}} },
 		} {
-			r := h.pairing
+			r := h.Pairing
 			spoil(&r)
 			refused(w, errOf(w.owner.pair(r)), "400 validation_failed "+pointer+" invalid")
 		}
-		paired := must(w.owner.pair(h.pairing))(w)
-		equal(w, "fingerprint", paired.KeyFingerprint, protocol.Fingerprint(h.pairing.NoisePublicKey, h.pairing.AuthPublicJWK.X))
+		paired := must.Get(w.owner.pair(h.Pairing))
+		equal(w, "fingerprint", paired.KeyFingerprint, protocol.Fingerprint(h.Pairing.NoisePublicKey, h.Pairing.AuthPublicJWK.X))
 		equal(w, "key_generation", h.fetch().KeyGeneration, 2)
 		equal(w, "audit rows", len(w.audited("host.pair", "allowed", h.id)), 1)
 
 		answers := map[string]bool{}
-		for _, code := range []string{first.PairingCode, h.pairing.PairingCode, protocol.PairingCode.New(), protocol.AgentToken.New(), first.PairingCode + "0", ""} {
+		for _, code := range []string{first.PairingCode, h.Pairing.PairingCode, protocol.PairingCode.New(), protocol.AgentToken.New(), first.PairingCode + "0", ""} {
 			first.PairingCode = code
 			err := errOf(w.owner.pair(first))
 			refused(w, err, "401 unauthenticated")
@@ -59,7 +60,7 @@ func TestAnExpiredPairingCode(t *testing.T) {
 	each(t, func(w *world) {
 		h := w.createHost()
 		time.Sleep(w.cfg.Terminal.PairingCodeTTL)
-		refused(w, errOf(w.owner.pair(h.pairing)), "401 unauthenticated")
+		refused(w, errOf(w.owner.pair(h.Pairing)), "401 unauthenticated")
 	}, terminal(func(l *limits) { l.PairingCodeTTL = 100 * time.Millisecond }))
 }
 
@@ -68,9 +69,9 @@ func TestABadChecksumNeedsNoDatabase(t *testing.T) {
 	w := twoNodes(t)
 	h := w.createHost()
 	defer testkit.PostgresOutage(t, w.cfg.Database.URL)()
-	refused(w, errOf(w.owner.pair(h.pairing)), "503 unavailable")
-	h.pairing.PairingCode = h.pairing.PairingCode[:54] + "zzzzzz"
-	refused(w, errOf(w.owner.pair(h.pairing)), "401 unauthenticated")
+	refused(w, errOf(w.owner.pair(h.Pairing)), "503 unavailable")
+	h.Pairing.PairingCode = h.Pairing.PairingCode[:54] + "zzzzzz"
+	refused(w, errOf(w.owner.pair(h.Pairing)), "401 unauthenticated")
 }
 
 // LIF-5
@@ -98,11 +99,11 @@ func TestConfirmation(t *testing.T) {
 		h.newKeys(h.rekey())
 		right := h.pair().connect().confirmation()
 		right.FingerprintPrefix, right.LLMCredentials = " "+strings.ToLower(right.FingerprintPrefix)+"\r\n", "organization"
-		equal(w, "state", must(h.confirm(right))(w).State, api.HostActive)
+		equal(w, "state", must.Get(h.confirm(right)).State, api.HostActive)
 		equal(w, "ready", next[message.Ready](h.control), message.Ready{HostID: h.id, State: "active", LLMCredentials: "organization"})
 
 		h.newKeys(h.rekey()) // the assignment stands, and may be named again
-		equal(w, "assignments", len(must(h.pair().confirm(h.confirmation()))(w).SessionUsers), 1)
+		equal(w, "assignments", len(must.Get(h.pair().confirm(h.confirmation())).SessionUsers), 1)
 	})
 }
 
@@ -160,15 +161,15 @@ func TestSessionUsers(t *testing.T) {
 func TestWhatPeopleSee(t *testing.T) {
 	each(t, func(w *world) {
 		theirs, other, ann := w.newHost(), w.newHost(), w.newPerson(false)
-		theirs.report.Doctor = append(theirs.report.Doctor, message.Finding{Check: "hd6_llm_login", Code: "found", SessionUser: "one"})
-		theirs.control.send(theirs.report)
+		theirs.Report.Doctor = append(theirs.Report.Doctor, message.Finding{Check: "hd6_llm_login", Code: "found", SessionUser: "one"})
+		theirs.control.send(theirs.Report)
 		theirs.admit(ann)
-		must(w.owner.grant(grantTo("user", w.owner.id, other.id)))(w)
+		must.Get(w.owner.grant(grantTo("user", w.owner.id, other.id)))
 		own, foreign := theirs.run(ann).id, other.run(w.owner).id
 
-		hosts := must(ann.Hosts(w.Context()))(w)
+		hosts := must.Get(ann.Hosts(w.Context()))
 		equal(w, "Ann's hosts", len(hosts), 1)
-		text := string(must(protocol.EncodeJSON(hosts[0]))(w))
+		text := string(must.Get(protocol.EncodeJSON(hosts[0])))
 		equal(w, "her account and the finding are shown", strings.Contains(text, `"two"`) && strings.Contains(text, `"found"`), true)
 		equal(w, "another account is shown", strings.Contains(text, `"one"`), false)
 		refused(w, errOf(ann.Host(w.Context(), other.id)), "404 not_found")
@@ -176,14 +177,14 @@ func TestWhatPeopleSee(t *testing.T) {
 		refused(w, errOf(ann.CloseSession(w.Context(), foreign, "mine now")), "404 not_found")
 
 		count := func(p *person, path, query string) int {
-			return len(must(device.List[struct{}](w.Context(), p.Client, path, must(url.ParseQuery(query))(w)))(w))
+			return len(must.Get(device.List[struct{}](w.Context(), p.Client, path, must.Get(url.ParseQuery(query)))))
 		}
-		must(ann.CloseSession(w.Context(), own, "done"))(w)
+		must.Get(ann.CloseSession(w.Context(), own, "done"))
 		for _, path := range []string{"/hosts", "/grants", "/terminal/sessions"} {
 			equal(w, "Ann's "+path, count(ann, path, ""), 1)
 			equal(w, "the owner's "+path, count(w.owner, path, "limit=1"), 2)
 		}
-		newest := must(w.owner.Sessions(w.Context(), url.Values{"order": {"desc"}, "limit": {"1"}}))(w)
+		newest := must.Get(w.owner.Sessions(w.Context(), url.Values{"order": {"desc"}, "limit": {"1"}}))
 		equal(w, "the newest session comes first", len(newest) == 2 && newest[0].ID.String() > newest[1].ID.String(), true)
 		refused(w, errOf(ann.Sessions(w.Context(), url.Values{"order": {"id; --"}})), "400 validation_failed /order invalid")
 		equal(w, "closed sessions", count(w.owner, "/terminal/sessions", "state=closed"), 1)
@@ -199,17 +200,17 @@ func TestLongReportsLeaveTheHostsReadable(t *testing.T) {
 	w := newWorld(t, "")
 	sendLong := func(h *host, users int) {
 		for range users {
-			h.report.SessionUsers = append(h.report.SessionUsers, message.SessionUser{OSUser: fmt.Sprint("u", len(h.report.SessionUsers)),
+			h.Report.SessionUsers = append(h.Report.SessionUsers, message.SessionUser{OSUser: fmt.Sprint("u", len(h.Report.SessionUsers)),
 				Workdirs: slices.Repeat([]string{strings.Repeat("x", message.MaxLabel)}, 64)})
 		}
-		h.control.send(h.report)
+		h.control.send(h.Report)
 	}
 	hosts := []*host{w.newHost(), w.newHost(), w.newHost()}
 	for _, h := range hosts {
 		sendLong(h, 25)
 		h.control.settled()
 	}
-	listed := must(w.owner.Hosts(w.Context()))(w)
+	listed := must.Get(w.owner.Hosts(w.Context()))
 	equal(w, "the hosts", len(listed), len(hosts))
 	for i, h := range hosts {
 		equal(w, "a host", listed[i].ID, h.id)

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
@@ -18,15 +19,15 @@ const short = 3 * time.Second
 func TestTheOpeningDeadline(t *testing.T) {
 	each(t, func(w *world) {
 		h, asking := w.newHost(), w.newHost()
-		asking.report.RequireLocalConfirm = true
-		asking.control.send(asking.report)
+		asking.Report.RequireLocalConfirm = true
+		asking.control.send(asking.Report)
 		asking.control.settled()
 		confirmed := asking.meet(w.owner, asking.wantOpen(w.owner.open(asking.id)))
 		running := h.run(w.owner)
 		attach := h.meet(w.owner, h.wantOpen(w.owner.attach(h.runDetached(w.owner))))
 		since := w.session(attach.id).DetachedAt
 		// From here on the host may hear of an end at any time, so its orders are not read.
-		open := func() protocol.ID { return must(w.owner.stepUp().open(h.id))(w).Session.ID }
+		open := func() protocol.ID { return must.Get(w.owner.stepUp().open(h.id)).Session.ID }
 		noHost := open()
 		stream := w.owner.stream(noHost)
 		noDevice := open()

@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 	"bothy.example/terminal/reference/protocol/message"
@@ -56,15 +57,15 @@ func TestAnyHistoryOfRights(t *testing.T) {
 func newMachine(w *world, owners, people []*person) *machine {
 	w.owner.stepUp()
 	h, ann := w.newHost(), people[1]
-	h.report.SessionUsers = append(h.report.SessionUsers, message.SessionUser{OSUser: "four"}, message.SessionUser{OSUser: "five"})
-	h.control.send(h.report)
+	h.Report.SessionUsers = append(h.Report.SessionUsers, message.SessionUser{OSUser: "four"}, message.SessionUser{OSUser: "five"})
+	h.control.send(h.Report)
 	h.control.settled()
 	go func() {
 		for range h.control.inbox { // the orders are not looked at
 		}
 	}()
 	return &machine{h: h, owners: owners, people: people,
-		group:  must(call[api.Group](w.owner, "POST /groups", api.GroupRequest{Name: "g" + h.id.String()}))(w).ID,
+		group:  must.Get(call[api.Group](w.owner, "POST /groups", api.GroupRequest{Name: "g" + h.id.String()})).ID,
 		grants: map[protocol.ID]protocol.ID{h.admit(ann).ID: ann.id}, assignee: ann.id,
 		accounts: map[protocol.ID]string{w.owner.id: "one", ann.id: "two"}, used: map[string]bool{"one": true, "two": true},
 		members: map[protocol.ID]bool{}, sessions: map[protocol.ID]int{}}

@@ -26,7 +26,7 @@ func TestAnOfflineHostIsNamed(t *testing.T) {
 
 		h.connect()
 		equal(w, "offline hosts after its return", w.near.metric(w, "bothy_host_offline", ""), 0)
-		w.far.stop()
+		w.far.Stop()
 		w.near = w.start()
 		w.awaitOffline(h, "node")
 	}, terminal(func(l *limits) { l.SweepInterval = 100 * time.Millisecond }))

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
@@ -46,18 +47,18 @@ func (p *person) via(n *node) *person {
 	if p.Client != nil {
 		config.Tokens = p.Tokens()
 	}
-	q.Client = must(device.New(config))(p.w)
+	q.Client = must.Get(device.New(config))
 	p.w.Cleanup(q.Close)
 	return &q
 }
 
 func (w *world) newPerson(owner bool) *person {
-	user := must(call[api.User](w.owner, "POST /users", api.CreateUserRequest{Name: "p" + protocol.NewID().String(), Owner: owner}))(w)
+	user := must.Get(call[api.User](w.owner, "POST /users", api.CreateUserRequest{Name: "p" + protocol.NewID().String(), Owner: owner}))
 	return w.newDevice(user.ID)
 }
 
 func (w *world) newDevice(user protocol.ID) *person {
-	return w.enrol(must(call[api.Invitation](w.owner, "POST /invitations", api.InvitationRequest{UserID: user}))(w).Code)
+	return w.enrol(must.Get(call[api.Invitation](w.owner, "POST /invitations", api.InvitationRequest{UserID: user})).Code)
 }
 
 func (p *person) stepUp() *person {
@@ -86,7 +87,7 @@ func request(route string, body any, ids ...protocol.ID) device.Request {
 // manage changes a host at its present version.
 func (p *person) manage(route string, body any, host protocol.ID) (api.Host, error) {
 	r := request(route, body, host)
-	r.Version = must(p.w.owner.Host(p.w.Context(), host))(p.w).Version
+	r.Version = must.Get(p.w.owner.Host(p.w.Context(), host)).Version
 	return device.Call[api.Host](p.w.Context(), p.Client, r)
 }
 
@@ -120,7 +121,7 @@ func (p *person) streamOn(n *node, session protocol.ID, spoil func(*message.Stre
 	s, tokens := p.w.dial(n, message.Stream, api.StreamPath(session)), p.Tokens()
 	proof := dpop.Request{Method: "GET", URL: dpop.StreamURL(publicURL + api.StreamPath(session)), AccessToken: tokens.AccessToken}
 	identify := message.StreamIdentify{ProtocolVersion: 1, DeviceID: tokens.DeviceID, AccessToken: tokens.AccessToken,
-		DPoP: must(dpop.Sign(p.key, proof, next[message.StreamHello](s).DPoPNonce, time.Now()))(p.w)}
+		DPoP: must.Get(dpop.Sign(p.key, proof, next[message.StreamHello](s).DPoPNonce, time.Now()))}
 	if spoil != nil {
 		spoil(&identify)
 	}

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
@@ -69,8 +70,8 @@ func TestRacingForTheLastSessions(t *testing.T) {
 			d.stepUp()
 		}
 		equal(t, "answers", race(racers, func(i int) error { return errOf(devices[i].open(hosts[i%3].id)) }), "403 terminal_denied session_limit:4 ok:2")
-		for _, s := range must(w.owner.Sessions(t.Context(), url.Values{"state": {"opening"}}))(t) {
-			must(w.owner.CloseSession(t.Context(), s.ID, "next round"))(t)
+		for _, s := range must.Get(w.owner.Sessions(t.Context(), url.Values{"state": {"opening"}})) {
+			must.Get(w.owner.CloseSession(t.Context(), s.ID, "next round"))
 		}
 	}
 }
@@ -81,7 +82,7 @@ func TestRacingForOneCode(t *testing.T) {
 	owner := w.owner.onBoth()
 	for range rounds {
 		h := w.createHost()
-		equal(t, "answers", race(racers, func(i int) error { return errOf(owner[i%2].pair(h.pairing)) }), "401 unauthenticated:5 ok:1")
+		equal(t, "answers", race(racers, func(i int) error { return errOf(owner[i%2].pair(h.Pairing)) }), "401 unauthenticated:5 ok:1")
 	}
 }
 
@@ -123,7 +124,7 @@ func TestRacingAnOpenAgainstItsRevocation(t *testing.T) {
 	h, ann, owner := w.newHost(), w.newPerson(false), w.owner.onBoth()[1]
 	h.assign(ann)
 	for range 2 * rounds {
-		grant := must(owner.grant(grantTo("user", ann.id, h.id)))(t)
+		grant := must.Get(owner.grant(grantTo("user", ann.id, h.id)))
 		ann.stepUp()
 		answers := race(2, func(i int) error {
 			if i == 0 {
@@ -132,7 +133,7 @@ func TestRacingAnOpenAgainstItsRevocation(t *testing.T) {
 			return owner.do("POST /grants/{}/revoke", because, grant.ID)
 		})
 		equal(t, answers, slices.Contains([]string{"ok:2", "403 forbidden capability_missing:1 ok:1"}, answers), true)
-		equal(t, "sessions left", len(must(ann.Sessions(t.Context(), url.Values{"state": {"opening"}}))(t)), 0)
+		equal(t, "sessions left", len(must.Get(ann.Sessions(t.Context(), url.Values{"state": {"opening"}}))), 0)
 	}
 }
 
@@ -141,7 +142,7 @@ func TestRacingStreamsForOneGrant(t *testing.T) {
 	w := twoNodes(t)
 	h, owner := w.newHost(), w.owner.via(w.far)
 	for range rounds {
-		id := must(owner.stepUp().open(h.id))(t).Session.ID
+		id := must.Get(owner.stepUp().open(h.id)).Session.ID
 		streams := []*socket{w.owner.streamOn(w.near, id, nil), w.owner.streamOn(w.far, id, nil)}
 		loser := 0
 		select {

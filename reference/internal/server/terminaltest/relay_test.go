@@ -9,6 +9,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/internal/testkit/browser"
 	"bothy.example/terminal/reference/internal/server/config"
@@ -259,8 +260,8 @@ func TestARestartKeepsTheSessions(t *testing.T) {
 		h := w.newHost()
 		ends, waiting := h.run(w.owner), w.dial(w.near, message.Control, api.ControlPath)
 		next[message.Hello](waiting)
-		w.near.stop()
-		w.far.stop()
+		w.near.Stop()
+		w.far.Stop()
 		for _, s := range []*socket{ends.stream, ends.data, h.control, waiting} {
 			s.wantClose(4013, "")
 		}
@@ -277,9 +278,9 @@ func TestARestartKeepsTheSessions(t *testing.T) {
 // WSC-6
 func TestAConsolesStream(t *testing.T) {
 	each(t, func(w *world) {
-		h, console := w.newHost(), must(browser.New(publicURL, nil))(w)
+		h, console := w.newHost(), must.Get(browser.New(publicURL, nil))
 		console.Client.Transport = &http.Transport{DialContext: w.near.dial, DisableKeepAlives: true}
-		check(w, console.Accept(must(call[api.Invitation](w.owner, "POST /invitations", api.InvitationRequest{UserID: w.owner.id}))(w).Code))
+		check(w, console.Accept(must.Get(call[api.Invitation](w.owner, "POST /invitations", api.InvitationRequest{UserID: w.owner.id})).Code))
 		check(w, console.StepUp())
 		var grant api.SessionGrant
 		check(w, console.Do("POST", "/hosts/"+h.id.String()+"/terminal/sessions", shell(), &grant))
@@ -336,7 +337,7 @@ func TestStreamRefusalsInOrder(t *testing.T) {
 		equal(w, "denials", len(w.audited("terminal.stream", "denied", id)), 9)
 
 		h.meet(w.owner, id) // none of them has used up the grant
-		must(w.owner.CloseSession(w.Context(), id, "done"))(w)
+		must.Get(w.owner.CloseSession(w.Context(), id, "done"))
 		phone.stream(id).wantClose(4103, "")
 		w.owner.stream(id).wantClose(4100, "client_closed")
 	})

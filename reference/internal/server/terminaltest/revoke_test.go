@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
@@ -23,15 +24,15 @@ func TestEveryRevocation(t *testing.T) {
 	byGrant := func(s *scene) { s.grant = s.admit(s.ann).ID }
 	byGroup := func(s *scene) {
 		s.assign(s.ann)
-		s.group = must(call[api.Group](s.boss, "POST /groups", api.GroupRequest{Name: "g" + s.id.String()}))(s.w).ID
+		s.group = must.Get(call[api.Group](s.boss, "POST /groups", api.GroupRequest{Name: "g" + s.id.String()})).ID
 		check(s.w, s.boss.do("PUT /groups/{}/members/{}", nil, s.group, s.ann.id))
-		must(s.boss.grant(grantTo("group", s.group, s.id)))(s.w)
+		must.Get(s.boss.grant(grantTo("group", s.group, s.id)))
 	}
 	asOwner := func(s *scene) {
 		s.assign(s.ann)
 		check(s.w, s.boss.do("PATCH /users/{}", api.UpdateUserRequest{Owner: new(true)}, s.ann.id))
 	}
-	report := func(s *scene) error { s.control.send(s.report); return nil }
+	report := func(s *scene) error { s.control.send(s.Report); return nil }
 	cases := map[string]struct {
 		admit   func(*scene)
 		revoke  func(*scene) error
@@ -49,10 +50,10 @@ func TestEveryRevocation(t *testing.T) {
 			return s.update(api.UpdateHostRequest{RevokeSessionUsers: []protocol.ID{s.ann.id}})
 		}, "access_revoked", 0},
 		"name not reported": {byGrant, func(s *scene) error {
-			s.report.SessionUsers = slices.Delete(s.report.SessionUsers, 1, 2)
+			s.Report.SessionUsers = slices.Delete(s.Report.SessionUsers, 1, 2)
 			return report(s)
 		}, "access_revoked", 0},
-		"on the server now": {byGrant, func(s *scene) error { s.report.IsServerHost = true; return report(s) }, "access_revoked", 0},
+		"on the server now": {byGrant, func(s *scene) error { s.Report.IsServerHost = true; return report(s) }, "access_revoked", 0},
 		"another's login":   {asOwner, func(s *scene) error { return s.declare("personal", s.boss.id) }, "i6_violation", 0},
 		"person disabled": {byGrant, func(s *scene) error {
 			return s.boss.do("PATCH /users/{}", api.UpdateUserRequest{Disabled: new(true)}, s.ann.id)
@@ -115,7 +116,7 @@ func TestAGrantExpires(t *testing.T) {
 		first := h.admit(ann)
 		ends, r := h.run(ann), grantTo("user", ann.id, h.id)
 		r.ExpiresAt = time.Now().Add(2 * time.Second)
-		must(w.owner.grant(r))(w)
+		must.Get(w.owner.grant(r))
 		check(w, w.owner.do("POST /grants/{}/revoke", because, first.ID))
 		ends.wantClosed("access_revoked")
 		equal(w, "ended before the second grant did", w.session(ends.id).ClosedAt.Before(r.ExpiresAt.Truncate(time.Microsecond)), false)
@@ -149,9 +150,9 @@ func TestADeadNodesSessionsAreDetached(t *testing.T) {
 	w := twoNodes(t, terminal(oftenSwept))
 	h, db, dead := w.newHost(), w.database(), protocol.NewID()
 	orphan, bystander := h.run(w.owner), w.newHost().run(w.owner)
-	must(db.Exec(t.Context(), `INSERT INTO nodes VALUES ($1, $2)`, dead, time.Now()))(t)
-	must(db.Exec(t.Context(), `UPDATE sessions SET node_id = $1 WHERE id = $2`, dead, orphan.id))(t)
-	must(db.Exec(t.Context(), `UPDATE hosts SET node_id = $1 WHERE id = $2`, dead, h.id))(t)
+	must.Get(db.Exec(t.Context(), `INSERT INTO nodes VALUES ($1, $2)`, dead, time.Now()))
+	must.Get(db.Exec(t.Context(), `UPDATE sessions SET node_id = $1 WHERE id = $2`, dead, orphan.id))
+	must.Get(db.Exec(t.Context(), `UPDATE hosts SET node_id = $1 WHERE id = $2`, dead, h.id))
 	w.await(orphan.id, api.SessionDetached)
 	equal(t, "connected", h.fetch().Connected, false)
 	bystander.exchange()

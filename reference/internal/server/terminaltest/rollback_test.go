@@ -3,6 +3,7 @@ package terminaltest
 import (
 	"testing"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
@@ -11,7 +12,7 @@ import (
 
 func (w *world) sql(db *store.DB, statement string) {
 	w.Helper()
-	must(db.Exec(w.Context(), statement))(w)
+	must.Get(db.Exec(w.Context(), statement))
 }
 
 // breakAudit makes each audited change fail at its last statement.
@@ -42,7 +43,7 @@ func TestBytesOutliveARollback(t *testing.T) {
 func TestALoginThatRolledBackRecordsNoEnd(t *testing.T) {
 	w := twoNodes(t)
 	h, db := w.createHost().pair(), w.database()
-	must(h.confirm(h.confirmation()))(w)
+	must.Get(h.confirm(h.confirmation()))
 	w.sql(db, `CREATE SEQUENCE ends`)
 	w.sql(db, `CREATE FUNCTION count_end() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM nextval(''ends''); RETURN NULL; END'`)
 	w.sql(db, `CREATE TRIGGER ends AFTER UPDATE ON hosts WHEN (current_query() LIKE 'UPDATE hosts SET node_id = NULL%') EXECUTE FUNCTION count_end()`)
@@ -51,5 +52,5 @@ func TestALoginThatRolledBackRecordsNoEnd(t *testing.T) {
 	mend()
 	h.connect().control.drop()
 	testkit.Eventually(w, "the host to be gone", func() bool { return !h.fetch().Connected })
-	equal(w, "recorded ends", must(store.Column[int](db.Row(w.Context(), `SELECT last_value FROM ends`)))(w), 1)
+	equal(w, "recorded ends", must.Get(store.Column[int](db.Row(w.Context(), `SELECT last_value FROM ends`))), 1)
 }

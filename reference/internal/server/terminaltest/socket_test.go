@@ -12,6 +12,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/message"
@@ -77,7 +78,7 @@ func (s *socket) write(kind int, body []byte) error {
 }
 
 // A write that fails shows as the close that the test then reads.
-func (s *socket) send(m message.Message) { s.sendText(string(must(message.Encode(m))(s.t))) }
+func (s *socket) send(m message.Message) { s.sendText(string(must.Get(message.Encode(m)))) }
 func (s *socket) sendText(text string)   { _ = s.write(websocket.TextMessage, []byte(text)) }
 func (s *socket) sendBytes(body string)  { _ = s.write(websocket.BinaryMessage, []byte(body)) }
 
@@ -107,7 +108,7 @@ func next[M any](s *socket) M {
 	if !open {
 		s.t.Fatalf("want a %T, got %v", *new(M), s.end)
 	}
-	m, ok := any(must(message.Decode(s.channel, protocol.Server, r.body))(s.t)).(*M)
+	m, ok := any(must.Get(message.Decode(s.channel, protocol.Server, r.body))).(*M)
 	if !ok {
 		s.t.Fatalf("want a %T, got %s", m, r.body)
 	}

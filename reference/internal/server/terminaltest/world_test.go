@@ -9,14 +9,14 @@ import (
 	"net"
 	"net/url"
 	"slices"
-	"sync"
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/device"
-	"bothy.example/terminal/reference/internal/server"
 	"bothy.example/terminal/reference/internal/server/config"
+	"bothy.example/terminal/reference/internal/server/servertest"
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
@@ -70,25 +70,12 @@ func newWorld(t testing.TB, database string, tunings ...tuning) *world {
 	if w.far = w.near; database != "" {
 		w.far = w.start()
 	}
-	invitation := must(w.near.InviteOwner(t.Context(), "owner", false))(t)
+	invitation := must.Get(w.near.InviteOwner(t.Context(), "owner", false))
 	w.owner = w.enrol(invitation.Code)
 	return w
 }
 
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		check(t, err)
-		return value
-	}
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testkit.Check
 
 func equal[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()
@@ -97,37 +84,20 @@ func equal[T comparable](t testing.TB, what string, got, want T) {
 	}
 }
 
-type node struct {
-	*server.Server
-	address string
-	stop    func()
-}
+type node struct{ *servertest.Server }
 
 func (w *world) start() *node {
 	log := slog.New(slog.NewTextHandler(io.MultiWriter(w.Output(), &w.log), &slog.HandlerOptions{Level: slog.LevelWarn}))
-	s := must(server.New(w.Context(), w.cfg, log))(w)
-	l := must(net.Listen("tcp", "127.0.0.1:0"))(w)
-	ctx, cancel := context.WithCancel(context.Background())
-	served := make(chan error)
-	go func() { served <- s.Serve(ctx, l) }()
-	n := &node{s, l.Addr().String(), sync.OnceFunc(func() {
-		cancel()
-		if err := <-served; err != nil {
-			w.Error(err)
-		}
-		s.Close()
-	})}
-	w.Cleanup(n.stop)
-	return n
+	return &node{servertest.Run(w, w.cfg, testkit.Listen(w, "127.0.0.1:0"), log)}
 }
 
 func (n *node) dial(ctx context.Context, network, _ string) (net.Conn, error) {
-	return new(net.Dialer).DialContext(ctx, network, n.address)
+	return new(net.Dialer).DialContext(ctx, network, n.Direct)
 }
 
 // metric returns the sum of a metric's series that have a label value, or of all.
 func (n *node) metric(t testing.TB, name, label string) (sum float64) {
-	for _, family := range must(n.Metrics().Gather())(t) {
+	for _, family := range must.Get(n.Metrics().Gather()) {
 		for _, m := range family.Metric {
 			if family.GetName() == name && (label == "" || m.Label[0].GetValue() == label) {
 				sum += m.GetCounter().GetValue() + m.GetGauge().GetValue()
@@ -138,11 +108,7 @@ func (n *node) metric(t testing.TB, name, label string) (sum float64) {
 }
 
 // database opens the nodes' database beside them, for changes that send no note.
-func (w *world) database() *store.DB {
-	db := must(store.Open(w.Context(), store.Options{URL: w.cfg.Database.URL, File: w.cfg.SQLiteFile(), Log: slog.New(slog.DiscardHandler)}))(w)
-	w.Cleanup(func() { db.Close() })
-	return db
-}
+func (w *world) database() *store.DB { return w.near.DB(w) }
 
 type entry struct {
 	api.AuditEntry
@@ -152,7 +118,7 @@ type entry struct {
 // audited returns the rows of one action and outcome about a host or a session, oldest first.
 func (w *world) audited(action, outcome string, about protocol.ID) (found []entry) {
 	w.Helper()
-	for _, e := range must(device.List[api.AuditEntry](w.Context(), w.owner.Client, "/audit", url.Values{"action": {action}}))(w) {
+	for _, e := range must.Get(device.List[api.AuditEntry](w.Context(), w.owner.Client, "/audit", url.Values{"action": {action}})) {
 		if e.Outcome == outcome && (e.HostID == about || e.SessionID == about) {
 			found = append(found, entry{AuditEntry: e})
 			check(w, json.Unmarshal(e.Detail, &found[len(found)-1].detail))
@@ -174,7 +140,7 @@ func (w *world) await(id protocol.ID, state api.SessionState) (s api.Session) {
 
 func (w *world) session(id protocol.ID) api.Session {
 	w.Helper()
-	return must(w.owner.Session(w.Context(), id))(w)
+	return must.Get(w.owner.Session(w.Context(), id))
 }
 
 func (w *world) awaitClosed(id protocol.ID, reason protocol.CloseReason, detail protocol.CloseDetail) api.Session {

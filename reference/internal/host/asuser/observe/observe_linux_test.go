@@ -16,9 +16,7 @@ import (
 
 func write(t *testing.T, path, text string) string {
 	t.Helper()
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }
 
@@ -65,9 +63,7 @@ func TestApprovingTheKeyLosesNothing(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		target := write(t, dir+"/dotfile", before)
-		if err := os.Symlink(target, dir+"/.claude.json"); err != nil {
-			t.Fatal(err)
-		}
+		testkit.Check(t, os.Symlink(target, dir+"/.claude.json"))
 		err := approveKey(dir, "new")
 		after, _ := os.ReadFile(target)
 		if got := strings.ReplaceAll(strings.Join(strings.Fields(string(after)), ""), `\u003c`, "<"); err != nil || got != want {

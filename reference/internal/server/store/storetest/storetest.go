@@ -37,9 +37,7 @@ func Postgres(t testing.TB) store.Options {
 func Open(t testing.TB, o store.Options) *store.DB {
 	t.Helper()
 	db, err := store.Open(t.Context(), o)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	t.Cleanup(func() { db.Close() })
 	return db
 }
