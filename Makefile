@@ -43,9 +43,9 @@ demo: ## open a shell through a throwaway server and host; needs Go alone
 test: test-go $(TEST_TARGETS) ## run every test; with STRICT=1 a skipped suite fails
 
 # No result is cached, since tests run commands whose sources go test does not see.
-# Many tests wait for other processes, so more run at once than there are cores.
+# Many tests wait for other processes, so more run at once than there are cores. make lint runs vet.
 test-go: $(BUILD_DEPS)
-	$(LOG_SKIPS) go run ./internal/testkit/withpostgres go test -count=1 -parallel 4 -timeout 20m $(GOTESTFLAGS) ./...
+	$(LOG_SKIPS) go run ./internal/testkit/withpostgres go test -count=1 -vet=off -p 3 -parallel 4 -timeout 20m $(GOTESTFLAGS) ./...
 
 LOG_SKIPS = export SKIP_LOG=$$(mktemp); trap 'sort -u "$$SKIP_LOG" | $(LIST_SKIPS); rm "$$SKIP_LOG"' EXIT;
 LIST_SKIPS = awk -F "\t" "\$$1 != last { print last = \$$1 } { print \"    \" \$$2 }"

@@ -36,12 +36,12 @@ func (b *Buffer) String() string {
 func (b *Buffer) Expect(t testing.TB, pattern string) []string {
 	t.Helper()
 	re := regexp.MustCompile(pattern)
-	for deadline := time.Now().Add(Patience); ; time.Sleep(10 * time.Millisecond) {
+	for start := time.Now(); ; pause(start) {
 		text := b.String()[b.seen:]
 		if at := re.FindStringIndex(text); at != nil {
 			b.seen += at[1]
 			return re.FindStringSubmatch(text[at[0]:])
-		} else if time.Now().After(deadline) {
+		} else if time.Since(start) > Patience {
 			t.Fatalf("the output never showed %q; it ends %q", pattern, text[max(0, len(text)-2000):])
 		}
 	}

@@ -77,7 +77,7 @@ func Binary(t testing.TB, pkg string) string {
 	return out
 }
 
-// build returns the command's file, or the compiler's output with an error.
+// build returns the command's file, or the compiler's output with an error. Without debug data it links faster.
 func build(root, pkg string) (string, error) {
 	file := filepath.Join(root, "bin", binFolder, path.Base(pkg))
 	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
@@ -88,7 +88,7 @@ func build(root, pkg string) (string, error) {
 		return "", err
 	}
 	defer lock.Close()
-	cmd := exec.Command("go", "build", raceFlag, "-o", file, "./"+pkg)
+	cmd := exec.Command("go", "build", raceFlag, "-ldflags=-s -w", "-o", file, "./"+pkg)
 	cmd.Dir = root
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return string(out), err
@@ -99,9 +99,14 @@ func build(root, pkg string) (string, error) {
 // Eventually polls cond, for state that offers no event to wait on.
 func Eventually(t testing.TB, what string, cond func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(Patience); !cond(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
+	for start := time.Now(); !cond(); pause(start) {
+		if time.Since(start) > Patience {
 			t.Fatalf("timed out waiting for %s", what)
 		}
 	}
+}
+
+// pause grows with the wait. A poll may cost a request or a process, and on a busy machine would slow what it waits for.
+func pause(start time.Time) {
+	time.Sleep(min(max(time.Since(start)/4, 10*time.Millisecond), 100*time.Millisecond))
 }
