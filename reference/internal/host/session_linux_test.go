@@ -71,9 +71,10 @@ func TestNothingStartsUnlessItIsOnDisk(t *testing.T) {
 		r.start()
 		r.Login()
 		obstruct := func(file string) (clear func()) {
-			draft := filepath.Join(r.options.Config.StateDir, file+".new")
-			r.check(os.MkdirAll(draft+"/full", 0o700))
-			return func() { r.check(os.RemoveAll(draft)) }
+			path := filepath.Join(r.options.Config.StateDir, file)
+			_ = os.Remove(path) // it may not exist yet
+			r.check(os.MkdirAll(path+"/full", 0o700))
+			return func() { r.check(os.RemoveAll(path)) }
 		}
 		mend := obstruct("spent.json")
 		opening := r.NewAttempt(protocol.NewID(), token.Open)
