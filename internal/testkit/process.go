@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"syscall"
@@ -16,6 +17,7 @@ import (
 type Buffer struct {
 	mu     sync.Mutex
 	buffer bytes.Buffer
+	seen   int // the end of the last match
 }
 
 func (b *Buffer) Write(p []byte) (int, error) {
@@ -28,6 +30,21 @@ func (b *Buffer) String() string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.buffer.String()
+}
+
+// Expect waits for output that matches pattern and follows the last match. It returns the match and its submatches.
+func (b *Buffer) Expect(t testing.TB, pattern string) []string {
+	t.Helper()
+	re := regexp.MustCompile(pattern)
+	for start := time.Now(); ; pause(start) {
+		text := b.String()[b.seen:]
+		if at := re.FindStringIndex(text); at != nil {
+			b.seen += at[1]
+			return re.FindStringSubmatch(text[at[0]:])
+		} else if time.Since(start) > Patience {
+			t.Fatalf("the output never showed %q; it ends %q", pattern, text[max(0, len(text)-2000):])
+		}
+	}
 }
 
 // RefuseRaces fails t if the output holds a race report. That is where one goes
@@ -57,9 +74,7 @@ func Start(t testing.TB, cmd *exec.Cmd, log *Buffer) *Process {
 		cmd.Stderr = log
 	}
 	cmd.WaitDelay = time.Second // a grandchild may hold the pipes
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
+	Check(t, cmd.Start())
 	p := &Process{cmd, t, make(chan struct{})}
 	go func() {
 		defer close(p.done)

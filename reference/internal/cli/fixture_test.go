@@ -38,14 +38,10 @@ func startWith(t *testing.T, o demo.Options) *fixture {
 	t.Helper()
 	o.Command = []string{"env", "PS1=prompt>", "sh"}
 	d, err := demo.Start(t.Context(), o)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	t.Cleanup(d.Close)
 	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "passphrase"), []byte(passphrase+"\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, os.WriteFile(filepath.Join(dir, "passphrase"), []byte(passphrase+"\n"), 0o600))
 	return &fixture{d, t, []string{"BOTHY_HOME=" + dir + "/home", "BOTHY_PASSPHRASE_FILE=" + dir + "/passphrase"}}
 }
 
@@ -58,9 +54,7 @@ func enrolled(t *testing.T, server func(*config.Config)) *fixture {
 
 func (f *fixture) invitation() string {
 	link, err := f.ConsoleLink(f.t.Context())
-	if err != nil {
-		f.t.Fatal(err)
-	}
+	testkit.Check(f.t, err)
 	return link
 }
 
@@ -96,7 +90,6 @@ func (f *fixture) open(slow ...func(io.Reader) io.Reader) *testkit.Terminal {
 // A network carries connections to the server, and can lose them.
 type network struct {
 	testkit.Network
-
 	mu       sync.Mutex
 	device   condition
 	hostAway bool
@@ -104,45 +97,38 @@ type network struct {
 }
 
 // A condition is what a new connection of the device meets.
-type condition int
+type condition *testkit.Route
 
-const (
-	working  condition = iota
-	closing            // a forwarder accepts, and closes
-	babbling           // the same, after something that is no answer
-	badGateway
-	blackHole
+var (
+	working    condition
+	closing    = &testkit.Route{} // a forwarder accepts, and closes
+	babbling   = &testkit.Route{Answer: "no backend\r\n\r\n"}
+	badGateway = &testkit.Route{Answer: "HTTP/1.1 502 Bad Gateway\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"}
+	blackHole  = &testkit.Route{BlackHole: true, Kind: "device"}
 )
 
 func (n *network) inFront(t *testing.T) func(*config.Config) {
 	return func(cfg *config.Config) {
 		server := cfg.Server.Listen
-		cfg.Server.PublicURL = "http://" + n.Listen(t, func(requestLine func() string) testkit.Route { return n.route(server, requestLine) })
+		cfg.Server.PublicURL = "http://" + n.Listen(t, func(requestLine func() string) testkit.Route {
+			n.mu.Lock()
+			meets, hostAway := n.device, n.hostAway
+			if meets != working {
+				n.met++
+			}
+			n.mu.Unlock()
+			host := meets != closing && (strings.Contains(requestLine(), api.ControlPath) || strings.Contains(requestLine(), "/hosts/sessions/"))
+			switch {
+			case host && hostAway:
+				return *closing
+			case host:
+				return testkit.Route{To: server, Kind: "host"}
+			case meets != working:
+				return *meets
+			}
+			return testkit.Route{To: server, Kind: "device"}
+		})
 	}
-}
-
-func (n *network) route(server string, requestLine func() string) testkit.Route {
-	n.mu.Lock()
-	meets, hostAway := n.device, n.hostAway
-	if meets != working {
-		n.met++
-	}
-	n.mu.Unlock()
-	if meets == closing {
-		return testkit.Route{}
-	}
-	if line := requestLine(); strings.Contains(line, api.ControlPath) || strings.Contains(line, "/hosts/sessions/") {
-		if hostAway {
-			return testkit.Route{}
-		}
-		return testkit.Route{To: server, Kind: "host"}
-	}
-	return map[condition]testkit.Route{
-		working:    {To: server, Kind: "device"},
-		babbling:   {Answer: "no backend\r\n\r\n"},
-		badGateway: {Answer: "HTTP/1.1 502 Bad Gateway\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"},
-		blackHole:  {BlackHole: true, Kind: "device"},
-	}[meets]
 }
 
 // set holds for new connections.

@@ -77,9 +77,7 @@ func TestNothingTypedForTheHostReachesTheLocalShell(t *testing.T) {
 	for name, end := range map[string]func(scene){
 		"the session ends meanwhile": func(s scene) {
 			sessions, err := s.Client.Sessions(s.t.Context(), nil)
-			if err != nil {
-				s.t.Fatal(err)
-			}
+			testkit.Check(s.t, err)
 			lose(s)
 			s.net.set(working, true)
 			s.net.Cut()
@@ -185,9 +183,7 @@ func TestAPasteOfAMebibyteWaitsForTheProgram(t *testing.T) {
 		typed := make(chan bool, 1)
 		go func() { term.Type(paste.String()); typed <- true }()
 		testkit.Eventually(t, "the paste to be taken", func() bool { return len(typed) > 0 })
-		if err := os.WriteFile(dir+"/go", nil, 0o600); err != nil {
-			t.Fatal(err)
-		}
+		testkit.Check(t, os.WriteFile(dir+"/go", nil, 0o600))
 		testkit.Eventually(t, "the whole paste", func() bool {
 			got, _ := os.ReadFile(dir + "/pasted")
 			return string(got) == paste.String()

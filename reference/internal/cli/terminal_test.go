@@ -256,9 +256,7 @@ func pasteArrivesWholeBeforeADetach(t *testing.T, f *fixture) {
 func TestASignalEndsACommandThatIsStuck(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	if err := syscall.Mkfifo(dir+"/fifo", 0o600); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, syscall.Mkfifo(dir+"/fifo", 0o600))
 	stuck := func(home string) *testkit.Process {
 		p := testkit.Start(t, bothy(t, "login", "http://127.0.0.1:1", "--step-up-key", "--home", home, "--passphrase-file", dir+"/fifo"), &testkit.Buffer{})
 		testkit.Eventually(t, "the command to begin", func() bool {

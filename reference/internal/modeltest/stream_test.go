@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/stream"
 	"bothy.example/terminal/reference/protocol/frame"
 )
@@ -67,7 +68,7 @@ func newStreamWorld(window, capacity int) *streamWorld {
 	w := &streamWorld{capacity: capacity, host: stream.NewHost(window, capacity), hostNow: epoch, now: [2]time.Time{epoch, epoch},
 		devices: [2]*stream.Device{stream.NewDevice(true, window, 9), stream.NewDevice(false, window, 9)}}
 	w.connect(0)
-	must(0, w.hostReceives(0))
+	must.Do(w.hostReceives(0))
 	return w
 }
 

@@ -2,7 +2,6 @@ package relay
 
 import (
 	"errors"
-	"sync/atomic"
 	"time"
 
 	"github.com/gorilla/websocket"
@@ -41,8 +40,14 @@ func (c *Conn) Nudge() {
 	c.mu.Lock()
 	probed := c.ponged != nil // a peer may answer its latest ping alone
 	c.mu.Unlock()
-	if !probed {
-		c.sendPing(&c.nudging, nudgeBody)
+	if probed {
+		return
+	}
+	if c.notePing(); !c.nudging.Swap(true) {
+		go func() {
+			_ = c.ws.WriteControl(websocket.PingMessage, []byte(nudgeBody), time.Time{}) // the reader sees a broken socket too
+			c.nudging.Store(false)
+		}()
 	}
 }
 
@@ -58,18 +63,16 @@ func (c *Conn) Answers(timeout time.Duration) bool {
 	return errors.Is(err, errAnswered)
 }
 
-func (c *Conn) ping() { c.sendPing(&c.pinging, "") }
+func (c *Conn) ping() {
+	c.notePing()
+	c.ws.Ping()
+}
 
-func (c *Conn) sendPing(busy *atomic.Bool, body string) {
+// notePing has a silence count from the first ping that goes unanswered.
+func (c *Conn) notePing() {
 	c.mu.Lock()
+	defer c.mu.Unlock()
 	if heard := c.heard.Load(); c.pinged.IsZero() || heard != c.heardThen {
 		c.pinged, c.heardThen = time.Now(), heard
-	}
-	c.mu.Unlock()
-	if !busy.Swap(true) {
-		go func() {
-			c.control(websocket.PingMessage, []byte(body))
-			busy.Store(false)
-		}()
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 	"bothy.example/terminal/reference/protocol/dpop"
@@ -19,13 +20,13 @@ import (
 func (p *person) offering(host protocol.ID, offer []string) string {
 	w, url, accessToken := p.w, publicURL+api.Prefix+"/hosts/"+host.String()+"/terminal/sessions", p.Tokens().AccessToken
 	nonce := next[message.StreamHello](w.dial(w.near, message.Stream, api.StreamPath(host))).DPoPNonce
-	r := must(http.NewRequestWithContext(w.Context(), "POST", url, bytes.NewReader(must(protocol.EncodeJSON(shell()))(w))))(w)
+	r := must.Get(http.NewRequestWithContext(w.Context(), "POST", url, bytes.NewReader(must.Get(protocol.EncodeJSON(shell())))))
 	r.Header = http.Header{"Authorization": {"DPoP " + accessToken}, "Content-Type": {"application/json"}, protocol.ExtensionsHeader: offer}
-	r.Header.Set(dpop.Header, must(dpop.Sign(p.key, dpop.Request{Method: "POST", URL: url, AccessToken: accessToken}, nonce, time.Now()))(w))
-	answer := must((&http.Transport{DialContext: w.near.dial, DisableKeepAlives: true}).RoundTrip(r))(w)
+	r.Header.Set(dpop.Header, must.Get(dpop.Sign(p.key, dpop.Request{Method: "POST", URL: url, AccessToken: accessToken}, nonce, time.Now())))
+	answer := must.Get((&http.Transport{DialContext: w.near.dial, DisableKeepAlives: true}).RoundTrip(r))
 	defer answer.Body.Close()
 	var grant api.SessionGrant
-	check(w, protocol.DecodeJSON(must(io.ReadAll(answer.Body))(w), &grant))
+	check(w, protocol.DecodeJSON(must.Get(io.ReadAll(answer.Body)), &grant))
 	return grant.SessionToken
 }
 
@@ -45,7 +46,7 @@ func TestTheTokenCarriesWhatTheServerSpeaksOfTheOffer(t *testing.T) {
 		} {
 			text := w.owner.stepUp().offering(h.id, c.offer)
 			check(w, schemas.Claims("session-token-claims", text))
-			equal(w, "ext", must(token.Verify(text, h.hello.JWKS))(w).Ext, c.want)
+			equal(w, "ext", must.Get(token.Verify(text, h.hello.JWKS)).Ext, c.want)
 		}
 	})
 }
