@@ -42,7 +42,7 @@ var hostMutants = []mutant{
 	{"keeps the session after a bad tag", "channel/tampered-tag", "ADM-22",
 		sessions + "serve.go", "s.step(stop(protocol.ReasonOpenFailed, protocol.DetailHandshakeFailed))", ""},
 	{"takes a second start", "frame/second-start", "FRM-5",
-		"protocol/frame/order.go", "return live, o.phase == first", "return live, true"},
+		"protocol/frame/order.go", "return live, ready || o.phase == described", "return live, true"},
 	{"sends no replay", "attach/replay", "FRM-10",
 		sessions + "output.go", "c.sendData(scrollback)", "_ = scrollback"},
 	{"keeps the old size on an attach", "attach/size", "FRM-7",

@@ -49,7 +49,7 @@ func timerCases() []suite.Case {
 		extended("resume/timer/silence-after-key", "RES-19 RES-20", "3 to 5 s after a key that has no answer the link is down, carries no more input, and is replaced", func(r *run) {
 			s := r.running(ample)
 			s.flow.Set(peer.Silent)
-			r.Watch(1500*time.Millisecond, s.down) // silence before the key does not count
+			r.Watch(2500*time.Millisecond, s.down) // silence before the key does not count
 			typed, old := time.Now(), s.flow
 			s.write("key")
 			s.expectDown(typed, 3*time.Second, 5*time.Second)

@@ -102,7 +102,7 @@ func flowCases() []suite.Case {
 			printed := func() bool { return s.program.done > 0 }
 			r.Watch(settle, printed)
 			s.cut()
-			r.Watch(settle, printed)
+			r.Watch(3*settle, printed)
 			s.rejoin(peer.Position{Turn: 1, Output: 2}, 1<<20).expectResumed(r.Rule, peer.Position{Turn: 1, Output: 2}).flow.Expect(r.Rule, text[2:])
 		}),
 		afterFirstResume(bare("resume/flow/acks-are-no-input", "RES-22 LIF-13", "a session that gets only acks ends at the idle limit", func(r *run) {
