@@ -47,9 +47,7 @@ func startWith(t *testing.T, o demo.Options) *fixture {
 
 func enrolled(t *testing.T, server func(*config.Config)) *fixture {
 	t.Helper()
-	f := start(t, server)
-	f.run("enrol", f.invitation())
-	return f
+	return enrolledWith(t, server, false)
 }
 
 func (f *fixture) invitation() string {
@@ -153,10 +151,15 @@ func (n *network) cut(device condition) {
 	n.Cut("device", "") // also one that has yet to say whose it is
 }
 
-// behind returns an enrolled device behind n. Its host does not speak resume if it is to be a base one.
 func (n *network) behind(t *testing.T, base bool) *fixture {
 	t.Helper()
-	f := startWith(t, demo.Options{Server: n.inFront(t), Host: func(o *host.Options) {
+	return enrolledWith(t, n.inFront(t), base)
+}
+
+// enrolledWith is enrolled, with a host that does not speak resume if it is to be a base one.
+func enrolledWith(t *testing.T, server func(*config.Config), base bool) *fixture {
+	t.Helper()
+	f := startWith(t, demo.Options{Server: server, Host: func(o *host.Options) {
 		if base {
 			o.Config.ScrollbackBytes = 32 << 10
 		}

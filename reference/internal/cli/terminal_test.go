@@ -206,7 +206,7 @@ func withAndWithoutResume(t *testing.T, test func(*testing.T, *fixture)) {
 	for name, base := range map[string]bool{"resume": false, "base": true} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test(t, new(network).behind(t, base))
+			test(t, enrolledWith(t, nil, base))
 		})
 	}
 }
