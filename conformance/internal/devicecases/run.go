@@ -19,7 +19,7 @@ const firstCase = "open/first"
 func All() []suite.Case {
 	return slices.Concat(openCases(), inputCases(), outputCases(), endCases(), authCases(), refusalCases(),
 		grantCases(), helloCases(), handshakeCases(), channelCases(), frameCases(), closeCodeCases(), pinCases(),
-		offerCases(), flowCases(), cutCases(), untrueCases(), heldCases(), leavingCases(), timerCases(), terminalCases())
+		offerCases(), flowCases(), cutCases(), attemptCases(), untrueCases(), heldCases(), leavingCases(), timerCases(), terminalCases())
 }
 
 // A run is one case: a new login on a new server with one host.
