@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"slices"
 	"sync"
 	"time"
 )
@@ -21,6 +22,7 @@ const (
 	// typingGap is a pause after which a person has stopped typing.
 	typingGap    = 2 * time.Second
 	longestDrain = 30 * time.Second
+	readSize     = 32 << 10
 )
 
 // A Keyboard is the one reader of a terminal, which it keeps in raw mode from
@@ -108,14 +110,14 @@ func (k *Keyboard) Route(take func(keys []byte)) {
 	k.take, k.waiting = take, bytes.Buffer{}
 	k.changed.Broadcast()
 	k.mu.Unlock()
-	if len(ahead) > 0 {
-		take(ahead)
+	for keys := range slices.Chunk(ahead, readSize) { // all of it may be more than can wait
+		take(keys)
 	}
 }
 
 // read runs for good, since a read of the input cannot be cancelled.
 func (k *Keyboard) read(in *os.File) {
-	keys, buffer := keysOf(in), make([]byte, 32<<10)
+	keys, buffer := keysOf(in), make([]byte, readSize)
 	for {
 		n, err := keys.Read(buffer)
 		if n > 0 {
