@@ -6,7 +6,8 @@ import (
 )
 
 // takeRoom needs new pages, about as many as the largest ordinary change.
-const takeRoom = `CREATE TABLE room AS WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 10000) SELECT i FROM n`
+// Its table is dropped unseen, so it has a name that no other program would choose.
+const takeRoom = `CREATE TABLE bothy_trial_write AS WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 10000) SELECT i FROM n`
 
 // Ready returns nil if the database answers and takes writes. It only reads,
 // unless a write has failed. Then it tries one that needs room, because a full
@@ -16,7 +17,7 @@ func (db *DB) Ready(ctx context.Context) error {
 		_, err := Column[int](db.Row(ctx, `SELECT 1`))
 		return err
 	}
-	const giveBack = `DROP TABLE IF EXISTS room`
+	const giveBack = `DROP TABLE IF EXISTS bothy_trial_write`
 	for _, statement := range []string{giveBack + "; " + takeRoom, giveBack} {
 		if err := db.Write(ctx, func(tx *Tx) error { _, err := tx.Exec(ctx, statement); return err }); err != nil {
 			return err

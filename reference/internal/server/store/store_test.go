@@ -139,6 +139,18 @@ func TestAnOutageIsToldFromAMistake(t *testing.T) {
 	check(t, db.Ready(t.Context()))
 }
 
+func TestATrialWriteLeavesOtherTablesAlone(t *testing.T) {
+	t.Parallel()
+	storetest.Each(t, func(t *testing.T, db *store.DB) {
+		exec(t, db, `CREATE TABLE room AS SELECT 1 AS number`) // another program's
+		_ = db.Write(t.Context(), func(*store.Tx) error { return store.ErrUnavailable })
+		check(t, db.Ready(t.Context()))
+		if n := count(t, db, "room"); n != 1 {
+			t.Errorf("it has %d rows", n)
+		}
+	})
+}
+
 func TestNodesMayStartTogether(t *testing.T) {
 	t.Parallel()
 	storetest.EachOptions(t, func(t *testing.T, o store.Options) {
