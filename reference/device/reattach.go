@@ -80,8 +80,13 @@ func (t *Terminal) stayAttached(ctx context.Context) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for {
-		for t.link != nil && ctx.Err() == nil {
-			t.changed.Wait()
+		if l := t.link; l != nil { // a wait on t.changed would wake this goroutine for every key
+			t.mu.Unlock()
+			select {
+			case <-l.lost:
+			case <-ctx.Done():
+			}
+			t.mu.Lock()
 		}
 		if ctx.Err() != nil {
 			return

@@ -23,6 +23,7 @@ var errSilent = errors.New("no answer from the host")
 // A link is a terminal's current channel. It is under the terminal's lock.
 type link struct {
 	*Attachment
+	lost    chan struct{}
 	resumes bool
 	first   []frame.Frame // up to start
 	resized bool
@@ -67,7 +68,7 @@ func (t *Terminal) readAhead(l *link) {
 
 // join makes a channel whose handshake is done the link.
 func (t *Terminal) join(a *Attachment) {
-	l := &link{Attachment: a, resumes: a.Host.Extensions.Has(protocol.ExtResume)}
+	l := &link{Attachment: a, lost: make(chan struct{}), resumes: a.Host.Extensions.Has(protocol.ExtResume)}
 	if l.resumes {
 		l.first = append(l.first, t.stream.Connect(time.Now()))
 	} else {
@@ -91,6 +92,7 @@ func (t *Terminal) lose(l *link, err error) {
 		return
 	}
 	t.link, l.mute = nil, true
+	close(l.lost)
 	t.stream.Lost(time.Now())
 	switch reaction, _ := React(err); {
 	case t.closing && reaction == Closed: // RES-27
