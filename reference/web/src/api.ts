@@ -135,6 +135,7 @@ export class Api {
       },
       body: body && JSON.stringify(body),
       credentials: this.#login.credentials,
+      cache: "no-store", // Or a browser has a request wait for an earlier one to the same URL, which may be lost.
       redirect: "manual", // Credentials go to no other place than the server.
       signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
     });
