@@ -34,14 +34,11 @@ func describe(event *audit.Event, g api.Grant) {
 }
 
 // AUZ-18
-func (s *Service) grant(w http.ResponseWriter, r *http.Request, c identity.Caller) error {
-	g := api.Grant{ID: protocol.NewID(), GrantedBy: c.UserID}
-	if err := httpx.Decode(r, &g.GrantRequest); err != nil {
+func (s *Service) grant(w http.ResponseWriter, r *http.Request, c identity.Caller, req api.GrantRequest) error {
+	if err := checkGrant(req); err != nil {
 		return err
 	}
-	if err := checkGrant(g.GrantRequest); err != nil {
-		return err
-	}
+	g := api.Grant{ID: protocol.NewID(), GrantRequest: req, GrantedBy: c.UserID}
 	g.ExpiresAt = g.ExpiresAt.Truncate(time.Microsecond)
 	ctx, event := r.Context(), &audit.Event{Action: "grant.create", Actor: c.Actor()}
 	describe(event, g)
@@ -54,10 +51,7 @@ func (s *Service) grant(w http.ResponseWriter, r *http.Request, c identity.Calle
 		}
 		return err
 	})
-	if err != nil {
-		return err
-	}
-	return httpx.Reply(w, http.StatusCreated, g)
+	return httpx.Reply(w, http.StatusCreated, g, err)
 }
 
 func checkGrant(g api.GrantRequest) error {
@@ -122,11 +116,7 @@ func (s *Service) putGrant(ctx context.Context, tx *store.Tx, g *api.Grant) (cha
 }
 
 // listGrants shows the grants in force: all to owners, and to others their own (AUZ-22).
-func (s *Service) listGrants(w http.ResponseWriter, r *http.Request, c identity.Caller) error {
-	page, err := httpx.Paging(r)
-	if err != nil {
-		return err
-	}
+func (s *Service) listGrants(w http.ResponseWriter, r *http.Request, c identity.Caller, page httpx.Page) error {
 	matches, err := naming.MatchID(r)
 	if err != nil {
 		return err
@@ -134,10 +124,7 @@ func (s *Service) listGrants(w http.ResponseWriter, r *http.Request, c identity.
 	grants, err := store.All(r.Context(), s.DB, scanGrant,
 		selectGrants+matches+` AND `+inForce("$1")+` AND ($2 OR `+heldBy("$3")+`) AND id > $4 ORDER BY id LIMIT $5`,
 		time.Now(), c.Owner, c.UserID, page.Cursor, page.Fetch())
-	if err != nil {
-		return err
-	}
-	return httpx.ReplyPage(w, page, grants, func(g api.Grant) string { return g.ID.String() })
+	return httpx.ReplyPage(w, page, grants, err, func(g api.Grant) string { return g.ID.String() })
 }
 
 // revokeGrant may be repeated, for a client that has lost the answer.
@@ -159,8 +146,5 @@ func (s *Service) revokeGrant(w http.ResponseWriter, r *http.Request, c identity
 		event.Changed(n > 0)
 		return err
 	})
-	if err != nil {
-		return err
-	}
-	return httpx.Reply(w, http.StatusOK, g)
+	return httpx.Reply(w, http.StatusOK, g, err)
 }

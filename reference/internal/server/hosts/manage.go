@@ -14,11 +14,7 @@ import (
 	"bothy.example/terminal/reference/protocol/api"
 )
 
-func (s *Service) update(w http.ResponseWriter, r *http.Request, c identity.Caller) error {
-	var req api.UpdateHostRequest
-	if err := httpx.Decode(r, &req); err != nil {
-		return err
-	}
+func (s *Service) update(w http.ResponseWriter, r *http.Request, c identity.Caller, req api.UpdateHostRequest) error {
 	if req.ClearAssignedUser && !req.AssignedUserID.IsZero() {
 		return httpx.Explain(httpx.Invalid("/clear_assigned_user", protocol.FieldInvalid), "it cannot go with assigned_user_id")
 	}
@@ -123,11 +119,7 @@ func (e edit) record(op string, person protocol.ID, name string) error {
 		Detail: map[string]any{"op": op, "os_user": audit.Name(name)}})
 }
 
-func (s *Service) declare(w http.ResponseWriter, r *http.Request, c identity.Caller) error {
-	var req api.LLMCredentialsRequest
-	if err := httpx.Decode(r, &req); err != nil {
-		return err
-	}
+func (s *Service) declare(w http.ResponseWriter, r *http.Request, c identity.Caller, req api.LLMCredentialsRequest) error {
 	h, err := s.manage(r, c, "llm_credentials", req.Reason, func(e edit) error {
 		e.event.Changed(e.LLM != req.LLMCredentials || e.Holder != req.CredentialHolderID)
 		return e.declare(req.LLMCredentials, req.CredentialHolderID)
@@ -157,11 +149,7 @@ func (e edit) declare(llm protocol.LLMCredentials, holder protocol.ID) error {
 	return checkI6(e.ctx, e.tx, e.Host)
 }
 
-func (s *Service) setState(w http.ResponseWriter, r *http.Request, c identity.Caller) error {
-	var req api.HostStateRequest
-	if err := httpx.Decode(r, &req); err != nil {
-		return err
-	}
+func (s *Service) setState(w http.ResponseWriter, r *http.Request, c identity.Caller, req api.HostStateRequest) error {
 	// An owner cannot ask for the first two, so they stand for no event.
 	event, known := map[api.HostState]Event{api.HostPairing: 0, api.HostConfirming: 0,
 		api.HostActive: Enabled, api.HostDisabled: Disabled, api.HostRetired: Retired}[req.State]

@@ -26,11 +26,7 @@ const (
 var errCode = &api.Problem{Status: http.StatusUnauthorized, Code: api.CodeUnauthenticated,
 	Detail: "The pairing code is wrong, used or expired.", Hint: "Ask an owner for a new one."}
 
-func (s *Service) create(w http.ResponseWriter, r *http.Request, c identity.Caller) error {
-	var req api.CreateHostRequest
-	if err := httpx.Decode(r, &req); err != nil {
-		return err
-	}
+func (s *Service) create(w http.ResponseWriter, r *http.Request, c identity.Caller, req api.CreateHostRequest) error {
 	if err := errors.Join(httpx.CheckText("/name", req.Name, maxName), httpx.CheckText("/reason", req.Reason, httpx.MaxReason)); err != nil {
 		return err
 	}
@@ -48,27 +44,17 @@ func (s *Service) create(w http.ResponseWriter, r *http.Request, c identity.Call
 		h.CreatedAt, code = tx.Now, s.newCode(h, tx.Now)
 		return h.Save(ctx, tx)
 	})
-	if err != nil {
-		return err
-	}
-	return httpx.Reply(w, http.StatusCreated, code)
+	return httpx.Reply(w, http.StatusCreated, code, err)
 }
 
-func (s *Service) rekey(w http.ResponseWriter, r *http.Request, c identity.Caller) error {
-	var req api.ReasonRequest
-	if err := httpx.Decode(r, &req); err != nil {
-		return err
-	}
+func (s *Service) rekey(w http.ResponseWriter, r *http.Request, c identity.Caller, req api.ReasonRequest) error {
 	var code api.PairingCode
 	_, err := s.manage(r, c, opRekey, req.Reason, func(e edit) error {
 		err := e.step(Rekeyed)
 		code = s.newCode(e.Host, e.tx.Now)
 		return err
 	})
-	if err != nil {
-		return err
-	}
-	return httpx.Reply(w, http.StatusCreated, code)
+	return httpx.Reply(w, http.StatusCreated, code, err)
 }
 
 func (s *Service) newCode(h *Host, now time.Time) api.PairingCode {
@@ -86,7 +72,7 @@ func (s *Service) pair(w http.ResponseWriter, r *http.Request) error {
 		s.failures.Allow(httpx.ClientAddr(r))
 		return err
 	}
-	return httpx.Reply(w, http.StatusCreated, api.Paired{HostID: h.ID, KeyFingerprint: h.Fingerprint(), InstanceID: s.Keys.Instance})
+	return httpx.Reply(w, http.StatusCreated, api.Paired{HostID: h.ID, KeyFingerprint: h.Fingerprint(), InstanceID: s.Keys.Instance}, nil)
 }
 
 func (s *Service) redeem(r *http.Request) (h *Host, err error) {
@@ -141,11 +127,7 @@ func checkPairing(req api.PairRequest) error {
 	return httpx.Invalid(pointer, protocol.FieldInvalid)
 }
 
-func (s *Service) confirm(w http.ResponseWriter, r *http.Request, c identity.Caller) error {
-	var req api.ConfirmHostRequest
-	if err := httpx.Decode(r, &req); err != nil {
-		return err
-	}
+func (s *Service) confirm(w http.ResponseWriter, r *http.Request, c identity.Caller, req api.ConfirmHostRequest) error {
 	// A slip that cannot be a fingerprint's beginning costs no try.
 	typed, least := protocol.NormalizeFingerprint(req.FingerprintPrefix), s.Config.Terminal.FingerprintConfirmChars
 	if len(typed) < least {

@@ -44,16 +44,16 @@ type Service struct {
 func New(d Deps, router *httpx.Router) *Service {
 	s := &Service{d, httpx.NewLimiter(d.Config.Limits.PerAddress), httpx.NewLimiter(d.Config.Limits.PerHost)}
 	router.Handle("POST /hosts/pair", s.pair)
-	router.Handle("POST /hosts", s.Identity.ForPeople("host.manage", s.create))
-	router.Handle("GET /hosts", s.Identity.ForPeople("host.read", s.list))
-	router.Handle("GET /hosts/{id}", s.Identity.ForPeople("host.read", s.get))
-	router.Handle("PATCH /hosts/{id}", s.Identity.ForPeople("host.manage", s.update))
-	router.Handle("POST /hosts/{id}/pairing-code", s.Identity.ForPeople("host.manage", s.rekey))
-	router.Handle("POST /hosts/{id}/confirm", s.Identity.ForPeople("host.manage", s.confirm))
-	router.Handle("PUT /hosts/{id}/llm-credentials", s.Identity.ForPeople("host.manage", s.declare))
-	router.Handle("POST /hosts/{id}/state", s.Identity.ForPeople("host.manage", s.setState))
-	router.Handle("POST /grants", s.Identity.ForPeople("grant.create", s.grant))
-	router.Handle("GET /grants", s.Identity.ForPeople("grant.read", s.listGrants))
+	router.Handle("POST /hosts", s.Identity.ForPeople("host.manage", identity.With(httpx.Body, s.create)))
+	router.Handle("GET /hosts", s.Identity.ForPeople("host.read", identity.With(httpx.Paging, s.list)))
+	router.Handle("GET /hosts/{id}", s.Identity.ForPeople("host.read", identity.With(httpx.ID, s.get)))
+	router.Handle("PATCH /hosts/{id}", s.Identity.ForPeople("host.manage", identity.With(httpx.Body, s.update)))
+	router.Handle("POST /hosts/{id}/pairing-code", s.Identity.ForPeople("host.manage", identity.With(httpx.Body, s.rekey)))
+	router.Handle("POST /hosts/{id}/confirm", s.Identity.ForPeople("host.manage", identity.With(httpx.Body, s.confirm)))
+	router.Handle("PUT /hosts/{id}/llm-credentials", s.Identity.ForPeople("host.manage", identity.With(httpx.Body, s.declare)))
+	router.Handle("POST /hosts/{id}/state", s.Identity.ForPeople("host.manage", identity.With(httpx.Body, s.setState)))
+	router.Handle("POST /grants", s.Identity.ForPeople("grant.create", identity.With(httpx.Body, s.grant)))
+	router.Handle("GET /grants", s.Identity.ForPeople("grant.read", identity.With(httpx.Paging, s.listGrants)))
 	router.Handle("POST /grants/{id}/revoke", s.Identity.ForPeople("grant.revoke", s.revokeGrant))
 	return s
 }

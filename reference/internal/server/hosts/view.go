@@ -18,20 +18,12 @@ import (
 // visible is authz.Visible in SQL, for the person $1, who is an owner if $2, at the time $3.
 var visible = `($2 OR assignee_id = $1 OR ` + granted("hosts.id", "$1", "$3") + `)`
 
-func (s *Service) get(w http.ResponseWriter, r *http.Request, c identity.Caller) error {
-	id, err := httpx.PathID(r, "id")
-	if err != nil {
-		return err
-	}
+func (s *Service) get(w http.ResponseWriter, r *http.Request, c identity.Caller, id protocol.ID) error {
 	h, err := scanHost(s.DB.Row(r.Context(), selectHosts+visible+` AND id = $4`, c.UserID, c.Owner, time.Now(), id))
 	return s.reply(w, r, c, h, err)
 }
 
-func (s *Service) list(w http.ResponseWriter, r *http.Request, c identity.Caller) error {
-	page, err := httpx.Paging(r)
-	if err != nil {
-		return err
-	}
+func (s *Service) list(w http.ResponseWriter, r *http.Request, c identity.Caller, page httpx.Page) error {
 	matches, err := naming.Among("hosts").Match(r, s.DB)
 	if err != nil {
 		return err
@@ -41,10 +33,7 @@ func (s *Service) list(w http.ResponseWriter, r *http.Request, c identity.Caller
 		return err
 	}
 	views, err := s.views(r.Context(), c, found)
-	if err != nil {
-		return err
-	}
-	return httpx.ReplyPage(w, page, views, func(h api.Host) string { return h.ID.String() })
+	return httpx.ReplyPage(w, page, views, err, func(h api.Host) string { return h.ID.String() })
 }
 
 // reply answers with h, unless there is an error.
@@ -57,7 +46,7 @@ func (s *Service) reply(w http.ResponseWriter, r *http.Request, c identity.Calle
 		return err
 	}
 	w.Header().Set("ETag", h.etag())
-	return httpx.Reply(w, http.StatusOK, views[0])
+	return httpx.Reply(w, http.StatusOK, views[0], nil)
 }
 
 // views takes hosts in the order of their IDs.

@@ -38,6 +38,12 @@ func Decode(r *http.Request, v any) error {
 	return nil
 }
 
+// Body is Decode into a new T.
+func Body[T any](r *http.Request) (body T, err error) {
+	err = Decode(r, &body)
+	return body, err
+}
+
 func readBody(r io.Reader) ([]byte, error) {
 	body, err := io.ReadAll(io.LimitReader(r, smallBody))
 	if err == nil && len(body) == smallBody {
@@ -60,15 +66,20 @@ func readBody(r io.Reader) ([]byte, error) {
 	return body, nil
 }
 
-// Reply answers with v as JSON.
-func Reply(w http.ResponseWriter, status int, v any) error {
+// Reply answers with v as JSON, unless the work that made v has failed with err.
+func Reply(w http.ResponseWriter, status int, v any, err error) error {
+	if err != nil {
+		return err
+	}
 	return write(w, status, "application/json", v)
 }
 
-// NoContent answers a change that has nothing to report.
-func NoContent(w http.ResponseWriter) error {
-	w.WriteHeader(http.StatusNoContent)
-	return nil
+// NoContent answers a change that has nothing to report, unless it has failed with err.
+func NoContent(w http.ResponseWriter, err error) error {
+	if err == nil {
+		w.WriteHeader(http.StatusNoContent)
+	}
+	return err
 }
 
 func write(w http.ResponseWriter, status int, contentType string, v any) error {
@@ -91,6 +102,9 @@ func PathID(r *http.Request, name string) (protocol.ID, error) {
 	}
 	return id, nil
 }
+
+// ID returns the ID in the wildcard {id}.
+func ID(r *http.Request) (protocol.ID, error) { return PathID(r, "id") }
 
 // QueryID returns the ID in a query parameter, or the zero ID if there is none.
 func QueryID(r *http.Request, name string) (protocol.ID, error) {

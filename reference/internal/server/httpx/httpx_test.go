@@ -44,10 +44,8 @@ func serve(t *testing.T, h Handler, r *http.Request) (w *httptest.ResponseRecord
 // API-5, API-6
 func TestBodies(t *testing.T) {
 	decode := func(w http.ResponseWriter, r *http.Request) error {
-		if err := Decode(r, new(api.ReasonRequest)); err != nil {
-			return err
-		}
-		return NoContent(w)
+		_, err := Body[api.ReasonRequest](r)
+		return NoContent(w, err)
 	}
 	const good = `{"reason":"x"}`
 	full := good + strings.Repeat(" ", 1<<20-len(good))

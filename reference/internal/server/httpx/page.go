@@ -48,9 +48,12 @@ func Limit(r *http.Request) (int, error) {
 // Fetch is how many rows to read: one more shows whether a page follows.
 func (p Page) Fetch() int { return p.Limit + 1 }
 
-// ReplyPage answers with up to p.Fetch items, of which cursor gives the keys.
+// ReplyPage answers with up to p.Fetch items, of which cursor gives the keys, unless reading them has failed with err.
 // A page ends early where it would grow past what a client reads.
-func ReplyPage[T any](w http.ResponseWriter, p Page, items []T, cursor func(T) string) error {
+func ReplyPage[T any](w http.ResponseWriter, p Page, items []T, err error, cursor func(T) string) error {
+	if err != nil {
+		return err
+	}
 	page, size := api.Page[json.RawMessage]{}, 0
 	for i, item := range items {
 		text, err := protocol.EncodeJSON(item)
@@ -63,5 +66,5 @@ func ReplyPage[T any](w http.ResponseWriter, p Page, items []T, cursor func(T) s
 		}
 		page.Items = append(page.Items, text)
 	}
-	return Reply(w, http.StatusOK, page)
+	return Reply(w, http.StatusOK, page, nil)
 }

@@ -31,13 +31,10 @@ func (s *Service) tokenCaller(ctx context.Context, text string) (c Caller, err e
 	return c, orElse(err, errNoCredential)
 }
 
-func (s *Service) createToken(w http.ResponseWriter, r *http.Request, c Caller) error {
-	t := api.APIToken{ID: protocol.NewID(), CreatedBy: c.UserID}
-	if err := httpx.Decode(r, &t.APITokenRequest); err != nil {
-		return err
-	}
+func (s *Service) createToken(w http.ResponseWriter, r *http.Request, c Caller, req api.APITokenRequest) error {
+	t := api.APIToken{ID: protocol.NewID(), APITokenRequest: req, CreatedBy: c.UserID}
 	e := audit.Event{Action: "token.create"}
-	if err := s.OwnerChange(r.Context(), c, &e, func(tx *store.Tx) (err error) {
+	err := s.OwnerChange(r.Context(), c, &e, func(tx *store.Tx) (err error) {
 		kind, known := tokenKinds[t.Kind]
 		if !known {
 			return httpx.Explain(httpx.Invalid("/kind", protocol.FieldInvalid), "kind is agent or app")
@@ -53,17 +50,11 @@ func (s *Service) createToken(w http.ResponseWriter, r *http.Request, c Caller) 
 		return changeOne(r.Context(), tx, `
 			INSERT INTO api_tokens (id, kind, name, token_mac, created_by, created_at, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
 			t.ID, t.Kind, t.Name, s.keys.MAC(tokenPurpose, t.Token), t.CreatedBy, t.CreatedAt, t.ExpiresAt)
-	}); err != nil {
-		return err
-	}
-	return httpx.Reply(w, http.StatusCreated, t)
+	})
+	return httpx.Reply(w, http.StatusCreated, t, err)
 }
 
-func (s *Service) listTokens(w http.ResponseWriter, r *http.Request, _ Caller) error {
-	page, err := httpx.Paging(r)
-	if err != nil {
-		return err
-	}
+func (s *Service) listTokens(w http.ResponseWriter, r *http.Request, _ Caller, page httpx.Page) error {
 	matches, err := liveTokens(store.Now()).Match(r, s.db)
 	if err != nil {
 		return err
@@ -73,27 +64,18 @@ func (s *Service) listTokens(w http.ResponseWriter, r *http.Request, _ Caller) e
 		return t, err
 	}, `SELECT id, kind, name, created_by, created_at, expires_at FROM api_tokens WHERE `+liveToken+` AND `+matches+` AND id > $2 ORDER BY id LIMIT $3`,
 		store.Now(), page.Cursor, page.Fetch())
-	if err != nil {
-		return err
-	}
-	return httpx.ReplyPage(w, page, tokens, func(t api.APIToken) string { return t.ID.String() })
+	return httpx.ReplyPage(w, page, tokens, err, func(t api.APIToken) string { return t.ID.String() })
 }
 
-func (s *Service) revokeToken(w http.ResponseWriter, r *http.Request, c Caller) error {
-	id, err := httpx.PathID(r, "id")
-	if err != nil {
-		return err
-	}
+func (s *Service) revokeToken(w http.ResponseWriter, r *http.Request, c Caller, id protocol.ID) error {
 	e := &audit.Event{Action: "token.revoke", Target: id}
-	if err := s.OwnerChange(r.Context(), c, e, func(tx *store.Tx) error {
+	err := s.OwnerChange(r.Context(), c, e, func(tx *store.Tx) error {
 		live, err := store.Column[bool](tx.Row(r.Context(), `SELECT revoked_at IS NULL FROM api_tokens WHERE id = $1`, id))
 		if err != nil {
 			return orElse(err, httpx.NotFound())
 		}
 		e.Changed(live)
 		return changeOne(r.Context(), tx, `UPDATE api_tokens SET revoked_at = COALESCE(revoked_at, $1) WHERE id = $2`, tx.Now, id)
-	}); err != nil {
-		return err
-	}
-	return httpx.NoContent(w)
+	})
+	return httpx.NoContent(w, err)
 }

@@ -24,7 +24,7 @@ func (s *Service) getApproval(w http.ResponseWriter, r *http.Request, c Caller) 
 	if a.Action == api.ActionLogin { // typing it shows that the person sees the device, not just a link (IDN-17)
 		a.Code = ""
 	}
-	return httpx.Reply(w, http.StatusOK, a.Approval)
+	return httpx.Reply(w, http.StatusOK, a.Approval, nil)
 }
 
 func (s *Service) approvalChallenge(w http.ResponseWriter, r *http.Request, c Caller) error {
@@ -34,17 +34,10 @@ func (s *Service) approvalChallenge(w http.ResponseWriter, r *http.Request, c Ca
 	}
 	ch := s.challenge(protocol.NewID(), forApproval, a.ID)
 	options, err := s.assertionOptions(r.Context(), c.UserID, ch)
-	if err != nil {
-		return err
-	}
-	return httpx.Reply(w, http.StatusOK, api.PasskeyChallenge{ChallengeID: ch.id, ExpiresAt: ch.expires, PasskeyOptions: options})
+	return httpx.Reply(w, http.StatusOK, api.PasskeyChallenge{ChallengeID: ch.id, ExpiresAt: ch.expires, PasskeyOptions: options}, err)
 }
 
-func (s *Service) approve(w http.ResponseWriter, r *http.Request, c Caller) error {
-	var req api.ApproveRequest
-	if err := httpx.Decode(r, &req); err != nil {
-		return err
-	}
+func (s *Service) approve(w http.ResponseWriter, r *http.Request, c Caller, req api.ApproveRequest) error {
 	return s.decide(w, r, c, "approval.approve", func(tx *store.Tx, a *approval) error {
 		if a.Action == api.ActionLogin && protocol.NormalizeFingerprint(req.Code) != protocol.NormalizeFingerprint(a.Code) {
 			return conflict(api.ReasonCodeMismatch, "that is not the code which the device shows")
@@ -69,7 +62,7 @@ func (s *Service) deny(w http.ResponseWriter, r *http.Request, c Caller) error {
 // decide stores what verdict makes of a pending approval, and wakes its device.
 func (s *Service) decide(w http.ResponseWriter, r *http.Request, c Caller, action string, verdict func(*store.Tx, *approval) error) error {
 	e := audit.Event{Action: action}
-	if err := s.change(r.Context(), &c, &e, func(tx *store.Tx) error {
+	err := s.change(r.Context(), &c, &e, func(tx *store.Tx) error {
 		a, err := s.readApproval(r, tx, decidableBy(c))
 		if err != nil {
 			return err
@@ -84,8 +77,6 @@ func (s *Service) decide(w http.ResponseWriter, r *http.Request, c Caller, actio
 		s.bus.Publish(tx, bus.Note{Topic: bus.ApprovalDecided})
 		return changeOne(r.Context(), tx, `UPDATE approvals SET state = $1, user_id = $2, passkey_id = $3, decided_at = $4, expires_at = $5 WHERE id = $6`,
 			a.State, c.UserID, a.passkey, tx.Now, a.ExpiresAt, a.ID)
-	}); err != nil {
-		return err
-	}
-	return httpx.NoContent(w)
+	})
+	return httpx.NoContent(w, err)
 }

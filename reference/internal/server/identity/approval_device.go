@@ -36,15 +36,13 @@ func (s *Service) askForLogin(w http.ResponseWriter, r *http.Request) error {
 	if err := roomForLogin(r, s.db); err != nil { // so that a flood stays off the write lock
 		return err
 	}
-	if err := s.db.Write(r.Context(), func(tx *store.Tx) error {
+	err = s.db.Write(r.Context(), func(tx *store.Tx) error {
 		if err := roomForLogin(r, tx); err != nil {
 			return err
 		}
 		return s.insertApproval(r, tx, &a)
-	}); err != nil {
-		return err
-	}
-	return httpx.Reply(w, http.StatusCreated, a.Approval)
+	})
+	return httpx.Reply(w, http.StatusCreated, a.Approval, err)
 }
 
 func roomForLogin(r *http.Request, q store.Querier) error {
@@ -81,10 +79,7 @@ func (s *Service) waitForLogin(w http.ResponseWriter, r *http.Request) error {
 			return err
 		})
 	}
-	if err != nil {
-		return err
-	}
-	return httpx.Reply(w, http.StatusOK, outcome)
+	return httpx.Reply(w, http.StatusOK, outcome, err)
 }
 
 func (s *Service) fulfil(r *http.Request, tx *store.Tx, a approval) (*api.Tokens, error) {
@@ -116,11 +111,7 @@ func checkStepUpRequest(req api.StepUpApprovalRequest) error {
 	return nil
 }
 
-func (s *Service) askForStepUp(w http.ResponseWriter, r *http.Request, c Caller) error {
-	var req api.StepUpApprovalRequest
-	if err := httpx.Decode(r, &req); err != nil {
-		return err
-	}
+func (s *Service) askForStepUp(w http.ResponseWriter, r *http.Request, c Caller, req api.StepUpApprovalRequest) error {
 	if err := checkStepUpRequest(req); err != nil {
 		return err
 	}
@@ -129,7 +120,7 @@ func (s *Service) askForStepUp(w http.ResponseWriter, r *http.Request, c Caller)
 	}
 	ctx := r.Context()
 	a := approval{Approval: api.Approval{Action: req.Action, TargetID: req.TargetID}, jkt: c.jkt, user: c.UserID, login: c.LoginID, cek: req.ClientEphemeralKeyHash}
-	if err := s.db.Write(ctx, func(tx *store.Tx) error {
+	err := s.db.Write(ctx, func(tx *store.Tx) error {
 		if err := tx.Row(ctx, `SELECT name FROM devices d WHERE id = $1 AND EXISTS (SELECT 1 FROM passkeys WHERE user_id = d.user_id)`,
 			c.DeviceID).Scan(&a.DeviceName); err != nil {
 			return orElse(err, errNoPasskey)
@@ -139,16 +130,11 @@ func (s *Service) askForStepUp(w http.ResponseWriter, r *http.Request, c Caller)
 			return err
 		}
 		return s.insertApproval(r, tx, &a)
-	}); err != nil {
-		return err
-	}
-	return httpx.Reply(w, http.StatusCreated, a.Approval)
+	})
+	return httpx.Reply(w, http.StatusCreated, a.Approval, err)
 }
 
 func (s *Service) waitForStepUp(w http.ResponseWriter, r *http.Request, c Caller) error {
 	a, err := s.awaitDecision(r, func(a approval) bool { return a.login == c.LoginID })
-	if err != nil {
-		return err
-	}
-	return httpx.Reply(w, http.StatusOK, api.ApprovalOutcome{State: a.State})
+	return httpx.Reply(w, http.StatusOK, api.ApprovalOutcome{State: a.State}, err)
 }

@@ -26,10 +26,7 @@ func (s *Service) listAudit(w http.ResponseWriter, r *http.Request, _ Caller) er
 	if err == nil && r.URL.Query().Get("names") == "true" {
 		err = s.addNames(r.Context(), entries)
 	}
-	if err != nil {
-		return err
-	}
-	return httpx.ReplyPage(w, page, entries, func(e api.AuditEntry) string { return strconv.FormatInt(e.Seq, 10) })
+	return httpx.ReplyPage(w, page, entries, err, func(e api.AuditEntry) string { return strconv.FormatInt(e.Seq, 10) })
 }
 
 func auditFilter(r *http.Request) (audit.Filter, error) {

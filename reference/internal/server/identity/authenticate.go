@@ -18,6 +18,17 @@ import (
 // A Handler answers a request whose credential was valid.
 type Handler func(w http.ResponseWriter, r *http.Request, c Caller) error
 
+// With reads a part of the request for h, which does not run if that part is bad.
+func With[T any](read func(*http.Request) (T, error), h func(http.ResponseWriter, *http.Request, Caller, T) error) Handler {
+	return func(w http.ResponseWriter, r *http.Request, c Caller) error {
+		part, err := read(r)
+		if err != nil {
+			return err
+		}
+		return h(w, r, c, part)
+	}
+}
+
 // public wraps a route that needs no login in the limit for each address.
 func (s *Service) public(h httpx.Handler) httpx.Handler {
 	return func(w http.ResponseWriter, r *http.Request) error {

@@ -68,10 +68,7 @@ func (s *Service) consoleChallenge(w http.ResponseWriter, _ *http.Request) error
 		return err
 	}
 	text, err := json.Marshal(options.Response)
-	if err != nil {
-		return err
-	}
-	return httpx.Reply(w, http.StatusOK, api.PasskeyChallenge{ChallengeID: ch.id, ExpiresAt: ch.expires, PasskeyOptions: text})
+	return httpx.Reply(w, http.StatusOK, api.PasskeyChallenge{ChallengeID: ch.id, ExpiresAt: ch.expires, PasskeyOptions: text}, err)
 }
 
 func (s *Service) consoleLogin(w http.ResponseWriter, r *http.Request) error {
@@ -98,10 +95,7 @@ func (s *Service) invitationChallenge(w http.ResponseWriter, r *http.Request) er
 		return err
 	}
 	answer, err := s.registrationChallenge(r.Context(), invitation.UserID, s.challenge(protocol.NewID(), forInvitation, invitation.ID))
-	if err != nil {
-		return err
-	}
-	return httpx.Reply(w, http.StatusOK, answer)
+	return httpx.Reply(w, http.StatusOK, answer, err)
 }
 
 func (s *Service) acceptInvitation(w http.ResponseWriter, r *http.Request) error {

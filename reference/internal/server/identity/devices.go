@@ -33,10 +33,7 @@ func (s *Service) listDevices(w http.ResponseWriter, r *http.Request, c Caller) 
 		return d, err
 	}, `SELECT id, user_id, kind, name, step_up_key IS NOT NULL, created_at, last_seen_at, revoked_at FROM `+listed+`
 		AND `+matches+` AND id > $4 ORDER BY id LIMIT $5`, append(args, page.Cursor, page.Fetch())...)
-	if err != nil {
-		return err
-	}
-	return httpx.ReplyPage(w, page, devices, func(d api.Device) string { return d.ID.String() })
+	return httpx.ReplyPage(w, page, devices, err, func(d api.Device) string { return d.ID.String() })
 }
 
 func (s *Service) listLogins(w http.ResponseWriter, r *http.Request, c Caller) error {
@@ -50,10 +47,7 @@ func (s *Service) listLogins(w http.ResponseWriter, r *http.Request, c Caller) e
 	}, `SELECT id, user_id, device_id, created_at, expires_at, ended_at, end_reason FROM logins
 		WHERE id > $1 AND user_id = COALESCE($3, user_id) AND ($4 OR ended_at IS NULL AND expires_at > $5)
 		ORDER BY id LIMIT $2`, page.Cursor, page.Fetch(), person, everything(r), store.Now())
-	if err != nil {
-		return err
-	}
-	return httpx.ReplyPage(w, page, logins, func(l api.Login) string { return l.ID.String() })
+	return httpx.ReplyPage(w, page, logins, err, func(l api.Login) string { return l.ID.String() })
 }
 
 func (s *Service) revokeDevice(w http.ResponseWriter, r *http.Request, c Caller) error {
@@ -78,7 +72,7 @@ func (s *Service) revoke(w http.ResponseWriter, r *http.Request, c Caller, actio
 		return err
 	}
 	e := audit.Event{Action: action, Target: id}
-	if err := s.change(r.Context(), &c, &e, func(tx *store.Tx) error {
+	err = s.change(r.Context(), &c, &e, func(tx *store.Tx) error {
 		holder, err := store.Column[protocol.ID](tx.Row(r.Context(), `SELECT user_id FROM `+table+` WHERE id = $1`, id))
 		if err != nil {
 			return orElse(err, httpx.NotFound())
@@ -90,8 +84,6 @@ func (s *Service) revoke(w http.ResponseWriter, r *http.Request, c Caller, actio
 		n, err := end(tx, id)
 		e.Changed(n > 0)
 		return err
-	}); err != nil {
-		return err
-	}
-	return httpx.NoContent(w)
+	})
+	return httpx.NoContent(w, err)
 }

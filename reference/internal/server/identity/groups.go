@@ -44,51 +44,31 @@ func readGroup(ctx context.Context, q store.Querier, id protocol.ID) (api.Group,
 	return groups[0], nil
 }
 
-func (s *Service) listGroups(w http.ResponseWriter, r *http.Request, _ Caller) error {
-	page, err := httpx.Paging(r)
-	if err != nil {
-		return err
-	}
+func (s *Service) listGroups(w http.ResponseWriter, r *http.Request, _ Caller, page httpx.Page) error {
 	named, err := s.nameFilter(r, "user_groups")
 	if err != nil {
 		return err
 	}
 	groups, err := readGroups(r.Context(), s.db, `id > $1 AND `+named+` ORDER BY id LIMIT $2`, page.Cursor, page.Fetch())
-	if err != nil {
-		return err
-	}
-	return httpx.ReplyPage(w, page, groups, func(g api.Group) string { return g.ID.String() })
+	return httpx.ReplyPage(w, page, groups, err, func(g api.Group) string { return g.ID.String() })
 }
 
-func (s *Service) getGroup(w http.ResponseWriter, r *http.Request, _ Caller) error {
-	id, err := httpx.PathID(r, "id")
-	if err != nil {
-		return err
-	}
+func (s *Service) getGroup(w http.ResponseWriter, r *http.Request, _ Caller, id protocol.ID) error {
 	g, err := readGroup(r.Context(), s.db, id)
-	if err != nil {
-		return err
-	}
-	return httpx.Reply(w, http.StatusOK, g)
+	return httpx.Reply(w, http.StatusOK, g, err)
 }
 
-func (s *Service) createGroup(w http.ResponseWriter, r *http.Request, c Caller) error {
-	var req api.GroupRequest
-	if err := httpx.Decode(r, &req); err != nil {
-		return err
-	}
+func (s *Service) createGroup(w http.ResponseWriter, r *http.Request, c Caller, req api.GroupRequest) error {
 	g, e := api.Group{ID: protocol.NewID()}, audit.Event{Action: "group.create"}
-	if err := s.OwnerChange(r.Context(), c, &e, func(tx *store.Tx) (err error) {
+	err := s.OwnerChange(r.Context(), c, &e, func(tx *store.Tx) (err error) {
 		if g.Name, err = claimName(r.Context(), tx, "user_groups", g.ID, "", req.Name); err != nil {
 			return err
 		}
 		g.CreatedAt, e.Target = tx.Now, g.ID
 		return changeOne(r.Context(), tx, `INSERT INTO user_groups (id, name, name_key, created_at) VALUES ($1, $2, $3, $4)`,
 			g.ID, g.Name, nameKey(g.Name), g.CreatedAt)
-	}); err != nil {
-		return err
-	}
-	return httpx.Reply(w, http.StatusCreated, g)
+	})
+	return httpx.Reply(w, http.StatusCreated, g, err)
 }
 
 // changeGroup runs an owner's change of the group in the path, and answers 204.
@@ -96,23 +76,17 @@ func (s *Service) changeGroup(w http.ResponseWriter, r *http.Request, c Caller, 
 	if e.Target, err = httpx.PathID(r, "id"); err != nil {
 		return err
 	}
-	if err := s.OwnerChange(r.Context(), c, e, func(tx *store.Tx) error {
+	err = s.OwnerChange(r.Context(), c, e, func(tx *store.Tx) error {
 		g, err := readGroup(r.Context(), tx, e.Target)
 		if err != nil {
 			return err
 		}
 		return change(tx, g)
-	}); err != nil {
-		return err
-	}
-	return httpx.NoContent(w)
+	})
+	return httpx.NoContent(w, err)
 }
 
-func (s *Service) renameGroup(w http.ResponseWriter, r *http.Request, c Caller) error {
-	var req api.GroupRequest
-	if err := httpx.Decode(r, &req); err != nil {
-		return err
-	}
+func (s *Service) renameGroup(w http.ResponseWriter, r *http.Request, c Caller, req api.GroupRequest) error {
 	e := &audit.Event{Action: "group.rename"}
 	return s.changeGroup(w, r, c, e, func(tx *store.Tx, g api.Group) error {
 		name, err := claimName(r.Context(), tx, "user_groups", g.ID, g.Name, req.Name)

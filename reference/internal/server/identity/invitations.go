@@ -62,14 +62,10 @@ func (s *Service) redeem(ctx context.Context, tx *store.Tx, e *audit.Event, code
 	return i, changeOne(ctx, tx, `DELETE FROM invitations WHERE id = $1`, i.ID)
 }
 
-func (s *Service) createInvitation(w http.ResponseWriter, r *http.Request, c Caller) error {
-	var req api.InvitationRequest
-	if err := httpx.Decode(r, &req); err != nil {
-		return err
-	}
+func (s *Service) createInvitation(w http.ResponseWriter, r *http.Request, c Caller, req api.InvitationRequest) error {
 	var i api.Invitation
 	e := audit.Event{Action: "invitation.create", Target: req.UserID}
-	if err := s.OwnerChange(r.Context(), c, &e, func(tx *store.Tx) error {
+	err := s.OwnerChange(r.Context(), c, &e, func(tx *store.Tx) error {
 		u, err := readUser(r.Context(), tx, req.UserID)
 		if err != nil {
 			return orElse(err, httpx.Invalid("/user_id", api.CodeNotFound))
@@ -80,10 +76,8 @@ func (s *Service) createInvitation(w http.ResponseWriter, r *http.Request, c Cal
 		i, err = s.invite(r.Context(), tx, u.ID, c.UserID)
 		e.Set("invitation_id", i.ID)
 		return err
-	}); err != nil {
-		return err
-	}
-	return httpx.Reply(w, http.StatusCreated, i)
+	})
+	return httpx.Reply(w, http.StatusCreated, i, err)
 }
 
 func (s *Service) listInvitations(w http.ResponseWriter, r *http.Request, c Caller) error {
@@ -94,22 +88,13 @@ func (s *Service) listInvitations(w http.ResponseWriter, r *http.Request, c Call
 	invitations, err := store.All(r.Context(), s.db, scanInvitation,
 		selectInvitations+` WHERE id > $1 AND user_id = COALESCE($3, user_id) AND expires_at > $4 ORDER BY id LIMIT $2`,
 		page.Cursor, page.Fetch(), person, store.Now())
-	if err != nil {
-		return err
-	}
-	return httpx.ReplyPage(w, page, invitations, func(i api.Invitation) string { return i.ID.String() })
+	return httpx.ReplyPage(w, page, invitations, err, func(i api.Invitation) string { return i.ID.String() })
 }
 
-func (s *Service) revokeInvitation(w http.ResponseWriter, r *http.Request, c Caller) error {
-	id, err := httpx.PathID(r, "id")
-	if err != nil {
-		return err
-	}
+func (s *Service) revokeInvitation(w http.ResponseWriter, r *http.Request, c Caller, id protocol.ID) error {
 	e := audit.Event{Action: "invitation.revoke", Detail: map[string]any{"invitation_id": id}}
-	if err := s.OwnerChange(r.Context(), c, &e, func(tx *store.Tx) error {
+	err := s.OwnerChange(r.Context(), c, &e, func(tx *store.Tx) error {
 		return orElse(tx.Row(r.Context(), `DELETE FROM invitations WHERE id = $1 RETURNING user_id`, id).Scan(&e.Target), httpx.NotFound())
-	}); err != nil {
-		return err
-	}
-	return httpx.NoContent(w)
+	})
+	return httpx.NoContent(w, err)
 }

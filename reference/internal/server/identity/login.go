@@ -143,7 +143,7 @@ func (s *Service) enrol(w http.ResponseWriter, r *http.Request) error {
 	}
 	var tokens api.Tokens
 	ctx, e := r.Context(), audit.Event{Action: actionLogin}
-	if err := s.audit.Write(ctx, &e, func(tx *store.Tx) error {
+	err = s.audit.Write(ctx, &e, func(tx *store.Tx) error {
 		invitation, err := s.redeem(ctx, tx, &e, req.Code)
 		if err != nil {
 			return err
@@ -153,10 +153,8 @@ func (s *Service) enrol(w http.ResponseWriter, r *http.Request) error {
 			tokens, err = s.issueTokens(c, secret)
 		}
 		return err
-	}); err != nil {
-		return err
-	}
-	return httpx.Reply(w, http.StatusCreated, tokens)
+	})
+	return httpx.Reply(w, http.StatusCreated, tokens, err)
 }
 
 func (s *Service) logout(w http.ResponseWriter, r *http.Request, c Caller) error {
@@ -169,5 +167,5 @@ func (s *Service) logout(w http.ResponseWriter, r *http.Request, c Caller) error
 	if c.Console {
 		http.SetCookie(w, s.cookie("", -1))
 	}
-	return httpx.NoContent(w)
+	return httpx.NoContent(w, nil)
 }

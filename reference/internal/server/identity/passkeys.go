@@ -38,10 +38,7 @@ func (s *Service) listPasskeys(w http.ResponseWriter, r *http.Request, c Caller)
 	}
 	passkeys, err := store.All(r.Context(), s.db, scanPasskey,
 		selectPasskeys+` WHERE id > $1 AND user_id = COALESCE($3, user_id) AND `+matches+` ORDER BY id LIMIT $2`, page.Cursor, page.Fetch(), person)
-	if err != nil {
-		return err
-	}
-	return httpx.ReplyPage(w, page, passkeys, func(p api.Passkey) string { return p.ID.String() })
+	return httpx.ReplyPage(w, page, passkeys, err, func(p api.Passkey) string { return p.ID.String() })
 }
 
 // mayAddPasskey keeps a stolen cookie or a device's key from becoming a passkey (IDN-24).
@@ -57,30 +54,21 @@ func (s *Service) passkeyChallenge(w http.ResponseWriter, r *http.Request, c Cal
 		return err
 	}
 	answer, err := s.registrationChallenge(r.Context(), c.UserID, s.challenge(protocol.NewID(), forNewPasskey, c.LoginID))
-	if err != nil {
-		return err
-	}
-	return httpx.Reply(w, http.StatusOK, answer)
+	return httpx.Reply(w, http.StatusOK, answer, err)
 }
 
-func (s *Service) addPasskey(w http.ResponseWriter, r *http.Request, c Caller) error {
-	var req api.AddPasskeyRequest
-	if err := httpx.Decode(r, &req); err != nil {
-		return err
-	}
+func (s *Service) addPasskey(w http.ResponseWriter, r *http.Request, c Caller, req api.AddPasskeyRequest) error {
 	var added api.Passkey
 	ctx, e := r.Context(), audit.Event{Action: "passkey.add"}
-	if err := s.change(ctx, &c, &e, func(tx *store.Tx) (err error) {
+	err := s.change(ctx, &c, &e, func(tx *store.Tx) (err error) {
 		if err := s.mayAddPasskey(ctx, tx, c); err != nil {
 			return err
 		}
 		added, err = s.register(ctx, tx, c.UserID, s.challenge(req.ChallengeID, forNewPasskey, c.LoginID), req)
 		e.Target = added.ID
 		return err
-	}); err != nil {
-		return err
-	}
-	return httpx.Reply(w, http.StatusCreated, added)
+	})
+	return httpx.Reply(w, http.StatusCreated, added, err)
 }
 
 func (s *Service) register(ctx context.Context, tx *store.Tx, user protocol.ID, ch challenge, req api.AddPasskeyRequest) (p api.Passkey, err error) {
@@ -113,13 +101,9 @@ func (s *Service) register(ctx context.Context, tx *store.Tx, user protocol.ID, 
 
 // revokePasskey also ends what the passkey let in or approved, except the
 // login that asks: whoever found it may have used it already (IDN-24).
-func (s *Service) revokePasskey(w http.ResponseWriter, r *http.Request, c Caller) error {
-	id, err := httpx.PathID(r, "id")
-	if err != nil {
-		return err
-	}
+func (s *Service) revokePasskey(w http.ResponseWriter, r *http.Request, c Caller, id protocol.ID) error {
 	ctx, e := r.Context(), &audit.Event{Action: "passkey.revoke", Target: id}
-	if err := s.change(ctx, &c, e, func(tx *store.Tx) error {
+	err := s.change(ctx, &c, e, func(tx *store.Tx) error {
 		if err := s.requireRecentStepUp(ctx, tx, c); err != nil {
 			return err
 		}
@@ -133,8 +117,6 @@ func (s *Service) revokePasskey(w http.ResponseWriter, r *http.Request, c Caller
 		}
 		_, err = endLogins(ctx, tx, protocol.ReasonSessionRevoked, `passkey_id = $3 AND id <> $4`, id, c.LoginID)
 		return err
-	}); err != nil {
-		return err
-	}
-	return httpx.NoContent(w)
+	})
+	return httpx.NoContent(w, err)
 }

@@ -34,10 +34,7 @@ func (s *Service) refresh(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	tokens, err := s.issueTokens(c, req.RefreshToken)
-	if err != nil {
-		return err
-	}
-	return httpx.Reply(w, http.StatusOK, tokens)
+	return httpx.Reply(w, http.StatusOK, tokens, err)
 }
 
 func (s *Service) refreshCaller(r *http.Request, refreshToken string, proof *dpop.Proof) (Caller, error) {

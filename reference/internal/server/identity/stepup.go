@@ -70,14 +70,10 @@ func (s *Service) stepUpChallenge(w http.ResponseWriter, r *http.Request, c Call
 	if err != nil && !errors.Is(err, errNoPasskey) {
 		return err
 	}
-	return httpx.Reply(w, http.StatusOK, api.StepUpChallenge{ChallengeID: ch.id, Challenge: ch.value, ExpiresAt: ch.expires, PasskeyOptions: options})
+	return httpx.Reply(w, http.StatusOK, api.StepUpChallenge{ChallengeID: ch.id, Challenge: ch.value, ExpiresAt: ch.expires, PasskeyOptions: options}, nil)
 }
 
-func (s *Service) stepUpByDeviceKey(w http.ResponseWriter, r *http.Request, c Caller) error {
-	var req api.DeviceKeyStepUpRequest
-	if err := httpx.Decode(r, &req); err != nil {
-		return err
-	}
+func (s *Service) stepUpByDeviceKey(w http.ResponseWriter, r *http.Request, c Caller, req api.DeviceKeyStepUpRequest) error {
 	return s.stepUp(w, r, c, "device_key", func(tx *store.Tx) error {
 		if c.Console { // IDN-13
 			return c.StepUpRequired()
@@ -100,11 +96,7 @@ func (s *Service) stepUpByDeviceKey(w http.ResponseWriter, r *http.Request, c Ca
 	})
 }
 
-func (s *Service) stepUpByPasskey(w http.ResponseWriter, r *http.Request, c Caller) error {
-	var req api.PasskeyStepUpRequest
-	if err := httpx.Decode(r, &req); err != nil {
-		return err
-	}
+func (s *Service) stepUpByPasskey(w http.ResponseWriter, r *http.Request, c Caller, req api.PasskeyStepUpRequest) error {
 	return s.stepUp(w, r, c, "passkey", func(tx *store.Tx) error {
 		if _, err := s.assert(r.Context(), tx, c.UserID, s.challenge(req.ChallengeID, forStepUp, c.LoginID), req.Credential); err != nil {
 			return err
@@ -117,14 +109,12 @@ func (s *Service) stepUpByPasskey(w http.ResponseWriter, r *http.Request, c Call
 func (s *Service) stepUp(w http.ResponseWriter, r *http.Request, c Caller, method string, verify func(*store.Tx) error) error {
 	var answer api.StepUp
 	e := audit.Event{Action: "login.step_up", Target: c.LoginID, Detail: map[string]any{"method": method}}
-	if err := s.change(r.Context(), &c, &e, func(tx *store.Tx) error {
+	err := s.change(r.Context(), &c, &e, func(tx *store.Tx) error {
 		if err := verify(tx); err != nil {
 			return err
 		}
 		answer = api.StepUp{StepUpAt: tx.Now, ValidUntil: tx.Now.Add(s.cfg.Terminal.StepUpMaxAge)}
 		return changeOne(r.Context(), tx, `UPDATE logins SET step_up_at = $1, step_up_spent = FALSE WHERE id = $2`, tx.Now, c.LoginID)
-	}); err != nil {
-		return err
-	}
-	return httpx.Reply(w, http.StatusOK, answer)
+	})
+	return httpx.Reply(w, http.StatusOK, answer, err)
 }

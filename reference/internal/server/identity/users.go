@@ -36,14 +36,10 @@ func (s *Service) me(w http.ResponseWriter, r *http.Request, c Caller) error {
 			DetachGraceMS: t.DetachGrace.Milliseconds(), FingerprintConfirmChars: t.FingerprintConfirmChars,
 		}
 	}
-	return httpx.Reply(w, http.StatusOK, me)
+	return httpx.Reply(w, http.StatusOK, me, nil)
 }
 
-func (s *Service) listUsers(w http.ResponseWriter, r *http.Request, c Caller) error {
-	page, err := httpx.Paging(r)
-	if err != nil {
-		return err
-	}
+func (s *Service) listUsers(w http.ResponseWriter, r *http.Request, c Caller, page httpx.Page) error {
 	named, err := s.nameFilter(r, "users")
 	if err != nil {
 		return err
@@ -51,10 +47,7 @@ func (s *Service) listUsers(w http.ResponseWriter, r *http.Request, c Caller) er
 	users, err := store.All(r.Context(), s.db, scanUser,
 		selectUsers+` WHERE id > $1 AND (id = $3 OR $4) AND `+named+` ORDER BY id LIMIT $2`,
 		page.Cursor, page.Fetch(), c.UserID, c.Owner) // IDN-19
-	if err != nil {
-		return err
-	}
-	return httpx.ReplyPage(w, page, users, func(u api.User) string { return u.ID.String() })
+	return httpx.ReplyPage(w, page, users, err, func(u api.User) string { return u.ID.String() })
 }
 
 func (s *Service) getUser(w http.ResponseWriter, r *http.Request, c Caller) error {
@@ -63,27 +56,18 @@ func (s *Service) getUser(w http.ResponseWriter, r *http.Request, c Caller) erro
 		return httpx.NotFound()
 	}
 	u, err := readUser(r.Context(), s.db, id)
-	if err != nil {
-		return err
-	}
-	return httpx.Reply(w, http.StatusOK, u)
+	return httpx.Reply(w, http.StatusOK, u, err)
 }
 
-func (s *Service) createUser(w http.ResponseWriter, r *http.Request, c Caller) error {
-	var req api.CreateUserRequest
-	if err := httpx.Decode(r, &req); err != nil {
-		return err
-	}
+func (s *Service) createUser(w http.ResponseWriter, r *http.Request, c Caller, req api.CreateUserRequest) error {
 	var u api.User
 	e := audit.Event{Action: "user.create", Detail: map[string]any{"owner": req.Owner}}
-	if err := s.OwnerChange(r.Context(), c, &e, func(tx *store.Tx) (err error) {
+	err := s.OwnerChange(r.Context(), c, &e, func(tx *store.Tx) (err error) {
 		u, err = insertUser(r.Context(), tx, req)
 		e.Target = u.ID
 		return err
-	}); err != nil {
-		return err
-	}
-	return httpx.Reply(w, http.StatusCreated, u)
+	})
+	return httpx.Reply(w, http.StatusCreated, u, err)
 }
 
 func insertUser(ctx context.Context, tx *store.Tx, req api.CreateUserRequest) (u api.User, err error) {
@@ -96,18 +80,14 @@ func insertUser(ctx context.Context, tx *store.Tx, req api.CreateUserRequest) (u
 	return u, err
 }
 
-func (s *Service) updateUser(w http.ResponseWriter, r *http.Request, c Caller) error {
-	id, err := httpx.PathID(r, "id")
-	if err != nil {
-		return err
-	}
+func (s *Service) updateUser(w http.ResponseWriter, r *http.Request, c Caller, id protocol.ID) error {
 	var req api.UpdateUserRequest
 	if err := httpx.Decode(r, &req); err != nil {
 		return err
 	}
 	var u api.User
 	e := audit.Event{Action: "user.update", Target: id, Detail: map[string]any{"owner": req.Owner, "disabled": req.Disabled}}
-	if err := s.OwnerChange(r.Context(), c, &e, func(tx *store.Tx) (err error) {
+	err := s.OwnerChange(r.Context(), c, &e, func(tx *store.Tx) (err error) {
 		if u, err = readUser(r.Context(), tx, id); err != nil {
 			return orElse(err, httpx.NotFound())
 		}
@@ -122,10 +102,8 @@ func (s *Service) updateUser(w http.ResponseWriter, r *http.Request, c Caller) e
 		setFlag(&e, "disabled", &u.Disabled, req.Disabled)
 		e.Changed(u != before)
 		return saveUser(r.Context(), tx, u)
-	}); err != nil {
-		return err
-	}
-	return httpx.Reply(w, http.StatusOK, u)
+	})
+	return httpx.Reply(w, http.StatusOK, u, err)
 }
 
 // setFlag gives a flag the wanted value, if any, and records that in e if it is a change (AUD-9).

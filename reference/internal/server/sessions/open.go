@@ -55,11 +55,7 @@ func (s *Service) newOpening(r *http.Request, c identity.Caller, action api.Acti
 	return o, nil
 }
 
-func (s *Service) open(w http.ResponseWriter, r *http.Request, c identity.Caller) error {
-	var req api.OpenRequest
-	if err := httpx.Decode(r, &req); err != nil {
-		return err
-	}
+func (s *Service) open(w http.ResponseWriter, r *http.Request, c identity.Caller, req api.OpenRequest) error {
 	o, err := s.newOpening(r, c, api.ActionOpen, api.AttachRequest{
 		Cols: req.Cols, Rows: req.Rows, ClientEphemeralKeyHash: req.ClientEphemeralKeyHash, PinChanged: req.PinChanged})
 	if err != nil {
@@ -88,11 +84,7 @@ func (o *opening) countSessions(ctx context.Context, tx *store.Tx) error {
 		Scan(&o.request.PersonSessions, &o.request.HostSessions)
 }
 
-func (s *Service) attach(w http.ResponseWriter, r *http.Request, c identity.Caller) error {
-	var req api.AttachRequest
-	if err := httpx.Decode(r, &req); err != nil {
-		return err
-	}
+func (s *Service) attach(w http.ResponseWriter, r *http.Request, c identity.Caller, req api.AttachRequest) error {
 	o, err := s.newOpening(r, c, api.ActionAttach, req)
 	if err != nil {
 		return err
@@ -228,7 +220,7 @@ func (o *opening) reply(w http.ResponseWriter, status int, err error) error {
 		Session: o.view(o.session), SessionToken: text, SessionTokenExpiresAt: time.Unix(claims.Exp, 0), StreamPath: api.StreamPath(o.session.ID),
 		NoisePublicKey: o.host.NoiseKey, KeyFingerprint: o.host.Fingerprint(), KeyGeneration: o.host.KeyGeneration,
 		NoiseProtocol: protocol.Noise, PrologueVersion: protocol.Name,
-	})
+	}, nil)
 }
 
 // TOK-2, TOK-3

@@ -33,14 +33,10 @@ func (s *Service) get(w http.ResponseWriter, r *http.Request, c identity.Caller)
 	if err != nil {
 		return err
 	}
-	return httpx.Reply(w, http.StatusOK, s.view(session))
+	return httpx.Reply(w, http.StatusOK, s.view(session), nil)
 }
 
-func (s *Service) list(w http.ResponseWriter, r *http.Request, c identity.Caller) error {
-	page, err := httpx.Paging(r)
-	if err != nil {
-		return err
-	}
+func (s *Service) list(w http.ResponseWriter, r *http.Request, c identity.Caller, page httpx.Page) error {
 	condition, args, err := filter(r, c, page)
 	if err != nil {
 		return err
@@ -49,10 +45,7 @@ func (s *Service) list(w http.ResponseWriter, r *http.Request, c identity.Caller
 		session, err := scanSession(row)
 		return s.view(session), err
 	}, selectSessions+condition+` LIMIT $1`, args...)
-	if err != nil {
-		return err
-	}
-	return httpx.ReplyPage(w, page, views, func(v api.Session) string { return v.ID.String() })
+	return httpx.ReplyPage(w, page, views, err, func(v api.Session) string { return v.ID.String() })
 }
 
 // filter names only the columns that are asked for, so that an index can serve.
@@ -117,5 +110,5 @@ func (s *Service) close(w http.ResponseWriter, r *http.Request, c identity.Calle
 	if err != nil {
 		return err
 	}
-	return httpx.Reply(w, http.StatusOK, s.view(session))
+	return httpx.Reply(w, http.StatusOK, s.view(session), nil)
 }

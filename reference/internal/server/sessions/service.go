@@ -68,10 +68,10 @@ func New(d Deps, router *httpx.Router, metrics prometheus.Registerer) *Service {
 		}
 		return nil
 	})
-	router.Handle("POST /hosts/{id}/terminal/sessions", s.Identity.ForPeople("terminal.open", s.open))
-	router.Handle("POST /terminal/sessions/{id}/attach", s.Identity.ForPeople("terminal.attach", s.attach))
+	router.Handle("POST /hosts/{id}/terminal/sessions", s.Identity.ForPeople("terminal.open", identity.With(httpx.Body, s.open)))
+	router.Handle("POST /terminal/sessions/{id}/attach", s.Identity.ForPeople("terminal.attach", identity.With(httpx.Body, s.attach)))
 	router.Handle("POST /terminal/sessions/{id}/close", s.Identity.ForPeople("terminal.close", s.close))
-	router.Handle("GET /terminal/sessions", s.Identity.ForPeople("terminal.read", s.list))
+	router.Handle("GET /terminal/sessions", s.Identity.ForPeople("terminal.read", identity.With(httpx.Paging, s.list)))
 	router.Handle("GET /terminal/sessions/{id}", s.Identity.ForPeople("terminal.read", s.get))
 	router.Handle("GET /terminal/sessions/{id}/stream", s.stream)
 	router.Handle("GET /hosts/sessions/{id}/stream", s.data)
