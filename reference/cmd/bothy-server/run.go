@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"os"
 	"os/signal"
 	"syscall"
 
+	systemd "github.com/coreos/go-systemd/v22/daemon"
 	"github.com/spf13/cobra"
 
 	"bothy.example/terminal/internal/version"
@@ -41,27 +41,13 @@ func runCommand() *cobra.Command {
 			}
 			log.Info("serving", "url", cfg.BaseURL(), "listen", listener.Addr(), "version", version.Version, "console", console.Built())
 			defer log.Info("stopped")
-			if err := notifyReady(); err != nil {
+			// This lets systemctl start return, so that a start that fails is seen to.
+			if _, err := systemd.SdNotify(false, systemd.SdNotifyReady); err != nil {
 				log.Warn("could not tell systemd of the start", "error", err)
 			}
 			return s.Serve(cmd.Context(), listener)
 		}),
 	}
-}
-
-// notifyReady lets systemctl start return, so that a start that fails is seen to.
-func notifyReady() error {
-	socket := os.Getenv("NOTIFY_SOCKET")
-	if socket == "" {
-		return nil
-	}
-	conn, err := net.Dial("unixgram", socket)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	_, err = conn.Write([]byte("READY=1"))
-	return err
 }
 
 func checkCommand() *cobra.Command {
