@@ -5,7 +5,6 @@ import (
 
 	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/device"
-	"bothy.example/terminal/reference/internal/server/config"
 	. "bothy.example/terminal/reference/internal/server/servertest"
 	"bothy.example/terminal/reference/protocol/api"
 )
@@ -66,10 +65,7 @@ func TestAuditRowsSayWhatChanged(t *testing.T) {
 
 // AUD-10
 func TestTheAuditNamesWhatIsGone(t *testing.T) {
-	t.Parallel()
-	Each(t, func(t *testing.T, cfg config.Config) {
-		s := Start(t, cfg)
-		ann := s.Owner(t, "ann")
+	EachStarted(t, func(t *testing.T, s *Server, ann *Device) {
 		bob, team, token := ann.Person("bob"), must.Get(add(ann, "/groups", "Zoë's team")), must.Get(add(ann, "/tokens", "ci"))
 		lab := must.Get(add(ann, "/hosts", "lab"))
 		OK(t, ann.Send("POST /grants", grantOn(lab, api.SubjectGroup, team), nil))

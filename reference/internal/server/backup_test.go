@@ -82,7 +82,6 @@ func populate(t *testing.T, s *Server) populace {
 
 // IDN-21: each kind of database restores into the other.
 func TestBackupAndRestore(t *testing.T) {
-	t.Parallel()
 	Each(t, func(t *testing.T, cfg config.Config) {
 		s := Start(t, cfg)
 		p := populate(t, s)
@@ -121,7 +120,6 @@ func TestBackupAndRestore(t *testing.T) {
 }
 
 func TestARestoreIsAllOrNothing(t *testing.T) {
-	t.Parallel()
 	Each(t, func(t *testing.T, target config.Config) {
 		source := Start(t, Config(t))
 		source.Owner(t, "ann")

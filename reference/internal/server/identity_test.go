@@ -15,7 +15,6 @@ import (
 
 // IDN-18
 func TestAnApprovalServesOneOpeningAndNoOther(t *testing.T) {
-	t.Parallel()
 	Each(t, func(t *testing.T, cfg config.Config) {
 		cfg.Terminal.MaxSessionsPerPerson = 20
 		s := Start(t, cfg)
@@ -55,10 +54,8 @@ func TestAnApprovalServesOneOpeningAndNoOther(t *testing.T) {
 
 // IDN-10, IDN-23, AUD-1
 func TestAChangeOfIdentityEndsSessionsBeforeItIsAnswered(t *testing.T) {
-	t.Parallel()
-	Each(t, func(t *testing.T, cfg config.Config) {
-		s := Start(t, cfg)
-		ann, boss := s.Owner(t, "ann"), s.Owner(t, "boss")
+	EachStarted(t, func(t *testing.T, s *Server, ann *Device) {
+		boss := s.Owner(t, "boss")
 		host, user := connectHost(t, s, ann).id, "PATCH /users/"+ann.ID().String()
 		for want, end := range map[protocol.CloseReason]func(*Device) error{
 			"logout": func(d *Device) error { return d.Logout(t.Context()) },

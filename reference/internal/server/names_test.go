@@ -12,7 +12,6 @@ import (
 
 	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/device"
-	"bothy.example/terminal/reference/internal/server/config"
 	. "bothy.example/terminal/reference/internal/server/servertest"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
@@ -59,9 +58,7 @@ func end(id protocol.ID) string { return id.String()[28:] }
 
 // API-17
 func TestNewNamesAreNormalizedAndUnique(t *testing.T) {
-	t.Parallel()
-	Each(t, func(t *testing.T, cfg config.Config) {
-		ann := Start(t, cfg).Owner(t, "ann")
+	EachStarted(t, func(t *testing.T, _ *Server, ann *Device) {
 		for path := range tablesOfNames {
 			lab, other := must.Get(add(ann, path, " la\u200bb ")), must.Get(add(ann, path, "Jose\u0301"))
 			Equal(t, path, matching(ann, path, "lab", "josé"), []string{"lab", "José"})
@@ -94,13 +91,10 @@ func TestANameIsFreeOnceItsHolderIsGone(t *testing.T) {
 
 // API-17, AUZ-18
 func TestConcurrentRequestsMakeOne(t *testing.T) {
-	t.Parallel()
-	Each(t, func(t *testing.T, cfg config.Config) {
-		s := Start(t, cfg)
-		ann := s.Owner(t, "ann")
+	EachStarted(t, func(t *testing.T, s *Server, ann *Device) {
 		grant := grantOn(must.Get(add(ann, "/hosts", "shared")), api.SubjectUser, ann.ID())
 		nodes := []*Device{ann, ann}
-		if cfg.Database.URL != "" {
+		if s.Config.Database.URL != "" {
 			nodes[1] = ann.With(Via(Start(t, s.Config)))
 		}
 		var all sync.WaitGroup
@@ -127,10 +121,8 @@ func TestConcurrentRequestsMakeOne(t *testing.T) {
 
 // API-17, API-18
 func TestStoredDuplicatesStayUsable(t *testing.T) {
-	t.Parallel()
-	Each(t, func(t *testing.T, cfg config.Config) {
-		s := Start(t, cfg)
-		ann, db, stored := s.Owner(t, "ann"), s.DB(t), []string{"José", "Jose\u0301", "José\u200b"}
+	EachStarted(t, func(t *testing.T, s *Server, ann *Device) {
+		db, stored := s.DB(t), []string{"José", "Jose\u0301", "José\u200b"}
 		for _, path := range []string{"/users", "/groups", "/hosts"} {
 			var ids []protocol.ID
 			for i, name := range stored {
@@ -159,10 +151,7 @@ func TestStoredDuplicatesStayUsable(t *testing.T) {
 
 // IDN-25
 func TestATakenNameLocksNoDeviceOut(t *testing.T) {
-	t.Parallel()
-	Each(t, func(t *testing.T, cfg config.Config) {
-		s := Start(t, cfg)
-		ann := s.Owner(t, "ann")
+	EachStarted(t, func(t *testing.T, s *Server, ann *Device) {
 		enrol := func(d *Device, name string) *Device {
 			OK(t, d.Enrol(t.Context(), api.EnrolRequest{Code: ann.Invite(ann.ID()), DeviceName: name}))
 			return d
@@ -187,10 +176,7 @@ func TestATakenNameLocksNoDeviceOut(t *testing.T) {
 
 // API-18
 func TestTheServerLooksUpNamesAndIDs(t *testing.T) {
-	t.Parallel()
-	Each(t, func(t *testing.T, cfg config.Config) {
-		s := Start(t, cfg)
-		ann := s.Owner(t, "ann")
+	EachStarted(t, func(t *testing.T, s *Server, ann *Device) {
 		bob, host := ann.Person("bob"), connectHost(t, s, ann).id
 		open(t, ann, host)
 		open(t, ann, host)
@@ -217,9 +203,7 @@ func grantOn(host protocol.ID, kind string, subject protocol.ID) api.GrantReques
 
 // AUZ-18
 func TestTheSameGrantTwiceMakesOne(t *testing.T) {
-	t.Parallel()
-	Each(t, func(t *testing.T, cfg config.Config) {
-		ann := Start(t, cfg).Owner(t, "ann")
+	EachStarted(t, func(t *testing.T, _ *Server, ann *Device) {
 		host, now := must.Get(add(ann, "/hosts", "lab")), time.Now().UTC().Truncate(time.Second)
 		for kind, subject := range map[string]protocol.ID{api.SubjectUser: ann.ID(), api.SubjectGroup: must.Get(add(ann, "/groups", "team"))} {
 			grant := func(hours time.Duration, reason string) api.Grant {

@@ -31,7 +31,6 @@ func operator(t *testing.T, cfg config.Config) *server.Server {
 
 // IDN-22: the host verifies every token with the keys of its last heartbeat.
 func TestRotationFailsNoOpening(t *testing.T) {
-	t.Parallel()
 	Each(t, func(t *testing.T, cfg config.Config) {
 		cfg.Terminal.HostHeartbeatInterval, cfg.Terminal.HostHeartbeatMissLimit = 400*time.Millisecond, 11
 		s := Start(t, cfg)
@@ -55,10 +54,7 @@ func TestRotationFailsNoOpening(t *testing.T) {
 }
 
 func TestAnEmergencyRotationVoidsTheOldKeyAndKeepsLogins(t *testing.T) {
-	t.Parallel()
-	Each(t, func(t *testing.T, cfg config.Config) {
-		s := Start(t, cfg)
-		ann := s.Owner(t, "ann")
+	EachStarted(t, func(t *testing.T, s *Server, ann *Device) {
 		next := must.Get(operator(t, s.Config).RotateKey(t.Context(), true))
 		testkit.Eventually(t, "the node to drop the old key", func() bool { return s.Keys()[0].Kid == next.Kid })
 		Refused(t, Raw(t, "GET", s.URL+"/api/v1/me", "", ann.Headers("GET", "/me")...).Err, "token_expired")
@@ -67,10 +63,7 @@ func TestAnEmergencyRotationVoidsTheOldKeyAndKeepsLogins(t *testing.T) {
 }
 
 func TestReplacingTheMasterSecret(t *testing.T) {
-	t.Parallel()
-	Each(t, func(t *testing.T, cfg config.Config) {
-		s := Start(t, cfg)
-		ann := s.Owner(t, "ann")
+	EachStarted(t, func(t *testing.T, s *Server, ann *Device) {
 		b, session := s.Browser(t, ann.Invite(ann.ID())), open(t, ann, connectHost(t, s, ann).id).Session.ID
 		checkpoint := must.Get(s.Audit().Head(t.Context()))
 		s.Stop()

@@ -17,7 +17,6 @@ import (
 
 // API-12: the server has the document's routes, and each succeeds as the document says.
 func TestEveryOperationOfOpenAPI(t *testing.T) {
-	t.Parallel()
 	Each(t, func(t *testing.T, cfg config.Config) {
 		s := Start(t, cfg)
 		if have, want := slices.Sorted(slices.Values(s.Routes())), openapi.Routes(); !slices.Equal(have, want) {

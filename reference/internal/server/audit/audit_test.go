@@ -55,7 +55,6 @@ func hash(previous string, e api.AuditEntry) string {
 
 // AUD-1, AUD-2
 func TestARowGoesWithItsChangeAndADenialOutlivesTheRollback(t *testing.T) {
-	t.Parallel()
 	storetest.Each(t, func(t *testing.T, db *store.DB) {
 		log := newLog(t, db, 100)
 		write := func(name string, result error) error {
@@ -94,7 +93,6 @@ func TestARowGoesWithItsChangeAndADenialOutlivesTheRollback(t *testing.T) {
 
 // AUD-3, AUD-4
 func TestTheRowsAreAsSpecified(t *testing.T) {
-	t.Parallel()
 	storetest.Each(t, func(t *testing.T, db *store.DB) {
 		log, id := newLog(t, db, 100), protocol.NewID()
 		record(t, log, audit.Event{Action: "test.bare"}, audit.Event{
@@ -120,7 +118,6 @@ func TestTheRowsAreAsSpecified(t *testing.T) {
 
 // AUD-5
 func TestVerifyFindsTampering(t *testing.T) {
-	t.Parallel()
 	storetest.Each(t, func(t *testing.T, db *store.DB) {
 		ctx, log, e := t.Context(), newLog(t, db, 100), audit.Event{Action: "test.row"}
 		record(t, log, e, e, e, e, e)
@@ -230,7 +227,6 @@ func TestEqualDenialsShareARow(t *testing.T) {
 
 // AUD-7
 func TestFilters(t *testing.T) {
-	t.Parallel()
 	storetest.Each(t, func(t *testing.T, db *store.DB) {
 		log, id := newLog(t, db, 100), protocol.NewID()
 		record(t, log, audit.Event{Action: "a.a", Actor: audit.Host(id)}, audit.Event{Action: "a.b", Target: id}, audit.Event{Action: "a.b", Host: id})

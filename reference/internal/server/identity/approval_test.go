@@ -22,7 +22,6 @@ func waitForLogin(t *testing.T, d *Device, a api.Approval) (api.ApprovalOutcome,
 
 // IDN-17, IDN-14
 func TestLoginByApproval(t *testing.T) {
-	t.Parallel()
 	Each(t, func(t *testing.T, cfg config.Config) {
 		s := Start(t, cfg)
 		b, cli := s.Browser(t, must.Get(s.InviteOwner(t.Context(), "ann", false)).Code), s.NewDevice(t)
@@ -91,10 +90,8 @@ func TestALoginThatIsNotToBe(t *testing.T) {
 
 // IDN-18
 func TestApprovalOfAnOwnersChanges(t *testing.T) {
-	t.Parallel()
-	Each(t, func(t *testing.T, cfg config.Config) {
-		s := Start(t, cfg)
-		ann, cli := s.Owner(t, "ann"), s.Owner(t, "ann").With()
+	EachStarted(t, func(t *testing.T, s *Server, ann *Device) {
+		cli := s.Owner(t, "ann").With()
 		request := api.StepUpApprovalRequest{Action: api.ActionManage}
 		Refused(t, cli.Send("POST /approvals", request, nil), "conflict passkeys_unavailable")
 		b, bob := s.Browser(t, ann.Invite(ann.ID())), s.Browser(t, must.Get(s.InviteOwner(t.Context(), "bob", false)).Code)

@@ -8,7 +8,6 @@ import (
 
 	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit/browser"
-	"bothy.example/terminal/reference/internal/server/config"
 	. "bothy.example/terminal/reference/internal/server/servertest"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
@@ -16,10 +15,7 @@ import (
 
 // IDN-13, IDN-11
 func TestOnlyAVerifiedPasskeyOfOnesOwnCounts(t *testing.T) {
-	t.Parallel()
-	Each(t, func(t *testing.T, cfg config.Config) {
-		s := Start(t, cfg)
-		ann := s.Owner(t, "ann")
+	EachStarted(t, func(t *testing.T, s *Server, ann *Device) {
 		code, bob := ann.Invite(ann.ID()), s.Browser(t, ann.Invite(ann.Person("bob").ID()))
 		faults := map[string]func(*browser.Passkey){
 			"not verified":   func(p *browser.Passkey) { p.Authenticator.Options.UserNotVerified = true },
@@ -119,10 +115,7 @@ func addPasskey(b *browser.Browser, passkey *browser.Passkey) (added api.Passkey
 
 // IDN-24
 func TestAddingAndRevokingPasskeys(t *testing.T) {
-	t.Parallel()
-	Each(t, func(t *testing.T, cfg config.Config) {
-		s := Start(t, cfg)
-		ann := s.Owner(t, "ann")
+	EachStarted(t, func(t *testing.T, s *Server, ann *Device) {
 		Refused(t, ann.Send("POST /passkeys/challenge", nil, nil), "forbidden device_kind")
 		laptop, phone := s.Browser(t, ann.Invite(ann.ID())), s.Browser(t, "")
 		bob := s.Browser(t, ann.Invite(ann.Person("bob").ID()))

@@ -26,10 +26,7 @@ func list[T any](d *Device, path string) []T { return Call[api.Page[T]](d, "GET 
 
 // IDN-8, IDN-14
 func TestAnInvitationWorksOnce(t *testing.T) {
-	t.Parallel()
-	Each(t, func(t *testing.T, cfg config.Config) {
-		s := Start(t, cfg)
-		ann := s.Owner(t, "ann")
+	EachStarted(t, func(t *testing.T, s *Server, ann *Device) {
 		invite := func() api.Invitation {
 			return Call[api.Invitation](ann, "POST /invitations", api.InvitationRequest{UserID: ann.ID()})
 		}
@@ -63,7 +60,6 @@ func TestAnInvitationWorksOnce(t *testing.T) {
 
 // IDN-5, IDN-10
 func TestTheWaysALoginEnds(t *testing.T) {
-	t.Parallel()
 	Each(t, func(t *testing.T, cfg config.Config) {
 		cfg.Terminal.SweepInterval = 50 * time.Millisecond
 		s := Start(t, cfg)
@@ -119,10 +115,7 @@ func TestOnlyAnOwnersChangeRevokesAnothersDevice(t *testing.T) {
 
 // IDN-7
 func TestAgentsAndAppsAreNotPeople(t *testing.T) {
-	t.Parallel()
-	Each(t, func(t *testing.T, cfg config.Config) {
-		s := Start(t, cfg)
-		ann := s.Owner(t, "ann")
+	EachStarted(t, func(t *testing.T, s *Server, ann *Device) {
 		call := func(token api.APIToken, method, path, body string) Answer {
 			return Raw(t, method, s.URL+"/api/v1"+path, body, "Authorization", "Bearer "+token.Token, "Content-Type", "application/json")
 		}

@@ -21,7 +21,6 @@ func update(by *Device, person protocol.ID, r api.UpdateUserRequest) error {
 
 // IDN-16
 func TestTheLastOwnerStays(t *testing.T) {
-	t.Parallel()
 	Each(t, func(t *testing.T, cfg config.Config) {
 		s := Start(t, cfg)
 		owners := []*Device{s.Owner(t, "ann")}
@@ -42,10 +41,7 @@ func TestTheLastOwnerStays(t *testing.T) {
 
 // IDN-16
 func TestTheOperatorRecoversAnOwner(t *testing.T) {
-	t.Parallel()
-	Each(t, func(t *testing.T, cfg config.Config) {
-		s := Start(t, cfg)
-		ann := s.Owner(t, "ann")
+	EachStarted(t, func(t *testing.T, s *Server, ann *Device) {
 		id, stolen, spare := ann.ID(), s.Browser(t, ann.Invite(ann.ID())), ann.Invite(ann.ID())
 		again := s.Owner(t, "ANN")
 		Equal(t, "the person", again.ID(), id)
@@ -66,10 +62,8 @@ func TestTheOperatorRecoversAnOwner(t *testing.T) {
 
 // IDN-23
 func TestWhatAFormerOwnerMadeStopsWorking(t *testing.T) {
-	t.Parallel()
-	Each(t, func(t *testing.T, cfg config.Config) {
-		s := Start(t, cfg)
-		ann, bob := s.Owner(t, "ann"), s.Owner(t, "bob")
+	EachStarted(t, func(t *testing.T, s *Server, ann *Device) {
+		bob := s.Owner(t, "bob")
 		id, b := bob.ID(), s.Browser(t, bob.Invite(bob.ID()))
 		backDoor, forBob := bob.Invite(ann.ID()), ann.Invite(id)
 		token := Call[api.APIToken](bob, "POST /tokens", api.APITokenRequest{Kind: "app", Name: "x"})
@@ -92,10 +86,7 @@ func TestWhatAFormerOwnerMadeStopsWorking(t *testing.T) {
 
 // IDN-19, API-9
 func TestOthersSeeOnlyThemselves(t *testing.T) {
-	t.Parallel()
-	Each(t, func(t *testing.T, cfg config.Config) {
-		s := Start(t, cfg)
-		ann := s.Owner(t, "ann")
+	EachStarted(t, func(t *testing.T, s *Server, ann *Device) {
 		bob := ann.Person("bob")
 		s.Browser(t, ann.Invite(ann.ID()))
 		for path, want := range map[string][2]int{"/users": {2, 1}, "/users?name=ann": {1, 0}, "/devices": {3, 1}, "/logins": {3, 1}, "/passkeys": {1, 0}} {
@@ -115,9 +106,7 @@ func TestOthersSeeOnlyThemselves(t *testing.T) {
 
 // API-7
 func TestNamesStayText(t *testing.T) {
-	t.Parallel()
-	Each(t, func(t *testing.T, cfg config.Config) {
-		ann := Start(t, cfg).Owner(t, "ann")
+	EachStarted(t, func(t *testing.T, _ *Server, ann *Device) {
 		for _, path := range []string{"/users", "/groups"} {
 			add := func(name string) error { return ann.Send("POST "+path, api.GroupRequest{Name: name}, nil) }
 			for _, name := range []string{`O'Brien"); DROP TABLE users; --`, "<b>&amp;</b> 100%_", "Zoë 山田", strings.Repeat("é", 64)} {
@@ -137,9 +126,7 @@ func TestNamesStayText(t *testing.T) {
 
 // API-10
 func TestGroupsAndPaging(t *testing.T) {
-	t.Parallel()
-	Each(t, func(t *testing.T, cfg config.Config) {
-		ann := Start(t, cfg).Owner(t, "ann")
+	EachStarted(t, func(t *testing.T, _ *Server, ann *Device) {
 		members := []protocol.ID{ann.ID(), ann.Person("bob").ID()}
 		var want []api.Group
 		for i := range 6 {

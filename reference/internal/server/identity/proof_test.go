@@ -101,7 +101,6 @@ func TestAProofIsGoodOnceOnAllNodes(t *testing.T) {
 
 // IDN-1, IDN-9
 func TestRefresh(t *testing.T) {
-	t.Parallel()
 	Each(t, func(t *testing.T, cfg config.Config) {
 		cfg.Auth.AccessTokenTTL = 2 * time.Second
 		s := Start(t, cfg)

@@ -30,7 +30,6 @@ func manage(d *Device) error {
 
 // IDN-11, IDN-12
 func TestStepUpByDeviceKey(t *testing.T) {
-	t.Parallel()
 	Each(t, func(t *testing.T, cfg config.Config) {
 		s := Start(t, cfg)
 		ann, other := s.Owner(t, "ann").With(), s.Owner(t, "ann")
@@ -77,10 +76,7 @@ func TestANewLoginDoesNotInheritTheStepUpKey(t *testing.T) {
 
 // IDN-15, AUD-2
 func TestAnOwnersChangeNeedsAnOwnerAndARecentStepUp(t *testing.T) {
-	t.Parallel()
-	Each(t, func(t *testing.T, cfg config.Config) {
-		s := Start(t, cfg)
-		ann := s.Owner(t, "ann")
+	EachStarted(t, func(t *testing.T, s *Server, ann *Device) {
 		bob := ann.Person("bob")
 		OK(t, bob.StepUp(t.Context(), bob.StepUpKey))
 		Refused(t, manage(bob), "forbidden owner_required")

@@ -35,8 +35,18 @@ type Server struct {
 // Each runs test in parallel with a Config for each kind of database.
 func Each(t *testing.T, test func(*testing.T, config.Config)) {
 	t.Helper()
+	t.Parallel()
 	t.Run("sqlite", func(t *testing.T) { t.Parallel(); test(t, Config(t)) })
 	t.Run("postgres", func(t *testing.T) { t.Parallel(); test(t, PostgresConfig(t)) })
+}
+
+// EachStarted is Each on a running node, with a device of its owner "ann".
+func EachStarted(t *testing.T, test func(t *testing.T, s *Server, ann *Device)) {
+	t.Helper()
+	Each(t, func(t *testing.T, cfg config.Config) {
+		s := Start(t, cfg)
+		test(t, s, s.Owner(t, "ann"))
+	})
 }
 
 // Config returns the settings of a new instance on SQLite, with rate limits that no test reaches.

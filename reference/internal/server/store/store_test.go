@@ -35,7 +35,6 @@ func count(t *testing.T, q store.Querier, table string) int {
 }
 
 func TestValuesComeBackAsTheyWent(t *testing.T) {
-	t.Parallel()
 	type values struct {
 		id   protocol.ID
 		at   time.Time
@@ -69,7 +68,6 @@ func TestValuesComeBackAsTheyWent(t *testing.T) {
 }
 
 func TestWritesAreSerialAcrossNodes(t *testing.T) {
-	t.Parallel()
 	storetest.EachOptions(t, func(t *testing.T, o store.Options) {
 		nodes := []*store.DB{storetest.Open(t, o), storetest.Open(t, o)}
 		var all sync.WaitGroup
@@ -91,7 +89,6 @@ func TestWritesAreSerialAcrossNodes(t *testing.T) {
 }
 
 func TestOnlyACommitHasEffects(t *testing.T) {
-	t.Parallel()
 	storetest.Each(t, func(t *testing.T, db *store.DB) {
 		var seen []int
 		after := 0
@@ -152,7 +149,6 @@ func TestATrialWriteLeavesOtherTablesAlone(t *testing.T) {
 }
 
 func TestNodesMayStartTogether(t *testing.T) {
-	t.Parallel()
 	storetest.EachOptions(t, func(t *testing.T, o store.Options) {
 		var all sync.WaitGroup
 		for range 6 {
@@ -169,7 +165,6 @@ func TestNodesMayStartTogether(t *testing.T) {
 }
 
 func TestANewerFormatIsRefused(t *testing.T) {
-	t.Parallel()
 	storetest.EachOptions(t, func(t *testing.T, o store.Options) {
 		exec(t, storetest.Open(t, o), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (99, TRUE)`)
 		if _, err := store.Open(t.Context(), o); err == nil || !strings.Contains(err.Error(), "has format 99") {

@@ -10,8 +10,7 @@ import (
 
 // AUD-1
 func TestTheLongestNamesReachTheAudit(t *testing.T) {
-	t.Parallel()
-	w, name := newWorld(t, ""), strings.Repeat("n", protocol.MaxName)
+	w, name := oneNode(t), strings.Repeat("n", protocol.MaxName)
 	h, version := w.createHost(), "1.0.0+"+name[6:]
 	h.Report.Profiles[0].Name, h.Report.SessionUsers[0].OSUser, h.Pairing.HostVersion = name, name, version
 	confirmation, request := h.pair().confirmation(), shell()

@@ -25,12 +25,8 @@ func TestTheRulesInOrder(t *testing.T) {
 			refused(w, errOf(ann.openWith(h.id, r)), want)
 			denials++
 		}
-		report := func(isServer bool) {
-			h.Report.IsServerHost = isServer
-			h.control.send(h.Report)
-			h.control.settled()
-		}
-		report(true)
+		h.Report.IsServerHost = true
+		h.report()
 		refused(w, errOf(ann.open(protocol.NewID())), "404 not_found")
 		try("404 not_found") // AUZ-3
 		check(w, h.update(api.UpdateHostRequest{AssignedUserID: ann.id}))
@@ -38,7 +34,8 @@ func TestTheRulesInOrder(t *testing.T) {
 		check(w, h.update(api.UpdateHostRequest{ClearAssignedUser: true}))
 		must.Get(w.owner.grant(grantTo("user", ann.id, h.id)))
 		try("403 terminal_denied server_host_owner_only") // AUZ-6
-		report(false)
+		h.Report.IsServerHost = false
+		h.report()
 		try("403 terminal_denied not_host_assignee") // AUZ-7
 		check(w, h.update(api.UpdateHostRequest{AssignedUserID: ann.id}))
 		try("403 terminal_denied no_session_user") // AUZ-9

@@ -23,8 +23,7 @@ var paths = map[message.Channel]string{
 
 // WSC-1, WSC-5
 func TestTheUpgrade(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, "")
+	w := oneNode(t)
 	dialer := websocket.Dialer{NetDialContext: w.near.dial, EnableCompression: true, Subprotocols: []string{"chat"}}
 	for _, path := range paths {
 		ws, answer, err := dialer.Dial("ws://localhost:8420"+path, http.Header{"Origin": {publicURL}})
@@ -41,8 +40,7 @@ func TestTheUpgrade(t *testing.T) {
 
 // WSC-3, WSC-4
 func TestUndecodableMessages(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, "")
+	w := oneNode(t)
 	h := w.newHost()
 	bystander, other := h.run(w.owner), w.newHost()
 	other.control.drop()
@@ -65,7 +63,7 @@ func TestUndecodableMessages(t *testing.T) {
 		s.wantClose(4002, "")
 	}
 	for _, text := range bad {
-		testkit.Eventually(t, "the host to be gone", func() bool { return !other.fetch().Connected })
+		other.awaitGone()
 		other.connect().control.sendText(text)
 		other.control.wantClose(4002, "")
 	}
@@ -77,8 +75,7 @@ func TestUndecodableMessages(t *testing.T) {
 
 // WSC-7, WSC-9
 func TestASilentClient(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, "", terminal(func(l *limits) { l.HostAuthTimeout = 100 * time.Millisecond }))
+	w := oneNode(t, terminal(func(l *limits) { l.HostAuthTimeout = 100 * time.Millisecond }))
 	for channel, code := range map[message.Channel]protocol.CloseCode{message.Control: 4113, message.Data: 4113, message.Stream: 4004} {
 		w.dial(w.near, channel, paths[channel]).skip().wantClose(code, "")
 	}
@@ -128,9 +125,8 @@ func TestHostLoginRefusals(t *testing.T) {
 
 // WSC-10
 func TestOnlyFailedLoginsCountAgainstAnAddress(t *testing.T) {
-	t.Parallel()
 	const perMinute = 3
-	w := newWorld(t, "", func(c *config.Config) { c.Limits.PerAddress = perMinute })
+	w := oneNode(t, func(c *config.Config) { c.Limits.PerAddress = perMinute })
 	for range 2 * perMinute {
 		w.newHost()
 	}
@@ -164,8 +160,7 @@ func TestReportsAndErrors(t *testing.T) {
 		wantError(short, "validation_failed")
 		refused(w, errOf(w.owner.open(h.id)), "409 host_unavailable")
 		h.Report.Doctor[0].Code, h.Report.OSVersion = "a_code_of_the_future", "nul\x00"
-		h.control.send(h.Report)
-		h.control.settled()
+		h.report()
 		equal(w, "os_version", h.fetch().OSVersion, h.Report.OSVersion)
 
 		own, foreign := h.run(w.owner), other.run(w.owner)
@@ -218,7 +213,7 @@ func TestHeartbeats(t *testing.T) {
 		ends.data.wantClose(1000, "")
 		w.await(ends.id, api.SessionDetached)
 		h.control.wantClose(4009, "")
-		testkit.Eventually(w, "the host to be gone", func() bool { return !h.fetch().Connected })
+		h.awaitGone()
 	}, terminal(func(l *limits) { l.HostHeartbeatInterval = 1500 * time.Millisecond }))
 }
 
@@ -232,7 +227,7 @@ func TestAHostComesBack(t *testing.T) {
 		stream := w.owner.stream(attaching)
 		waiting, unknown := h.wantOpen(w.owner.stepUp().open(h.id)), protocol.NewID()
 		h.control.drop()
-		testkit.Eventually(w, "the host to be gone", func() bool { return !h.fetch().Connected })
+		h.awaitGone()
 		must.Get(w.owner.CloseSession(w.Context(), closed, "done"))
 
 		h.control = h.login(w.far, kept.id, closed, started.id, attaching, foreign.id, unknown)

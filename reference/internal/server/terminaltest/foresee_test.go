@@ -23,19 +23,16 @@ func TestTheGoClientAsksForNoStepUpBeforeARefusal(t *testing.T) {
 		defer client.Close()
 		options := device.Options{Profile: "other", Cols: 80, Rows: 24}
 		open := func() error { return errOf(client.Open(w.Context(), h.id, options)) }
-		report := func(isServer bool) {
-			h.Report.IsServerHost = isServer
-			h.control.send(h.Report)
-			h.control.settled()
-		}
-		report(true)
+		h.Report.IsServerHost = true
+		h.report()
 		refused(w, errOf(client.Open(w.Context(), protocol.NewID(), options)), "404 not_found")
 		check(w, h.update(api.UpdateHostRequest{AssignedUserID: ann.id}))
 		refused(w, open(), "403 forbidden capability_missing")
 		check(w, h.update(api.UpdateHostRequest{ClearAssignedUser: true}))
 		must.Get(w.owner.grant(grantTo("user", ann.id, h.id)))
 		refused(w, open(), "403 terminal_denied server_host_owner_only")
-		report(false)
+		h.Report.IsServerHost = false
+		h.report()
 		refused(w, open(), "403 terminal_denied not_host_assignee")
 		check(w, h.update(api.UpdateHostRequest{AssignedUserID: ann.id}))
 		refused(w, open(), "403 terminal_denied no_session_user")

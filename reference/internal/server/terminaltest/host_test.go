@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"bothy.example/terminal/internal/must"
+	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/internal/fakehost"
 	"bothy.example/terminal/reference/protocol"
@@ -119,9 +120,19 @@ func (h *host) connect(live ...protocol.ID) *host {
 	h.w.Helper()
 	h.control = h.login(h.w.far, live...)
 	next[message.Ready](h.control)
+	h.report()
+	return h
+}
+
+func (h *host) report() {
+	h.w.Helper()
 	h.control.send(h.Report)
 	h.control.settled()
-	return h
+}
+
+func (h *host) awaitGone() {
+	h.w.Helper()
+	testkit.Eventually(h.w, "the host to be gone", func() bool { return !h.fetch().Connected })
 }
 
 func (h *host) data(session protocol.ID) *socket { return h.dataOn(h.w.near, session) }

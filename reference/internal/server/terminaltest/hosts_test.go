@@ -196,8 +196,7 @@ func TestWhatPeopleSee(t *testing.T) {
 
 // API-10, WSC-13: whatever hosts report, an owner can still list them, and so disable one.
 func TestLongReportsLeaveTheHostsReadable(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, "")
+	w := oneNode(t)
 	sendLong := func(h *host, users int) {
 		for range users {
 			h.Report.SessionUsers = append(h.Report.SessionUsers, message.SessionUser{OSUser: fmt.Sprint("u", len(h.Report.SessionUsers)),

@@ -20,8 +20,7 @@ func TestTheOpeningDeadline(t *testing.T) {
 	each(t, func(w *world) {
 		h, asking := w.newHost(), w.newHost()
 		asking.Report.RequireLocalConfirm = true
-		asking.control.send(asking.Report)
-		asking.control.settled()
+		asking.report()
 		confirmed := asking.meet(w.owner, asking.wantOpen(w.owner.open(asking.id)))
 		running := h.run(w.owner)
 		attach := h.meet(w.owner, h.wantOpen(w.owner.attach(h.runDetached(w.owner))))

@@ -58,8 +58,7 @@ func newMachine(w *world, owners, people []*person) *machine {
 	w.owner.stepUp()
 	h, ann := w.newHost(), people[1]
 	h.Report.SessionUsers = append(h.Report.SessionUsers, message.SessionUser{OSUser: "four"}, message.SessionUser{OSUser: "five"})
-	h.control.send(h.Report)
-	h.control.settled()
+	h.report()
 	go func() {
 		for range h.control.inbox { // the orders are not looked at
 		}

@@ -34,8 +34,7 @@ func TestAnOfflineHostIsNamed(t *testing.T) {
 
 // AUD-8
 func TestARetiredHostThatDialsBuriesNothing(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, "")
+	w := oneNode(t)
 	h := w.newHost()
 	check(w, h.setState(api.HostRetired))
 	for range 30 {

@@ -10,6 +10,7 @@ import (
 
 	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/device"
+	"bothy.example/terminal/reference/internal/server/servertest"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 	"bothy.example/terminal/reference/protocol/dpop"
@@ -26,16 +27,9 @@ type person struct {
 	key, stepUpKey ed25519.PrivateKey
 }
 
-func newKey() (ed25519.PrivateKey, protocol.JWK) {
-	seed := protocol.Random32()
-	key := ed25519.NewKeyFromSeed(seed[:])
-	return key, protocol.Ed25519JWK(protocol.Bytes32(key[32:]))
-}
-
 func (w *world) enrol(code string) *person {
-	key, _ := newKey()
-	stepUpKey, jwk := newKey()
-	p := (&person{w: w, key: key, stepUpKey: stepUpKey}).via(w.near)
+	p := (&person{w: w, key: servertest.NewKey(), stepUpKey: servertest.NewKey()}).via(w.near)
+	jwk := must.Get(protocol.NewJWK(p.stepUpKey.Public()))
 	check(w, p.Enrol(w.Context(), api.EnrolRequest{Code: code, DeviceName: "laptop", StepUpJWK: &jwk}))
 	p.id = p.Tokens().UserID
 	return p.stepUp()

@@ -300,8 +300,7 @@ func TestAConsolesStream(t *testing.T) {
 
 // WSC-7
 func TestStreamsCountAgainstTheirPerson(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, "", func(c *config.Config) { c.Limits.PerPerson, c.Terminal.MaxSessionsPerPerson = 20, 1 })
+	w := oneNode(t, func(c *config.Config) { c.Limits.PerPerson, c.Terminal.MaxSessionsPerPerson = 20, 1 })
 	for range 100 {
 		if s := w.owner.stream(protocol.NewID()).skip(); !websocket.IsCloseError(s.end, 4100) {
 			s.wantClose(4008, "")

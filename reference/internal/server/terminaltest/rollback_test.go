@@ -51,6 +51,6 @@ func TestALoginThatRolledBackRecordsNoEnd(t *testing.T) {
 	h.login(w.far).wantClose(protocol.CloseInternalError, "")
 	mend()
 	h.connect().control.drop()
-	testkit.Eventually(w, "the host to be gone", func() bool { return !h.fetch().Connected })
+	h.awaitGone()
 	equal(w, "recorded ends", must.Get(store.Column[int](db.Row(w.Context(), `SELECT last_value FROM ends`))), 1)
 }

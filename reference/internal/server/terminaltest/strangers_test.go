@@ -10,9 +10,8 @@ import (
 
 // WSC-7, API-13
 func TestFailedStreamLoginsAreChargedToTheirAddress(t *testing.T) {
-	t.Parallel()
 	const limit = 3
-	w := newWorld(t, "", func(c *config.Config) { c.Limits.PerAddress = limit })
+	w := oneNode(t, func(c *config.Config) { c.Limits.PerAddress = limit })
 	for range limit {
 		w.owner.stream(protocol.NewID()).wantClose(4100, "not_found")
 	}

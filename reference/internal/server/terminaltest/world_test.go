@@ -49,6 +49,11 @@ func each(t *testing.T, test func(*world), tunings ...tuning) {
 	t.Run("postgres", func(t *testing.T) { t.Parallel(); test(newWorld(t, testkit.Postgres(t), tunings...)) })
 }
 
+func oneNode(t *testing.T, tunings ...tuning) *world {
+	t.Parallel()
+	return newWorld(t, "", tunings...)
+}
+
 func twoNodes(t *testing.T, tunings ...tuning) *world {
 	t.Parallel()
 	return newWorld(t, testkit.Postgres(t), tunings...)

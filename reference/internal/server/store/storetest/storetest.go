@@ -19,6 +19,7 @@ func Each(t *testing.T, test func(*testing.T, *store.DB)) {
 // EachOptions is Each for a test that opens the database itself.
 func EachOptions(t *testing.T, test func(*testing.T, store.Options)) {
 	t.Helper()
+	t.Parallel()
 	t.Run("sqlite", func(t *testing.T) { t.Parallel(); test(t, SQLite(t)) })
 	t.Run("postgres", func(t *testing.T) { t.Parallel(); test(t, Postgres(t)) })
 }
