@@ -31,7 +31,7 @@ var races = map[string]race{
 	"without-lock-session-user": {refusal: "conflict session_user_taken"},   // AUZ-17, AUZ-21
 	"without-lock-limit":        {refusal: "terminal_denied session_limit"}, // AUZ-10, AUZ-21
 	"without-lock-step-up":      {refusal: "step_up_required"},              // AUZ-15, AUZ-21
-	"without-lock-code":         {refusal: "unauthenticated"},               // LIF-3
+	"without-lock-code":         {refusal: "unauthenticated"},               // LIF-3, AUZ-21
 	"without-i6":                {refusal: "i6_violation"},                  // AUZ-16
 	"without-holder":            {noSessionsOf: "olga"},                     // AUZ-8
 	"without-reevaluate":        {noSessionsOf: "alice"},                    // AUZ-19

@@ -47,16 +47,6 @@ func (p *person) onBoth() []*person {
 	return both
 }
 
-// AUZ-15, AUZ-21
-func TestRacingForOneStepUp(t *testing.T) {
-	w := twoNodes(t)
-	h, owner := w.newHost(), w.owner.onBoth()
-	for range rounds {
-		w.owner.stepUp()
-		equal(t, "answers", race(racers, func(i int) error { return errOf(owner[i%2].open(h.id)) }), "401 step_up_required:5 ok:1")
-	}
-}
-
 // AUZ-10, AUZ-21
 func TestRacingForTheLastSessions(t *testing.T) {
 	w := twoNodes(t, terminal(func(l *limits) { l.MaxSessionsPerPerson = 2 }))
@@ -73,16 +63,6 @@ func TestRacingForTheLastSessions(t *testing.T) {
 		for _, s := range must.Get(w.owner.Sessions(t.Context(), url.Values{"state": {"opening"}})) {
 			must.Get(w.owner.CloseSession(t.Context(), s.ID, "next round"))
 		}
-	}
-}
-
-// LIF-3, AUZ-21
-func TestRacingForOneCode(t *testing.T) {
-	w := twoNodes(t)
-	owner := w.owner.onBoth()
-	for range rounds {
-		h := w.createHost()
-		equal(t, "answers", race(racers, func(i int) error { return errOf(owner[i%2].pair(h.Pairing)) }), "401 unauthenticated:5 ok:1")
 	}
 }
 
