@@ -6,18 +6,15 @@ import (
 	"testing"
 
 	"bothy.example/terminal/conformance/vectorrun"
+	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/vectors"
 )
 
 func TestReferencePassesEveryVector(t *testing.T) {
 	all, err := vectors.All()
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	extensions, err := vectors.Extensions()
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	unseen := vectorrun.Kinds()
 	for _, v := range slices.Concat(all, extensions) {
 		unseen = slices.DeleteFunc(unseen, func(kind string) bool { return kind == v.Kind })

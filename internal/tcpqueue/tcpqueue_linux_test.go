@@ -7,18 +7,16 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"bothy.example/terminal/internal/testkit"
 )
 
 func TestAConnectionUnderTLSGetsShortQueues(t *testing.T) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	defer listener.Close()
 	conn, err := net.Dial("tcp", listener.Addr().String())
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	defer conn.Close()
 	Shorten(tls.Client(tls.Client(conn, nil), nil)) // as through an https:// proxy
 
@@ -27,9 +25,7 @@ func TestAConnectionUnderTLSGetsShortQueues(t *testing.T) {
 		unsent, _ := unix.GetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_NOTSENT_LOWAT)
 		buffer, _ := unix.GetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_RCVBUF)
 		info, err := unix.GetsockoptTCPInfo(int(fd), unix.IPPROTO_TCP, unix.TCP_INFO)
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.Check(t, err)
 		if want := 2 * bufferFor(time.Duration(info.Min_rtt)*time.Microsecond); unsent != maxUnsent || buffer != want { // Linux doubles it
 			t.Errorf("%d bytes unsent and %d unread, want %d and %d", unsent, buffer, maxUnsent, want)
 		}

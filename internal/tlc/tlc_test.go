@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"bothy.example/terminal/internal/testkit"
 )
 
 func TestValues(t *testing.T) {
@@ -71,28 +73,23 @@ other = { module = "Top", verdict = "holds", states = 4 }`
 		{manifestFile, strings.Replace(manifest, Holds, "Safe", 1), `the manifest expects "Safe"`},
 	} {
 		dir := t.TempDir()
-		must := func(err error) {
-			if err != nil {
-				t.Fatal(err)
-			}
-		}
-		write := func(file, text string) { must(os.WriteFile(filepath.Join(dir, file), []byte(text), 0o644)) }
-		must(os.Mkdir(filepath.Join(dir, "configs"), 0o755))
+		write := func(file, text string) { testkit.Check(t, os.WriteFile(filepath.Join(dir, file), []byte(text), 0o644)) }
+		testkit.Check(t, os.Mkdir(filepath.Join(dir, "configs"), 0o755))
 		write(manifestFile, manifest)
 		write("Top.tla", "EXTENDS TLC,\n  Base\n")
 		write("Base.tla", "EXTENDS Integers\n")
 		s, err := Open(dir)
-		must(err)
+		testkit.Check(t, err)
 		for _, name := range s.Names() {
 			write(configFile(name), "")
 			sources, err := s.sources(name)
-			must(err)
-			must(s.Save(name, &Result{Sources: sources, Verdict: Holds, States: 4}))
+			testkit.Check(t, err)
+			testkit.Check(t, s.Save(name, &Result{Sources: sources, Verdict: Holds, States: 4}))
 		}
 
 		write(c.file, c.text)
 		s, err = Open(dir)
-		must(err)
+		testkit.Check(t, err)
 		if err := s.Fresh(); (err == nil) != (c.want == "") || err != nil && strings.Count(err.Error(), c.want) != 1 {
 			t.Errorf("after a change to %s: %v, want %q once", c.file, err, c.want)
 		}
@@ -101,9 +98,7 @@ other = { module = "Top", verdict = "holds", states = 4 }`
 
 func TestAVerdictLeadsToItsProperty(t *testing.T) {
 	s, err := Open(filepath.Join("..", "..", "tla"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	for name, c := range s.Configs {
 		if c.Verdict == Holds {
 			continue
@@ -126,9 +121,7 @@ func TestAVerdictLeadsToItsProperty(t *testing.T) {
 
 func TestTheGuideHasTheManifestsCounts(t *testing.T) {
 	s, err := Open(filepath.Join("..", "..", "tla"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	guide, _ := os.ReadFile(filepath.Join("..", "..", "tla", "README.md"))
 	rows := regexp.MustCompile("(?m)^\\| `([a-z-]+)` \\|.*\\| ([\\d,]+) \\|$").FindAllStringSubmatch(string(guide), -1)
 	if len(rows) == 0 {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"bothy.example/terminal/internal/must"
+	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/channel"
 	"bothy.example/terminal/reference/protocol/dpop"
@@ -95,9 +96,7 @@ func TestSchemasAndReferenceRefuseTheSameShapes(t *testing.T) {
 	for r, name := range messages {
 		for _, example := range examples(t, name) {
 			var value any
-			if err := json.Unmarshal(example, &value); err != nil {
-				t.Fatal(err)
-			}
+			testkit.Check(t, json.Unmarshal(example, &value))
 			faults(value, "", func(fault string, value any) {
 				text := must.Get(json.Marshal(value))
 				_, err := decode(r, text)
@@ -154,9 +153,7 @@ func TestWrongCallsFail(t *testing.T) {
 func TestReferenceWritesValidPayloadsAndClaims(t *testing.T) {
 	key, now := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)), time.Unix(1767323045, 0)
 	var claims token.Claims
-	if err := protocol.DecodeJSON(examples(t, "session-token-claims")[0], &claims); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, protocol.DecodeJSON(examples(t, "session-token-claims")[0], &claims))
 	request := dpop.Request{Method: "GET", URL: "https://terminal.example/api/v1/hosts?limit=1", AccessToken: "a"}
 	for name, jws := range map[string]string{
 		"session-token-claims": must.Get(token.Issue(key, "k1", claims)),

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/jws"
 	"bothy.example/terminal/reference/protocol/token"
@@ -37,9 +38,7 @@ func TestExpiryBoundary(t *testing.T) {
 func TestHostProof(t *testing.T) {
 	host, challenge := protocol.ID{1}, protocol.Bytes32{2}
 	proof, _ := token.SignHostProof(key, host, challenge, now)
-	if err := token.VerifyHostProof(proof, jwk, host, challenge, now.Add(leeway), leeway); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, token.VerifyHostProof(proof, jwk, host, challenge, now.Add(leeway), leeway))
 	for name, err := range map[string]error{
 		"host":      token.VerifyHostProof(proof, jwk, protocol.ID{9}, challenge, now, leeway),
 		"challenge": token.VerifyHostProof(proof, jwk, host, protocol.Bytes32{9}, now, leeway),
@@ -60,9 +59,7 @@ func TestHostProof(t *testing.T) {
 func TestStepUpSignature(t *testing.T) {
 	login := protocol.ID{1}
 	signature, _ := token.SignStepUp(key, login, "c", now)
-	if err := token.VerifyStepUp(signature, jwk, login, "c", now, leeway); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, token.VerifyStepUp(signature, jwk, login, "c", now, leeway))
 	typed, _ := jws.Sign(key, jws.Header{Typ: "JWT"}, map[string]any{"challenge": "c", "sid": login, "iat": now.Unix()})
 	for name, err := range map[string]error{
 		"login":     token.VerifyStepUp(signature, jwk, protocol.ID{9}, "c", now, leeway),

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"bothy.example/terminal/internal/must"
+	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/internal/server/audit"
 	"bothy.example/terminal/reference/internal/server/httpx"
 	"bothy.example/terminal/reference/internal/server/keys"
@@ -31,16 +32,12 @@ func newLog(t testing.TB, db *store.DB, denials int) *audit.Log {
 func record(t *testing.T, log *audit.Log, events ...audit.Event) {
 	t.Helper()
 	for _, e := range events {
-		if err := log.Write(t.Context(), &e, func(*store.Tx) error { return nil }); err != nil {
-			t.Fatal(err)
-		}
+		testkit.Check(t, log.Write(t.Context(), &e, func(*store.Tx) error { return nil }))
 	}
 }
 
 func entries(t *testing.T, log *audit.Log, f audit.Filter) (all []api.AuditEntry) {
-	if err := log.Export(t.Context(), f, func(e api.AuditEntry) error { all = append(all, e); return nil }); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, log.Export(t.Context(), f, func(e api.AuditEntry) error { all = append(all, e); return nil }))
 	return all
 }
 
@@ -182,9 +179,7 @@ func TestDenialsAreBoundedAndCounted(t *testing.T) {
 	for range 50 {
 		deny(audit.Host(protocol.NewID()), 1)
 	}
-	if err := errors.Join(log.Summarize(t.Context()), log.Summarize(t.Context())); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, errors.Join(log.Summarize(t.Context()), log.Summarize(t.Context())))
 	if rows := entries(t, log, audit.Filter{}); len(rows) != 31 || string(rows[30].Detail) != `{"denials":121}` {
 		t.Errorf("151 denials gave %d rows, the last with %s", len(rows), rows[len(rows)-1].Detail)
 	}
