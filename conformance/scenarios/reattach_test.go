@@ -27,11 +27,7 @@ func reattachSteps(sc stepper, w *world) {
 	})
 	// The new grant detaches the session, and makes the console its device and login.
 	sc.Step(`^the console of (\w+) has taken the session over, and left it$`, func(name string) {
-		i := w.instance()
-		var err error
-		console, err = browser.New(i.URL, nil)
-		w.check(err)
-		w.check(console.Accept(i.Invite(i.Person(name).ID).Code))
+		console = w.browserOf(w.instance().Person(name))
 		w.check(console.StepUp())
 		w.check(consoleAttach())
 		o.wantStreamClosed(int(protocol.CloseReplaced), "")

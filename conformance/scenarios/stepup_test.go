@@ -59,10 +59,10 @@ func (s *stepUps) signed(challenge api.StepUpChallenge, login protocol.ID) api.D
 	return api.DeviceKeyStepUpRequest{ChallengeID: challenge.ChallengeID, Signature: signature}
 }
 
-func (s *stepUps) browserOf(p *instance.Person) *browser.Browser {
-	b, err := browser.New(s.instance().URL, nil)
-	s.check(err)
-	s.check(b.Accept(s.instance().Invite(p.ID).Code))
+func (w *world) browserOf(p *instance.Person) *browser.Browser {
+	b, err := browser.New(w.instance().URL, nil)
+	w.check(err)
+	w.check(b.Accept(w.instance().Invite(p.ID).Code))
 	return b
 }
 

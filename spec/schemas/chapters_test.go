@@ -69,6 +69,7 @@ func TestExamplesInChaptersAreValid(t *testing.T) {
 	}
 }
 
+// WSC-2
 func TestSchemasAgreeWithTheVectors(t *testing.T) {
 	checked := 0
 	for _, v := range must.Get(vectors.All()) {
