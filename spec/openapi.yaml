@@ -946,7 +946,7 @@ paths:
       operationId: createToken
       tags: [credentials]
       summary: Make a token for an agent or an app
-      description: An owner's change. 409 conflict with name_taken.
+      description: An owner's change. A name that is taken gets a number.
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: '#/components/schemas/APITokenRequest'}}}

@@ -63,8 +63,14 @@ func TestNewNamesAreNormalizedAndUnique(t *testing.T) {
 			lab, other := must.Get(add(ann, path, " la\u200bb ")), must.Get(add(ann, path, "Jose\u0301"))
 			Equal(t, path, matching(ann, path, "lab", "josé"), []string{"lab", "José"})
 			for _, name := range []string{"lab", "LAB", " lab ", "lab\u200b", "\ufefflab", "ｌａｂ", "José", "JOSE\u0301"} {
-				_, err := add(ann, path, name)
-				Refused(t, err, "conflict name_taken")
+				if _, err := add(ann, path, name); path == "/tokens" {
+					OK(t, err)
+				} else {
+					Refused(t, err, "conflict name_taken")
+				}
+			}
+			if path == "/tokens" {
+				Equal(t, path, matching(ann, path, "lab", "lab (2)"), []string{"lab", "lab (2)"})
 			}
 			_, err := add(ann, path, "\u200b")
 			Refused(t, err, "validation_failed")
@@ -87,6 +93,7 @@ func TestANameIsFreeOnceItsHolderIsGone(t *testing.T) {
 	OK(t, ann.Send("POST /tokens/"+must.Get(add(ann, "/tokens", "lab")).String()+"/revoke", nil, nil))
 	must.Get(add(ann, "/hosts", "lab"))
 	must.Get(add(ann, "/tokens", "lab"))
+	Equal(t, "the token", matching(ann, "/tokens", "lab"), []string{"lab"})
 }
 
 // API-17, AUZ-18
@@ -113,9 +120,10 @@ func TestConcurrentRequestsMakeOne(t *testing.T) {
 			})
 		}
 		all.Wait()
-		for path, want := range map[string]int{"/users": 2, "/groups": 1, "/hosts": 2, "/tokens": 1, "/grants": 1} {
+		for path, want := range map[string]int{"/users": 2, "/groups": 1, "/hosts": 2, "/grants": 1} {
 			Equal(t, path, len(matching(ann, path)), want)
 		}
+		Equal(t, "tokens of that name", len(matching(ann, "/tokens", "lab")), 1)
 	})
 }
 

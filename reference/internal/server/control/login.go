@@ -59,6 +59,9 @@ func (c *connection) probeOlder(ctx context.Context, h *hosts.Host) error {
 	// An honest host may have given up on this login, and made the other since.
 	// Its close may be lost, so only an answer shows that both are held at once.
 	if !c.socket.Answers(c.s.Terminal.HostDuplicateProbeTimeout) {
+		// Whoever has copied the keys can stay silent on purpose, so the operator hears of it all the same.
+		c.s.Log.Warn("refused a second, silent login of a connected host; if this repeats, its keys may have been copied", "host", c.host)
+		c.s.Audit.Deny(ctx, audit.Event{Action: "host.connect", Actor: audit.Host(c.host), Host: c.host}, api.CodeConflict, "silent_duplicate")
 		return errSuperseded
 	}
 	if err := c.s.DB.Write(ctx, func(tx *store.Tx) error { return c.disableDuplicate(ctx, tx) }); err != nil {

@@ -42,7 +42,11 @@ func (s *Service) createToken(w http.ResponseWriter, r *http.Request, c Caller, 
 		if !t.ExpiresAt.IsZero() && !t.ExpiresAt.After(tx.Now) {
 			return httpx.Explain(httpx.Invalid("/expires_at", protocol.FieldInvalid), "it must be in the future")
 		}
-		if t.Name, err = liveTokens(tx.Now).Claim(r.Context(), tx, t.ID, "", t.Name, maxName); err != nil {
+		// A script that replaces a token makes the new one first, so a name that is taken gets a number (API-17).
+		if t.Name, err = naming.Check(t.Name, maxName); err == nil {
+			t.Name, err = liveTokens(tx.Now).Fit(r.Context(), tx, t.ID, t.Name, maxName)
+		}
+		if err != nil {
 			return err
 		}
 		t.Token, t.CreatedAt, e.Target = kind.New(), tx.Now, t.ID

@@ -281,6 +281,7 @@ func TestASilentLoginIsNoDuplicate(t *testing.T) {
 		late.silent.Store(true)
 		late.send(message.ControlIdentify{Identify: h.identify(late)})
 		late.wantClose(4009, "")
+		testkit.Eventually(w, "a denial in the audit", func() bool { return len(w.audited("host.connect", "denied", h.id)) == 1 })
 		equal(w, "state", h.fetch().State, api.HostActive)
 		h.control.settled()
 		ends.exchange()
