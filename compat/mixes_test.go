@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 )
 
 // uses run in every mix, in turn. An extension of the wire adds one, and reads
@@ -14,6 +15,7 @@ var uses = []func(*site){
 	(*site).useShell,
 	(*site).useReattach,
 	(*site).useLongOutput,
+	(*site).useCutLink,
 }
 
 func TestMixes(t *testing.T) {
@@ -21,6 +23,7 @@ func TestMixes(t *testing.T) {
 		for _, m := range []mix{
 			{old, today, today}, {today, old, today}, {today, today, old},
 			{today, old, old}, {old, today, old}, {old, old, today},
+			{today, today, today},
 		} {
 			t.Run(m.String(), func(t *testing.T) {
 				t.Parallel()
@@ -56,6 +59,34 @@ func (s *site) useReattach() {
 	term.Expect("after 42")
 	term.Type("~.")
 	s.expectExit(term, 0)
+}
+
+// useCutLink breaks every connection of device and host. The shell has to come back by itself: where
+// all three speak resume with nothing lost or repainted, and elsewhere with a replay, as in the release.
+func (s *site) useCutLink() {
+	const keys = "echo after $kept\r"
+	term := s.shell()
+	term.Type("kept=$((6*7)); echo before $kept\r")
+	term.Expect(`before 42\r\n[^$]*\$ `)
+	s.network.Cut()
+	resumes := s.mix == mix{today, today, today}
+	if !resumes {
+		term.Expect("before 42")
+	}
+	if !resumes && s.cli == today { // RES-17
+		term.Expect("Input may")
+	}
+	term.Type(keys)
+	if term.Expect("after 42|Ctrl-G y")[0] != "after 42" {
+		time.Sleep(500 * time.Millisecond) // an answer follows a pause
+		term.Type("\ay")
+		term.Expect("after 42")
+	}
+	if screen := term.Screen.String(); resumes && (strings.Count(screen, "before 42") != 1 || strings.Contains(screen, "Input may")) {
+		s.t.Errorf("the session did not resume: %q", screen)
+	}
+	term.Type("exit 5\r")
+	s.expectExit(term, 5)
 }
 
 // useLongOutput takes more than a frame or a socket's buffer holds.

@@ -5,6 +5,7 @@ package compat
 import (
 	"encoding/json"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,6 +29,7 @@ type site struct {
 	mix
 	t        *testing.T
 	instance *instance.Instance
+	network  testkit.Network // before the server
 	machine  machine
 	home     string
 }
@@ -42,7 +44,10 @@ func newSite(t *testing.T, m mix, database string) *site {
 	s := &site{mix: m, t: t}
 	options := instance.Options{Wrap: func(cmd *exec.Cmd) { cmd.Path = s.server.binary(t, server) }}
 	options.Set("database.url", database)
+	door := testkit.Listen(t, testkit.FreeAddress(t))
+	options.Set("server.public_url", fmt.Sprint("http://localhost:", door.Addr().(*net.TCPAddr).Port)) // passkeys need a name
 	s.instance = instance.Start(t, options)
+	s.network.Serve(t, door, testkit.To(s.instance.Settings["server.listen"]))
 	s.enrol()
 	s.machine = newMachine(t, m.host, s.instance.URL)
 	fingerprint := s.machine.pair(pairingCode.FindString(s.bothy("hosts", "add", "lab")))
