@@ -93,6 +93,36 @@ func TestASilentControlConnectionIsReplacedWhileADeviceWaits(t *testing.T) {
 	}
 }
 
+// WSC-20, RES-20
+func TestAFailedDataDialIsRepeatedForADeviceThatResumes(t *testing.T) {
+	t.Parallel()
+	var network testkit.Network
+	var dials, streams atomic.Int32
+	i := start(t, "stty raw -echo; printf .; exec cat", demo.Options{
+		Host: func(o *host.Options) { o.ProbeInterval = 500 * time.Millisecond },
+		Server: func(c *config.Config) {
+			behind(t, &network, c, func(r *testkit.Route) {
+				if strings.Contains(r.Kind, "/hosts/sessions/") {
+					if n := dials.Add(1); n == 2 || n == 3 {
+						r.To, r.BlackHole = "", n == 3
+					}
+				} else if strings.HasSuffix(r.Kind, "/stream") {
+					streams.Add(1)
+				}
+			})
+		},
+	})
+	term := i.openResuming()
+	defer term.Detach()
+	read(t, term, 1)
+	network.Cut(api.StreamPath(term.Session.ID))
+	_, err := term.Write([]byte("k"))
+	check(t, err)
+	if read(t, term, 1); streams.Load() >= 4 {
+		t.Errorf("each failed dial cost the device an attach: %d streams", streams.Load())
+	}
+}
+
 // LIF-20. It counts what the whole process holds, so it runs alone.
 func TestSessionsThatResumeLeaveNothingBehind(t *testing.T) {
 	const sessions, printed = 6, 1 << 20

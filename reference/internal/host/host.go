@@ -48,7 +48,7 @@ type Options struct {
 	Dial link.DialFunc
 	// MinBackoff and MaxBackoff bound the pause before the next login.
 	MinBackoff, MaxBackoff time.Duration
-	// ProbeInterval is the time between heartbeats while a session has a device that resumes.
+	// ProbeInterval paces heartbeats and dials while a session has a device that resumes.
 	ProbeInterval time.Duration
 	// Confirm answers requests for local confirmation, in place of the local socket.
 	Confirm func(context.Context, local.Request) bool
@@ -134,7 +134,7 @@ func newService(ctx context.Context, stop context.CancelCauseFunc, o Options, di
 	s.judge = newJudge(ctx, s)
 	s.sessions = sessions.New(sessions.Options{
 		Config: o.Config, Client: s.client, State: dir, Helpers: o.Helpers, Launcher: o.Launcher, Log: o.Log,
-		Judge: s.judge, Confirm: o.Confirm, Observe: o.Observe,
+		Judge: s.judge, Confirm: o.Confirm, Observe: o.Observe, Hurry: o.ProbeInterval,
 	})
 	return s, nil
 }

@@ -20,9 +20,7 @@ const minSilence = time.Minute
 func (s *session) serve(c *connection, m *message.SessionOpen) {
 	t := s.table
 	defer t.running.Done()
-	socket, terms, err := t.Client.Login(c.ctx, message.Data, m.DataPath, func(i message.Identify) message.Message {
-		return message.DataIdentify{Identify: i, SessionID: s.id}
-	})
+	socket, terms, err := s.login(c, m)
 	if err != nil {
 		s.log.Warn("could not open a data connection", "error", err)
 		s.remove(c, err)
@@ -32,7 +30,7 @@ func (s *session) serve(c *connection, m *message.SessionOpen) {
 	defer socket.Release()
 	t.SetTerms(terms)
 	s.mu.Lock()
-	if c.socket = socket; c.ctx.Err() != nil {
+	if c.socket, s.slowDial = socket, 0; c.ctx.Err() != nil {
 		c.close(protocol.CloseNormal, "")
 	}
 	s.mu.Unlock()

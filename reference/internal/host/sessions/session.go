@@ -24,6 +24,8 @@ type session struct {
 	changed    sync.Cond // input or output has room, or a connection has closed
 	state      lifecycle.State
 	conns      map[lifecycle.Conn]*connection
+	latest     lifecycle.Conn // that of the latest session.open
+	slowDial   time.Duration  // the longest that a dial has taken to fail since one succeeded
 	opener     admission.PTY
 	pty        *helper.PTY // set once, before any connection is attached
 	timer      *time.Timer
@@ -43,7 +45,7 @@ func newSession(t *Table, id protocol.ID) *session {
 func (s *session) add(c *connection) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.conns[c.number] = c
+	s.conns[c.number], s.latest = c, c.number
 }
 
 func stop(reason protocol.CloseReason, detail protocol.CloseDetail) lifecycle.Event {

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"bothy.example/terminal/reference/internal/host/config"
 	"bothy.example/terminal/reference/internal/host/helper"
@@ -45,7 +46,8 @@ type Options struct {
 	Launcher machine.Launcher
 	Log      *slog.Logger
 	Confirm  func(context.Context, local.Request) bool
-	Observe  Observer // may be nil
+	Hurry    time.Duration // the least that a dial gets while a device that resumes is waiting
+	Observe  Observer      // may be nil
 }
 
 // A Judge owns the verdict of the machine's checks. It never calls the Table.
