@@ -45,6 +45,7 @@ func (f fixture) lacks(texts ...string) {
 func TestPasteOutlastsACut(t *testing.T) {
 	r := startRemote(t, instance.Options{})
 	r.shell()
+	r.sendIfHeld() // a busy machine may take more than 10 s to attach
 	var paste strings.Builder
 	for i := range 65_000 {
 		fmt.Fprintf(&paste, "%08d,", i)
@@ -66,6 +67,7 @@ func TestPasteOutlastsACut(t *testing.T) {
 func TestCommandTypedAcrossACut(t *testing.T) {
 	r := startRemote(t, instance.Options{})
 	r.shell()
+	r.sendIfHeld() // a busy machine may take more than 10 s to attach
 	r.keys("echo rm -rf build/")
 	r.Expect(`build/$`)
 	mend := r.browser.cut()
