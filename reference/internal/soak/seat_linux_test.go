@@ -75,6 +75,8 @@ func takeSeat(t *testing.T, cmd *exec.Cmd, folder string) *seat {
 	s := &seat{t: t}
 	s.terminal = testkit.StartInTerminal(t, cmd, 200, 50, func(screen io.Reader) io.Reader { return watched{screen, s} })
 	s.copy = folder + "/" + s.terminal.Expect(`program (\d+)\.`)[1]
+	s.enter(1, "") // the first fault has to meet numbers, since damage to the words above would pass
+	testkit.Eventually(t, "the first number", func() bool { return s.numbersSeen() > 0 })
 	return s
 }
 
@@ -190,6 +192,9 @@ func (s *seat) checkEnd() {
 		s.t.Fatalf("from byte %d on the program got %.40q, and the person typed %.40q", at, input[at:], typed[at:])
 	}
 	testkit.Eventually(s.t, "all "+printed+" numbers", func() bool { return strconv.Itoa(s.numbersSeen()) == printed })
+	if want := strings.Count(input, "="); s.echoed() != want {
+		s.t.Errorf("%d echoes of %d keys", s.echoed(), want)
+	}
 }
 
 // numbers checks every byte of the output of counting, and sifts out all else.
