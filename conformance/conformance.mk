@@ -8,8 +8,9 @@ CONFORM_DEVICE := $(CONFORM) device $(CONFORMANCE_FLAGS)
 
 conformance: conformance-go conformance-host conformance-clients ## run the suite on the Go, Dart and web devices and on the reference host
 
+# They mostly wait for the timers of resume, so they run side by side.
 conformance-clients:
-	@$(MAKE) --no-print-directory $(CONFORMANCE_TARGETS)
+	@$(MAKE) --no-print-directory --jobs --output-sync $(CONFORMANCE_TARGETS)
 
 conformance-tools:
 	go build -o bin/ ./conformance/cmd/bothy-conformance ./reference/cmd/bothy-adapter

@@ -137,7 +137,6 @@ func TestAnOutageIsToldFromAMistake(t *testing.T) {
 }
 
 func TestATrialWriteLeavesOtherTablesAlone(t *testing.T) {
-	t.Parallel()
 	storetest.Each(t, func(t *testing.T, db *store.DB) {
 		exec(t, db, `CREATE TABLE room AS SELECT 1 AS number`) // another program's
 		_ = db.Write(t.Context(), func(*store.Tx) error { return store.ErrUnavailable })
