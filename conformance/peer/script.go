@@ -114,8 +114,16 @@ func (s *Script) Wait(requirement, expected string, done func() bool) {
 // Within is Wait for what may take a time. The patience comes on top, so that a busy machine changes no verdict.
 func (s *Script) Within(allowed time.Duration, requirement, expected string, done func() bool) {
 	if limit := allowed + s.patience; !s.Watch(limit, done) {
-		s.Abort(&Failure{Requirement: requirement, Expected: expected, Actual: "nothing within " + limit.String(), TimedOut: true})
+		s.TimeOut(requirement, expected, limit)
 	}
+}
+
+// Patience returns the bound on each wait.
+func (s *Script) Patience() time.Duration { return s.patience }
+
+// TimeOut ends the script with the [Failure] of a wait that has run out.
+func (s *Script) TimeOut(requirement, expected string, limit time.Duration) {
+	s.Abort(&Failure{Requirement: requirement, Expected: expected, Actual: "nothing within " + limit.String(), TimedOut: true})
 }
 
 // Watch lets a time pass, and returns true as soon as happened does, which runs under the lock.

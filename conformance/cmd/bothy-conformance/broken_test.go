@@ -2,7 +2,9 @@ package main
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -33,6 +35,20 @@ func TestABrokenAdapterGetsOneMessage(t *testing.T) {
 			out := expect(t, 2, []string{"device", "--timeout", c.timeout, "--junit", report, "--", "sh", "-c", c.script}, c.text)
 			if strings.Count(out, "the adapter") != 1+strings.Count(out, "the adapter protocol") || !strings.Contains(read(t, report), "<error") {
 				t.Errorf("want one message, also in the report:\n%s", out)
+			}
+		})
+	}
+}
+
+// Without the runner's memory of what was never answered, each of several hundred cases would fail on its own timeout.
+func TestAnAdapterThatAnswersOnlyHello(t *testing.T) {
+	const script = `sed -unE 's/.*"id":([0-9]+),"op":"hello","role":("[a-z]+").*/{"id":\1,"result":{"version":1,"role":\2,"variant":"native"}}/p'`
+	for role := range liveCases {
+		t.Run(role, func(t *testing.T) {
+			t.Parallel()
+			out, _ := exec.CommandContext(t.Context(), runner(t), role, "--timeout", "3s", "-v", "--", "sh", "-c", script).CombinedOutput()
+			if n := strings.Count(string(out), "\nfailed "); n > 16 || !regexp.MustCompile(`NOT CONFORMING|stopped answering`).Match(out) {
+				t.Errorf("%d cases failed, or there is no verdict:\n%s", n, out)
 			}
 		})
 	}

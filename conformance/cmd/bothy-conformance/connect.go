@@ -22,7 +22,7 @@ import (
 const defaultAddress = "127.0.0.1:7357"
 
 type listenOptions struct {
-	on                    bool
+	on, timers            bool
 	address, serve, proxy string
 }
 
@@ -61,6 +61,7 @@ type connection struct {
 	logs     []*adapter.Log
 	site     *suite.Site
 	launched *adapter.Process
+	spawning sync.Mutex
 }
 
 func (c *connection) newLog() *adapter.Log {
@@ -78,11 +79,10 @@ func (c *connection) open(ctx context.Context, cases int) error {
 	}
 	var greetings errgroup.Group
 	for range min(c.jobs, cases) {
-		a, err := adapter.Spawn(ctx, c.command, c.newLog())
+		a, err := c.spawn(ctx)
 		if err != nil {
 			return err
 		}
-		c.adapters = append(c.adapters, a)
 		greetings.Go(func() error { return a.Greet(c.role, c.timeout) })
 	}
 	if err := greetings.Wait(); err != nil {
@@ -92,6 +92,30 @@ func (c *connection) open(ctx context.Context, cases int) error {
 		return &adapter.Broken{What: "has the variant cookie, which is for a page: use --serve or --proxy"}
 	}
 	return nil
+}
+
+func (c *connection) spawn(ctx context.Context) (*adapter.Adapter, error) {
+	c.spawning.Lock()
+	defer c.spawning.Unlock()
+	a, err := adapter.Spawn(ctx, c.command, c.newLog())
+	if err == nil {
+		c.adapters = append(c.adapters, a)
+	}
+	return a, err
+}
+
+// spare returns what starts one more copy of the adapter, or nil for one that dials.
+func (c *connection) spare(ctx context.Context) func() (*adapter.Adapter, error) {
+	if c.listen.wanted() {
+		return nil
+	}
+	return func() (*adapter.Adapter, error) {
+		a, err := c.spawn(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return a, a.Greet(c.role, c.timeout)
+	}
 }
 
 func (c *connection) await(ctx context.Context) error {
@@ -116,6 +140,7 @@ func (c *connection) await(ctx context.Context) error {
 	}
 	a, err := c.site.Await(ctx, dialling, log, c.timeout)
 	if err == nil {
+		a.Info.Set(adapter.Timers, c.listen.timers) // it has no copies, so these cases take minutes
 		c.adapters = append(c.adapters, a)
 	}
 	return err

@@ -86,6 +86,9 @@ func (o *options) rerun(cmd *cobra.Command, name string) string {
 	if o.listen.on {
 		words = append(words, "--listen")
 	}
+	if o.listen.timers {
+		words = append(words, "--timers")
+	}
 	for _, name := range []string{"address", "serve", "proxy", "level", "timeout"} {
 		if flag := cmd.Flag(name); flag != nil && flag.Changed {
 			words = append(words, "--"+name, flag.Value.String())

@@ -33,6 +33,7 @@ and {url} and {origin} in it stand for that WebSocket and for the runner's origi
 	}, 1)
 	flags := cmd.Flags()
 	flags.BoolVar(&o.listen.on, "listen", false, "wait for an adapter to dial a WebSocket, and print its URL")
+	flags.BoolVar(&o.listen.timers, "timers", false, "give an adapter that dials the cases that wait for its time-outs, which takes minutes")
 	flags.StringVar(&o.listen.address, "address", "", "listen on this `host:port` (default "+defaultAddress+", or any free port with a COMMAND)")
 	flags.StringVar(&o.listen.serve, "serve", "", "listen, and serve this `folder` on the same origin")
 	flags.StringVar(&o.listen.proxy, "proxy", "", "listen, and proxy the development server at this `URL` on the same origin")

@@ -143,8 +143,8 @@ func (o *options) execute(ctx context.Context, cmd *cobra.Command) error {
 func (o *options) conclude(cmd *cobra.Command, r *suite.Report, log []string, err error) error {
 	if err == nil && len(r.Cases) == 0 {
 		err = fmt.Errorf("no case that matches --run %q applies to this adapter", o.run)
-		if r.NotRun != nil {
-			err = fmt.Errorf("%w, whose answer to hello does not name %s", err, strings.Join(r.NotRun, ", "))
+		if lacking := append(r.Lacking(), r.NotRun...); lacking != nil {
+			err = fmt.Errorf("%w, whose answer to hello does not name %s", err, strings.Join(lacking, ", "))
 		}
 	}
 	if err != nil {
@@ -177,10 +177,10 @@ func (o *options) fill(ctx context.Context, cmd *cobra.Command, r *suite.Report,
 	}
 	progress, done := newProgress(cmd, o.verbose)
 	defer done()
-	runner := suite.Runner{Adapters: c.adapters, Site: c.site, Timeout: o.timeout, Progress: progress}
+	runner := suite.Runner{Adapters: slices.Clone(c.adapters), Spare: c.spare(ctx), Site: c.site, Timeout: o.timeout, Progress: progress}
 	began := time.Now()
 	r.Adapter = c.adapters[0].Info
-	r.NotRun = suite.NotSpoken(cases, r.Adapter)
+	r.NotRun, r.NotChecked = suite.NotSpoken(cases, r.Adapter), suite.NotChecked(cases, r.Adapter)
 	r.Cases, err = runner.Run(ctx, cases)
 	r.Seconds = time.Since(began).Round(time.Millisecond).Seconds()
 	return nil, err
@@ -194,6 +194,9 @@ func list(w io.Writer, cases []suite.Case) error {
 			about += " (" + c.Variant + " only)"
 		} else if c.Responder {
 			about += " (with a responder)"
+		}
+		if c.Feature != "" {
+			about += " (needs " + c.Feature + ")"
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", c.Name, c.Part(), strings.Join(c.Requirements, ","), about)
 	}

@@ -39,6 +39,8 @@ type Info struct {
 	Responder bool   `json:"responder,omitempty"`
 	// Extensions names those whose cases the adapter gets.
 	Extensions protocol.Offer `json:"extensions,omitempty"`
+	// Features names what the adapter can do beyond the least.
+	Features []string `json:"features,omitempty"`
 }
 
 // Speaks reports whether the adapter has named each of these extensions.
@@ -56,19 +58,21 @@ type Adapter struct {
 	Info Info
 	Log  *Log
 
-	ctx    context.Context
-	cancel context.CancelCauseFunc
-	outbox chan []byte
-	stop   func()
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	outbox  chan []byte
+	stop    func()
+	silence silence
+	spawned bool
 
 	mu      sync.Mutex
 	lastID  int64
-	pending map[int64]bool
+	pending map[int64]*subject
 	calls   map[int64]*Call
 }
 
 func newAdapter(ctx context.Context, log *Log) *Adapter {
-	a := &Adapter{Log: log, outbox: make(chan []byte, maxQueued), pending: map[int64]bool{}, calls: map[int64]*Call{}}
+	a := &Adapter{Log: log, outbox: make(chan []byte, maxQueued), pending: map[int64]*subject{}, calls: map[int64]*Call{}}
 	a.ctx, a.cancel = context.WithCancelCause(ctx)
 	return a
 }
@@ -103,11 +107,14 @@ type Members map[string]any
 
 // Start sends a request and returns at once.
 func (a *Adapter) Start(s *peer.Script, op string, members Members) *Call {
-	call := &Call{s: s, op: op}
+	call := &Call{s: s, op: op, subject: subjectOf(op, members), silence: &a.silence}
+	if ignored := a.silence.ignored(call.subject); ignored != "" {
+		s.Abort(&Unsupported{"the op " + ignored + ", to which it has never replied"})
+	}
 	a.mu.Lock()
 	a.lastID++
 	id := a.lastID
-	a.pending[id], a.calls[id] = true, call
+	a.pending[id], a.calls[id] = new(call.subject), call
 	a.mu.Unlock()
 	s.Defer(func() {
 		a.mu.Lock()
@@ -164,8 +171,11 @@ func (a *Adapter) dispatch(m incoming, text []byte, shown string) {
 		delete(a.pending, *m.ID)
 	}
 	a.mu.Unlock()
+	if m.Name == "" && pending != nil { // also when it is late
+		a.silence.note(*pending, true)
+	}
 	switch {
-	case !known || m.Name == "" && !pending:
+	case !known || m.Name == "" && pending == nil:
 		a.fail("sent %s, though no request with that id is waiting", shown)
 	case call != nil: // otherwise its case is over
 		if err := call.add(m, text); err != nil {
@@ -188,6 +198,7 @@ func (a *Adapter) Greet(role string, timeout time.Duration) error {
 		a.fail("has the variant %q; a device is %q or %q", peer.Clip(info.Variant, 40), Native, Cookie)
 	}
 	info.Name = peer.Clip(info.Name, 120)
+	info.Set(Stderr, a.spawned)
 	a.Info = info
 	return context.Cause(a.ctx)
 }

@@ -62,10 +62,12 @@ type Call struct {
 	// Events is read under the script's lock.
 	Events []Event
 
-	s     *peer.Script
-	op    string
-	reply *incoming
-	size  int
+	s       *peer.Script
+	op      string
+	subject subject
+	silence *silence
+	reply   *incoming
+	size    int
 }
 
 func (c *Call) add(m incoming, text []byte) (err error) {
@@ -74,7 +76,7 @@ func (c *Call) add(m incoming, text []byte) (err error) {
 	c.s.Update(func() {
 		switch c.size += len(text) + 256; {
 		case c.size > maxEventBytes:
-			err = fmt.Errorf("sent more than %d MiB of events for one %s", maxEventBytes>>20, c.op)
+			err = fmt.Errorf("sent more than %d MiB of events for one %s", maxEventBytes>>20, c.subject.op)
 		case m.Name == "":
 			c.reply = &m
 		default:
@@ -97,8 +99,14 @@ func (c *Call) Find(name string) *Event {
 // Refused reports whether the reply has come and is no result. It is for use under the script's lock.
 func (c *Call) Refused() bool { return c.reply != nil && (c.reply.Unsupported || c.reply.Error != nil) }
 
+// Replied reports whether the reply has come. It is for use under the script's lock.
+func (c *Call) Replied() bool { return c.reply != nil }
+
 func (c *Call) await(requirement string) {
-	c.s.Wait(requirement, "a reply to "+c.op, func() bool { return c.reply != nil })
+	replied := c.s.Watch(c.s.Patience(), c.Replied)
+	if c.silence.note(c.subject, replied); !replied {
+		c.s.TimeOut(requirement, "a reply to "+c.op, c.s.Patience())
+	}
 }
 
 // Try waits for the reply, and returns its error text, or nil for a result.

@@ -73,6 +73,7 @@ func Spawn(ctx context.Context, command []string, log *Log) (*Adapter, error) {
 		return nil, err
 	}
 	a := newAdapter(ctx, log)
+	a.spawned = true
 	a.stop = func() {
 		stdin.Close()
 		if _, broken := errors.AsType[*Broken](context.Cause(a.ctx)); broken {

@@ -2,7 +2,6 @@ package devicecases
 
 import (
 	"net/http"
-	"strings"
 	"sync/atomic"
 
 	"bothy.example/terminal/conformance/internal/adapter"
@@ -111,12 +110,14 @@ func tokenExpired(r *run) {
 }
 
 func untrustedCertificate(r *run) {
-	var tried, trusted bool
-	r.OnTLS(func(sent bool) { r.Update(func() { tried, trusted = true, trusted || sent }) })
-	r.login(strings.Replace(r.server.Origin, "http:", "https:", 1))
+	r.Present(suite.SelfSigned)
+	r.Serve(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		_ = r.Run(func() {
+			r.Fail(r.Rule, "the certificate is refused", "a request with %s", suite.CertificateOf(request))
+		})
+		http.NotFound(w, request)
+	}))
+	r.login(r.Secure())
 	r.open().expectNoStream()
-	r.Wait(r.Rule, "a TLS handshake", func() bool { return tried })
-	if peer.Read(r.Script, func() bool { return trusted }) {
-		r.Fail(r.Rule, "the certificate is refused", "a request over the connection")
-	}
+	r.Wait(r.Rule, "a TLS handshake", func() bool { return r.Handshakes(suite.SelfSigned) > 0 })
 }

@@ -71,6 +71,13 @@ func JUnit(w io.Writer, r *suite.Report) error {
 		}
 		s.Cases, s.Tests = append(s.Cases, c), s.Tests+1
 	}
+	for _, feature := range r.Lacking() {
+		s := &junitSuite{Name: r.Adapter.Role + " not checked: " + feature}
+		for _, name := range r.NotChecked[feature] {
+			s.Cases = append(s.Cases, junitCase{Name: name, Class: r.Adapter.Role, Skipped: &junitNote{Message: "needs the feature " + feature}})
+		}
+		s.Tests, s.Skipped, suites = len(s.Cases), len(s.Cases), append(suites, s)
+	}
 	if base := suites[0]; r.Error != "" {
 		base.Cases = append(base.Cases, junitCase{Name: "adapter", Class: r.Adapter.Role, Error: &junitNote{Message: Printable(r.Error)}})
 		base.Tests, base.Errors = base.Tests+1, 1
@@ -100,7 +107,7 @@ func note(result *suite.Result) *junitNote {
 var pageText string
 
 var page = template.Must(template.New("page").Funcs(template.FuncMap{
-	"printable": Printable, "title": title, "groups": groups, "details": details, "notRun": notRun,
+	"printable": Printable, "title": title, "groups": groups, "details": details, "notRun": notRun, "notChecked": notChecked,
 	"rule": func(id string) string {
 		rule, _ := spec.Lookup(id)
 		return rule.Text

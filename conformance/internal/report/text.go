@@ -11,6 +11,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"bothy.example/terminal/conformance/internal/adapter"
 	"bothy.example/terminal/conformance/internal/suite"
 	"bothy.example/terminal/spec"
 )
@@ -38,6 +39,9 @@ func Text(w io.Writer, r *suite.Report, all bool) {
 	if r.NotRun != nil {
 		fmt.Fprintln(w, notRun(r))
 	}
+	for _, line := range notChecked(r) {
+		fmt.Fprintln(w, line)
+	}
 	fmt.Fprintf(w, "%s (%.1f s)\n", Printable(r.Verdict()), r.Seconds)
 }
 
@@ -49,6 +53,28 @@ func notRun(r *suite.Report) string {
 	return "not run:   the extensions that the adapter does not name: " + strings.Join(r.NotRun, ", ")
 }
 
+// notChecked has a line for each feature that the adapter lacks.
+func notChecked(r *suite.Report) (lines []string) {
+	for _, feature := range r.Lacking() {
+		why := "the adapter does not name the feature " + feature
+		switch feature {
+		case adapter.Stderr:
+			why = "the runner cannot read the log of an adapter that dials it"
+		case adapter.Timers:
+			why += ", or dials the runner and --timers is not given"
+		}
+		lines = append(lines, fmt.Sprintf("not checked: %s: %s", andMore(r.NotChecked[feature]), why))
+	}
+	return lines
+}
+
+func andMore(names []string) string {
+	if len(names) == 1 {
+		return names[0]
+	}
+	return fmt.Sprintf("%s and %d more", names[0], len(names)-1)
+}
+
 func skips(w io.Writer, r *suite.Report) {
 	names := map[string][]string{}
 	for _, result := range r.Cases {
@@ -57,11 +83,7 @@ func skips(w io.Writer, r *suite.Report) {
 		}
 	}
 	for _, why := range slices.Sorted(maps.Keys(names)) {
-		more := ""
-		if n := len(names[why]) - 1; n > 0 {
-			more = fmt.Sprintf(" and %d more", n)
-		}
-		fmt.Fprintf(w, "SKIP  %s%s: %s\n", names[why][0], more, why)
+		fmt.Fprintf(w, "SKIP  %s: %s\n", andMore(names[why]), why)
 	}
 }
 

@@ -25,6 +25,10 @@ type Case struct {
 	Variant string `json:"variant,omitempty"`
 	// Responder marks a case for devices that offer a responder.
 	Responder bool `json:"-"`
+	// Feature, if set, is what an adapter must have in order to get the case.
+	Feature string `json:"feature,omitempty"`
+	// Waits marks a case that spends its time waiting for real timers.
+	Waits bool `json:"-"`
 	// Twin names an earlier case that differs in one point and succeeds. If
 	// that fails, a refusal here would prove nothing, and this case is skipped.
 	Twin string `json:"twin,omitempty"`
@@ -67,6 +71,18 @@ func (c Case) Only(variant string) Case {
 	return c
 }
 
+// Needs returns c for the adapters that have a feature.
+func (c Case) Needs(feature string) Case {
+	c.Feature = feature
+	return c
+}
+
+// Slow returns c as a case that waits for real timers, which a spare copy of the adapter may take.
+func (c Case) Slow() Case {
+	c.Waits = true
+	return c
+}
+
 // Group is the part of the name before the first slash, or before the second for a vector and in an extension.
 func (c Case) Group() string {
 	parts := strings.Split(c.Name, "/")
@@ -76,7 +92,9 @@ func (c Case) Group() string {
 	return parts[0]
 }
 
-func (c Case) appliesTo(info adapter.Info) bool {
+func (c Case) appliesTo(info adapter.Info) bool { return c.isFor(info) && info.Has(c.Feature) }
+
+func (c Case) isFor(info adapter.Info) bool {
 	return (c.Variant == "" || c.Variant == info.Variant) && (!c.Responder || info.Responder) && info.Speaks(c.Extension) && info.Speaks(c.Also)
 }
 
@@ -93,6 +111,8 @@ type Env struct {
 	ownSite bool
 	finally string
 	tidy    func()
+
+	handshakes [Expired + 1]int
 }
 
 // Finally has op sent when the case is over, and then tidy called.

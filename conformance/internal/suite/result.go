@@ -2,6 +2,7 @@ package suite
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -47,6 +48,8 @@ type Report struct {
 	Partial bool `json:"partial"`
 	// NotRun names the extensions that have selected cases, and that the adapter does not speak.
 	NotRun []string `json:"extensions_not_run,omitempty"`
+	// NotChecked names the selected cases that were left out, by the feature that the adapter lacks.
+	NotChecked map[string][]string `json:"not_checked,omitempty"`
 	// Error says why the run stopped early.
 	Error   string    `json:"error,omitempty"`
 	Seconds float64   `json:"seconds"`
@@ -117,6 +120,20 @@ func NotSpoken(cases []Case, info adapter.Info) (names []string) {
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
+// NotChecked returns the names of the cases that the adapter would get if it had their feature, by feature.
+func NotChecked(cases []Case, info adapter.Info) map[string][]string {
+	names := map[string][]string{}
+	for _, c := range cases {
+		if c.isFor(info) && !info.Has(c.Feature) {
+			names[c.Feature] = append(names[c.Feature], c.Name)
+		}
+	}
+	return names
+}
+
+// Lacking names the features for want of which a case was left out.
+func (r *Report) Lacking() []string { return slices.Sorted(maps.Keys(r.NotChecked)) }
+
 // Fails reports whether result makes the run fail.
 func (r *Report) Fails(result *Result) bool {
 	if result.Known {
@@ -135,6 +152,9 @@ func (r *Report) Verdict() string {
 	var with string
 	if names := r.Extensions(); names != nil {
 		with = "; also in " + strings.Join(names, ", ")
+	}
+	if names := r.Lacking(); names != nil {
+		with += "; not checked: " + strings.Join(names, ", ")
 	}
 	switch known := r.Count(func(result *Result) bool { return result.Known }); {
 	case r.Error != "":

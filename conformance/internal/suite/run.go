@@ -17,6 +17,8 @@ import (
 type Runner struct {
 	// Adapters take one case at a time each.
 	Adapters []*adapter.Adapter
+	// Spare, if set, starts and greets one more copy of the adapter, for the cases that wait.
+	Spare func() (*adapter.Adapter, error)
 	// Site is the one that the adapter dialled, if it did.
 	Site    *Site
 	Timeout time.Duration
@@ -24,43 +26,64 @@ type Runner struct {
 	Progress func(done, total int, r *Result)
 }
 
+// maxSpares bounds the further copies of an adapter.
+const maxSpares = 6
+
 // Run returns a result for each case that applies to the adapter. With an error,
 // such as an [*adapter.Broken], it returns those that it has.
 func (r *Runner) Run(ctx context.Context, cases []Case) ([]*Result, error) {
-	queue := make(chan *Result, len(cases))
+	info := r.Adapters[0].Info
+	quick, slow := make(chan *Result, len(cases)), make(chan *Result, len(cases))
 	results, byName := []*Result{}, map[string]*Result{}
 	for _, c := range cases {
-		if c.appliesTo(r.Adapters[0].Info) {
-			result := &Result{Case: c, done: make(chan struct{})}
-			results, byName[c.Name] = append(results, result), result
-			queue <- result
+		if !c.appliesTo(info) {
+			continue
+		}
+		result := &Result{Case: c, done: make(chan struct{})}
+		results, byName[c.Name] = append(results, result), result
+		if c.Waits && r.Spare != nil && info.Has(adapter.Timers) {
+			slow <- result
+		} else {
+			quick <- result
 		}
 	}
-	close(queue)
+	close(quick)
+	close(slow)
 	var counting sync.Mutex
 	var done int
 	group, ctx := errgroup.WithContext(ctx)
-	for _, a := range r.Adapters {
-		group.Go(func() error {
-			for result := range queue {
-				if err := r.judge(ctx, a, result, byName[result.Twin], byName[result.After]); err != nil {
-					return err
-				}
-				counting.Lock()
-				if done++; r.Progress != nil {
-					r.Progress(done, len(results), result)
-				}
-				counting.Unlock()
-				close(result.done)
+	work := func(queue chan *Result, get func() (*adapter.Adapter, error)) error {
+		for result := range queue {
+			if err := r.judge(ctx, get, result, byName[result.Twin], byName[result.After]); err != nil {
+				return err
 			}
-			return nil
+			counting.Lock()
+			if done++; r.Progress != nil {
+				r.Progress(done, len(results), result)
+			}
+			counting.Unlock()
+			close(result.done)
+		}
+		return nil
+	}
+	for range min(len(slow), maxSpares) {
+		group.Go(func() error { return work(slow, sync.OnceValues(r.Spare)) })
+	}
+	for _, a := range r.Adapters {
+		get := func() (*adapter.Adapter, error) { return a, nil }
+		group.Go(func() error {
+			if err := work(quick, get); err != nil {
+				return err
+			}
+			return work(slow, get)
 		})
 	}
 	err := group.Wait()
 	return slices.DeleteFunc(results, func(r *Result) bool { return r.Status == "" }), err
 }
 
-func (r *Runner) judge(ctx context.Context, a *adapter.Adapter, result *Result, needed ...*Result) error {
+// judge gets its adapter last, so that no spare one is started for a case that is skipped.
+func (r *Runner) judge(ctx context.Context, get func() (*adapter.Adapter, error), result *Result, needed ...*Result) error {
 	for _, earlier := range needed {
 		if earlier == nil {
 			continue // not selected
@@ -77,6 +100,10 @@ func (r *Runner) judge(ctx context.Context, a *adapter.Adapter, result *Result, 
 			}
 			return nil
 		}
+	}
+	a, err := get()
+	if err != nil {
+		return err
 	}
 	return r.execute(ctx, a, result)
 }

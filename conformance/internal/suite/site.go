@@ -26,13 +26,16 @@ type Site struct {
 	Origin string
 	// Cookie is the value of the console's cookie.
 	Cookie string
+	// Authority signs the site's certificates.
+	Authority *Authority
 
-	server  *http.Server
-	pages   http.Handler
-	api     atomic.Pointer[http.Handler]
-	onTLS   atomic.Pointer[func(trusted bool)]
-	waiting atomic.Bool
-	dials   chan dial
+	server    *http.Server
+	pages     http.Handler
+	api       atomic.Pointer[http.Handler]
+	presenter atomic.Pointer[presenter]
+	dialled   atomic.Pointer[string] // the host and port by which the adapter knows the site
+	waiting   atomic.Bool
+	dials     chan dial
 }
 
 type dial struct {
@@ -46,9 +49,9 @@ func Listen(address string, pages http.Handler) (*Site, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Site{Origin: "http://" + listener.Addr().String(), Cookie: rand.Text(), pages: pages, dials: make(chan dial, 1)}
+	s := &Site{Origin: "http://" + listener.Addr().String(), Cookie: rand.Text(), Authority: ownAuthority(), pages: pages, dials: make(chan dial, 1)}
 	s.waiting.Store(true)
-	s.server = &http.Server{Handler: s, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
+	s.server = &http.Server{Handler: s, ConnContext: withConn, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
 	go s.server.Serve(sniffer{listener, s}) //nolint:errcheck // it ends when the site is closed
 	return s, nil
 }
@@ -97,6 +100,7 @@ func (s *Site) Await(ctx, dialling context.Context, log *adapter.Log, timeout ti
 		return nil, context.Cause(dialling)
 	}
 	s.Origin = "http://" + d.host
+	s.dialled.Store(&d.host)
 	a := adapter.OverSocket(ctx, d.ws, log)
 	err := a.Greet("device", timeout)
 	if err == nil && d.origin != s.Origin && (d.origin != "" || a.Info.Variant == adapter.Cookie) {

@@ -2,23 +2,49 @@ package suite
 
 import (
 	"bufio"
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
+	"context"
 	"crypto/tls"
-	"crypto/x509"
-	"io"
 	"net"
-	"sync"
-	"time"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
 )
 
-// OnTLS has report told of each TLS connection to the site, and whether the client
-// trusted its self-signed certificate. TLS shares the port because a phone has one forwarded.
-func (e *Env) OnTLS(report func(trusted bool)) {
+// Secure returns the origin of the case's site with the scheme https. TLS shares
+// the port with plain http because a phone has one forwarded.
+func (e *Env) Secure() string {
+	_, rest, _ := strings.Cut(e.Site().Origin, "://")
+	return "https://" + rest
+}
+
+// CA returns the certificate of the runner's authority in PEM, for the member ca.
+func (e *Env) CA() string { return e.Site().Authority.PEM() }
+
+// Present sets the certificate of the site's later connections, until the case ends.
+func (e *Env) Present(c Certificate) {
 	site := e.Site()
-	site.onTLS.Store(&report)
-	e.Defer(func() { site.onTLS.Store(nil) })
+	site.presenter.Store(&presenter{c, func() { e.Update(func() { e.handshakes[c]++ }) }})
+	e.Defer(func() { site.presenter.Store(nil) })
+}
+
+// Handshakes counts the connections that were shown c after [Env.Present]. It is for use under the script's lock.
+func (e *Env) Handshakes(c Certificate) int { return e.handshakes[c] }
+
+// CertificateOf returns the certificate that the client accepted before it sent r, or [Plain].
+func CertificateOf(r *http.Request) Certificate {
+	return Certificate(r.Context().Value(connKey{}).(*sniffed).shown.Load())
+}
+
+type presenter struct {
+	certificate Certificate
+	count       func()
+}
+
+type connKey struct{}
+
+func withConn(ctx context.Context, conn net.Conn) context.Context {
+	return context.WithValue(ctx, connKey{}, conn)
 }
 
 type sniffer struct {
@@ -26,48 +52,64 @@ type sniffer struct {
 	site *Site
 }
 
+// socketBuffer keeps the runner's side of a connection from hiding back-pressure.
+const socketBuffer = 256 << 10
+
 func (l sniffer) Accept() (net.Conn, error) {
 	conn, err := l.Listener.Accept()
 	if err != nil {
 		return nil, err
 	}
-	return &sniffed{Conn: conn, in: bufio.NewReader(conn), site: l.site}, nil
+	if tcp, ok := conn.(*net.TCPConn); ok {
+		_, _ = tcp.SetReadBuffer(socketBuffer), tcp.SetWriteBuffer(socketBuffer) // the default sizes work too
+	}
+	return &sniffed{Conn: conn, site: l.site}, nil
 }
 
+// A sniffed connection speaks TLS if the client's first byte does. The server reads before it writes.
 type sniffed struct {
 	net.Conn
-	in   *bufio.Reader
-	site *Site // nil after the first read
+	site  *Site
+	inner net.Conn // nil before the first read
+	shown atomic.Int32
 }
 
 const tlsHandshakeRecord = 0x16
 
 func (c *sniffed) Read(p []byte) (int, error) {
-	if site := c.site; site != nil {
-		c.site = nil
-		if first, _ := c.in.Peek(1); len(first) == 1 && first[0] == tlsHandshakeRecord {
-			n, _ := tls.Server(c, &tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-				return selfSigned()
-			}}).Read(make([]byte, 1))
-			if report := site.onTLS.Load(); report != nil {
-				(*report)(n > 0)
-			}
-			return 0, io.EOF
+	if c.inner == nil {
+		in := bufio.NewReader(c.Conn)
+		c.inner = peeked{c.Conn, in}
+		if first, _ := in.Peek(1); len(first) == 1 && first[0] == tlsHandshakeRecord {
+			// A resumed session would see no certificate.
+			c.inner = tls.Server(c.inner, &tls.Config{GetCertificate: c.certificate, SessionTicketsDisabled: true})
 		}
 	}
-	return c.in.Read(p)
+	return c.inner.Read(p)
 }
 
-var selfSigned = sync.OnceValues(func() (*tls.Certificate, error) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return nil, err
+func (c *sniffed) Write(p []byte) (int, error) { return c.inner.Write(p) }
+
+func (c *sniffed) certificate(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+	kind := Trusted
+	if p := c.site.presenter.Load(); p != nil {
+		kind = p.certificate
+		p.count()
 	}
-	template := &x509.Certificate{
-		DNSNames: []string{"localhost"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour),
+	c.shown.Store(int32(kind))
+	name := hello.ServerName
+	if name == "" { // an address is not sent, and behind a forwarded port it is not the local one
+		name = (&url.URL{Host: c.LocalAddr().String()}).Hostname()
+		if dialled := c.site.dialled.Load(); dialled != nil {
+			name = (&url.URL{Host: *dialled}).Hostname()
+		}
 	}
-	template.Subject.CommonName = "bothy-conformance"
-	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	return &tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}, err
-})
+	return c.site.Authority.issue(kind, name)
+}
+
+type peeked struct {
+	net.Conn
+	in *bufio.Reader
+}
+
+func (c peeked) Read(p []byte) (int, error) { return c.in.Read(p) }
