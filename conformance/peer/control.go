@@ -40,6 +40,9 @@ func (c *Control) receive(r received) bool {
 		c.s.Fail("WSC-4", "only text on the control channel", "%s", r)
 	}
 	m := c.decode(message.Control, protocol.Host, r.data)
+	if _, reserved := m.(*message.Reserved); reserved { // WSC-33
+		return true
+	}
 	heartbeat, ok := m.(*message.Heartbeat)
 	if !ok {
 		c.s.Update(func() { c.Received = append(c.Received, m) })

@@ -143,7 +143,7 @@ func (h *HostServer) checkIdentify(identify message.Identify, hello message.Hell
 	if !protocol.ValidVersion(identify.HostVersion) {
 		h.s.Fail("WSC-2", "a semantic version as host_version", "%q", identify.HostVersion)
 	}
-	if err := token.VerifyHostProof(identify.Proof, h.paired().AuthPublicJWK, h.HostID, hello.Challenge, h.Now(), clockSlack); err != nil {
-		badJWS(h.s, "TOK-11", "a host proof for the challenge "+hello.Challenge.String(), identify.Proof, err)
+	if err := token.VerifyHostProofText(identify.Proof, h.paired().AuthPublicJWK, h.HostID, hello.ChallengeText(), h.Now(), clockSlack); err != nil {
+		badJWS(h.s, "TOK-11", "a host proof for the challenge "+hello.ChallengeText(), identify.Proof, err)
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -90,6 +91,32 @@ func messages(f *file) {
 	optionalMembers(f)
 	memberTypes(f)
 	misplacedMessages(f)
+	toleratedMessages(f)
+}
+
+// toleratedMessages come from the system in which the protocol arose.
+func toleratedMessages(f *file) {
+	accept := func(rule string, s sample, id, about string) {
+		f.roles, f.rules = pick(s.from == "server", "host", "server"), rule
+		f.add(s.channel+"/"+s.from+"/"+slug(s.op)+"/"+id, about,
+			obj{"channel", s.channel, "from", s.from, "text", s.envelope().String()}, obj{"ok", true, "op", s.op}).hardened()
+	}
+	computer := obj{
+		"helper", "absent", "enabled", false, "generation", 0, "os_account", "", "permissions", obj{"capture", "unknown", "input", "unknown"},
+		"helper_version", "", "signature", "development", "locked", false,
+	}
+	accept("WSC-33", report.with("computer", computer), "reserved-member", "none: computer is reserved")
+	report.with("computer", "absent").add(f, "reserved-member-no-object", "computer is no object")
+	heartbeat.with("computer", computer).add(f, "reserved-member", "computer is reserved in a report alone")
+	for _, op := range []string{"computer.started", "computer.state", "computer.ended"} {
+		accept("WSC-33", sample{"control", "host", op, obj{"any", []any{1, nil}}}, "reserved", "none: the op is reserved, and d may hold anything")
+	}
+	sample{"control", "host", "computer.other", obj{}}.add(f, "not-reserved", "only three such ops are reserved")
+	sample{"data", "host", "computer.state", obj{}}.add(f, "misplaced", "a reserved op comes on a data connection")
+	for _, size := range []int{34, 64} {
+		challenge := slices.Concat(seed("challenge"), seed("more"))[:size]
+		accept("WSC-34", hello.with("challenge", b64(challenge)), fmt.Sprint("challenge-of-", size), fmt.Sprintf("none: the challenge has %d bytes", size))
+	}
 }
 
 func envelopes(f *file, s sample) {

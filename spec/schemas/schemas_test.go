@@ -100,8 +100,12 @@ func TestSchemasAndReferenceRefuseTheSameShapes(t *testing.T) {
 			faults(value, "", func(fault string, value any) {
 				text := must.Get(json.Marshal(value))
 				_, err := decode(r, text)
-				if got := (verdicts{Message(r.channel, r.from, text) == nil, err == nil}); got != optional[fault] {
-					t.Errorf("%v, %s: accepted by %+v, want %+v", r, fault, got, optional[fault])
+				want := optional[fault]
+				if name == "control-reserved" && fault == "/d has an unknown member" { // WSC-33
+					want = verdicts{true, true}
+				}
+				if got := (verdicts{Message(r.channel, r.from, text) == nil, err == nil}); got != want {
+					t.Errorf("%v, %s: accepted by %+v, want %+v", r, fault, got, want)
 				}
 			})
 		}

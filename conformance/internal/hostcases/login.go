@@ -90,6 +90,20 @@ func loginCases() []suite.Case {
 			r.server.Control.Ask()
 		}),
 		live("login/after-restart", "LIF-4 TOK-11", "keys and IDs outlast a restart, and each proof answers its own challenge", func(r *run) { r.restart() }),
+		live("login/long-challenge", "WSC-34 TOK-11", "a challenge of 34 or 64 bytes is repeated unchanged, on both kinds of connection", func(r *run) {
+			for _, size := range []int{34, 64} {
+				r.server.Settings.LongChallenge = protocol.EncodeBase64([]byte(peer.Pattern(size)))
+				c, hello := r.redial(), r.server.Hello()
+				c.Send(hello)
+				r.Wait(r.Rule, "identify", func() bool { return len(c.Received) > 0 || c.Closed() })
+				if peer.Read(r.Script, c.Closed) {
+					r.Fail(r.Rule, "identify", "close %s", c.AwaitClose(r.Rule, "a close"))
+				}
+				c.ExpectIdentify(hello)
+				c.Ask()
+				r.admit(r.newOpen())
+			}
+		}),
 		bare("login/awaits-hello", "WSC-4", "nothing is sent before hello", func(r *run) {
 			r.pair()
 			r.launch()

@@ -173,6 +173,12 @@ func (r *run) restart() *peer.Control {
 	return r.login()
 }
 
+// redial has the host dial again, and returns its next control connection before any hello.
+func (r *run) redial() *peer.Control {
+	r.server.Control.Close(protocol.CloseServerRestart, "")
+	return r.server.Accept("WSC-25")
+}
+
 // relogin brings the host the server's present settings.
 func (r *run) relogin() *peer.Control {
 	r.server.Control.Close(protocol.CloseServerRestart, "")

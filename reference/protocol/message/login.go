@@ -1,6 +1,7 @@
 package message
 
 import (
+	"cmp"
 	"time"
 
 	"bothy.example/terminal/reference/protocol"
@@ -19,6 +20,38 @@ type Hello struct {
 	JWKS                protocol.JWKS    `json:"jwks"`
 	// Extensions answers the host's offer, on a control connection (EXT-4).
 	Extensions protocol.Extensions `json:"extensions,omitzero"`
+	// LongChallenge is the text of a challenge of more than 32 bytes. If set, it stands in for Challenge (WSC-34).
+	LongChallenge string `json:"-"`
+}
+
+// maxChallenge is the most bytes that a host takes for a challenge.
+const maxChallenge = 64
+
+// ChallengeText returns the challenge as it travels, and as a host's proof repeats it.
+func (h Hello) ChallengeText() string { return cmp.Or(h.LongChallenge, h.Challenge.String()) }
+
+type helloOnWire struct {
+	Hello
+	Challenge string `json:"challenge"`
+}
+
+func (h Hello) onWire() helloOnWire { return helloOnWire{h, h.ChallengeText()} }
+
+func (h *Hello) decode(d []byte) error {
+	var wire helloOnWire
+	if err := protocol.DecodeJSON(d, &wire); err != nil {
+		return err
+	}
+	*h = wire.Hello
+	switch challenge, err := protocol.DecodeBase64(wire.Challenge); {
+	case err != nil || len(challenge) < len(h.Challenge) || len(challenge) > maxChallenge:
+		return &protocol.FieldError{Pointer: "/challenge", Code: protocol.FieldInvalid}
+	case len(challenge) == len(h.Challenge):
+		h.Challenge = protocol.Bytes32(challenge)
+	default:
+		h.LongChallenge = wire.Challenge
+	}
+	return nil
 }
 
 // Identify holds what a host says on both of its channels.

@@ -34,7 +34,11 @@ type envelope[D any] struct {
 
 // Encode writes m, a value or a pointer, as a text message.
 func Encode(m Message) ([]byte, error) {
-	text, err := protocol.EncodeJSON(envelope[Message]{m.Op(), m})
+	var d any = m
+	if hello, ok := m.(interface{ onWire() helloOnWire }); ok {
+		d = hello.onWire()
+	}
+	text, err := protocol.EncodeJSON(envelope[any]{m.Op(), d})
 	if err == nil && len(text) > MaxSize {
 		return nil, errors.New("the message is longer than 1 MiB")
 	}
@@ -56,7 +60,7 @@ func DecodeWith(channel Channel, from protocol.Role, text []byte, extensions pro
 	}
 	for _, m := range repertoire(channel, from, extensions) {
 		if m.Op() == e.Op {
-			if err := protocol.DecodeJSON(e.D, m); err != nil {
+			if err := decode(e.D, m); err != nil {
 				return nil, err
 			}
 			if hello, ok := m.(*Hello); ok && !hello.Extensions.Answers(extensions) {
@@ -66,6 +70,14 @@ func DecodeWith(channel Channel, from protocol.Role, text []byte, extensions pro
 		}
 	}
 	return nil, ErrOp
+}
+
+// decode reads the member d into m. A few messages are not on the wire as they are in their type.
+func decode(d []byte, m Message) error {
+	if own, ok := m.(interface{ decode([]byte) error }); ok {
+		return own.decode(d)
+	}
+	return protocol.DecodeJSON(d, m)
 }
 
 func repertoire(channel Channel, from protocol.Role, inForce protocol.Extensions) []Message {
@@ -81,7 +93,10 @@ func repertoire(channel Channel, from protocol.Role, inForce protocol.Extensions
 		}
 		return all
 	case sender{Control, protocol.Host}:
-		return []Message{&ControlIdentify{}, &Report{}, &Heartbeat{}, &SessionStarted{}, &SessionEnded{}}
+		return []Message{
+			&ControlIdentify{}, &Report{}, &Heartbeat{}, &SessionStarted{}, &SessionEnded{},
+			&Reserved{"computer.started"}, &Reserved{"computer.state"}, &Reserved{"computer.ended"},
+		}
 	case sender{Data, protocol.Server}:
 		return []Message{&Hello{}}
 	case sender{Data, protocol.Host}:

@@ -37,7 +37,7 @@ var repertoire = map[sender][]message.Message{
 	},
 	{message.Control, protocol.Host}: {
 		&message.ControlIdentify{LiveSessions: []protocol.ID{{1}}}, report(), &message.Heartbeat{},
-		&message.SessionStarted{}, &message.SessionEnded{ExitCode: new(int32(0))},
+		&message.SessionStarted{}, &message.SessionEnded{ExitCode: new(int32(0))}, &message.Reserved{Name: "computer.state"},
 	},
 	{message.Data, protocol.Server}:   {hello},
 	{message.Data, protocol.Host}:     {&message.DataIdentify{}},
@@ -57,6 +57,19 @@ func TestAMessageDecodesOnlyFromItsSender(t *testing.T) {
 					t.Errorf("%s read as from %v: %+v, %v", text, other, got, err)
 				}
 			}
+		}
+	}
+}
+
+// WSC-34
+func TestAChallengeHas32To64Bytes(t *testing.T) {
+	for size, accepted := range map[int]bool{31: false, 32: true, 34: true, 64: true, 65: false} {
+		sent := *hello
+		sent.LongChallenge = protocol.EncodeBase64(bytes.Repeat([]byte{7}, size))
+		text, _ := message.Encode(sent)
+		got, err := message.Decode(message.Data, protocol.Server, text)
+		if (err == nil) != accepted || accepted && got.(*message.Hello).ChallengeText() != sent.LongChallenge {
+			t.Errorf("%d bytes: %+v, %v", size, got, err)
 		}
 	}
 }

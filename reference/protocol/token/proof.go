@@ -20,13 +20,18 @@ var ErrClock = errors.New("iat is further from the clock than the leeway allows"
 var errChallenge = errors.New("the proof answers another challenge")
 
 type hostClaims struct {
-	Challenge protocol.Bytes32 `json:"challenge"`
-	HostID    protocol.ID      `json:"host_id"`
-	Iat       int64            `json:"iat"`
+	Challenge string      `json:"challenge"`
+	HostID    protocol.ID `json:"host_id"`
+	Iat       int64       `json:"iat"`
 }
 
 // SignHostProof answers the challenge of a hello (TOK-11).
 func SignHostProof(key ed25519.PrivateKey, host protocol.ID, challenge protocol.Bytes32, now time.Time) (string, error) {
+	return SignHostProofText(key, host, challenge.String(), now)
+}
+
+// SignHostProofText is [SignHostProof] for a challenge of any length, as it stands in the hello (WSC-34).
+func SignHostProofText(key ed25519.PrivateKey, host protocol.ID, challenge string, now time.Time) (string, error) {
 	kid := protocol.Ed25519JWK(protocol.Bytes32(key.Public().(ed25519.PublicKey))).Thumbprint()
 	return jws.Sign(key, jws.Header{Typ: HostProofType, Kid: kid}, hostClaims{challenge, host, now.Unix()})
 }
@@ -36,6 +41,11 @@ var ErrOtherKey = errors.New("the proof names another key")
 
 // VerifyHostProof checks a proof against the host's paired key and this connection's challenge (TOK-12).
 func VerifyHostProof(text string, key protocol.JWK, host protocol.ID, challenge protocol.Bytes32, now time.Time, leeway time.Duration) error {
+	return VerifyHostProofText(text, key, host, challenge.String(), now, leeway)
+}
+
+// VerifyHostProofText is [VerifyHostProof] for a challenge of any length, as it stood in the hello.
+func VerifyHostProofText(text string, key protocol.JWK, host protocol.ID, challenge string, now time.Time, leeway time.Duration) error {
 	object, err := jws.Parse(text)
 	switch {
 	case err != nil:

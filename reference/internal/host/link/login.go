@@ -101,7 +101,7 @@ func (c *Client) hello(s *Socket, channel message.Channel) (Terms, message.Ident
 	}
 	now := c.Now()
 	s.extensions = hello.Extensions
-	proof, err := token.SignHostProof(c.Identity.AuthKey(), c.Identity.HostID, hello.Challenge, now) // TOK-11
+	proof, err := token.SignHostProofText(c.Identity.AuthKey(), c.Identity.HostID, hello.ChallengeText(), now) // TOK-11, WSC-34
 	terms := Terms{
 		Keys: hello.JWKS, Leeway: millis(hello.ClockLeewayMS), Idle: millis(hello.IdleTimeoutMS), DetachGrace: millis(hello.DetachGraceMS),
 		Heartbeat: max(millis(hello.HeartbeatIntervalMS), minHeartbeat), MissLimit: hello.HeartbeatMissLimit,
