@@ -82,15 +82,29 @@ type Attachment struct {
 
 // Ask sends session.open, and returns the data connection that answers it, before any hello.
 func (a *Attempt) Ask() *Attachment {
+	a.Announce()
+	return a.Accept()
+}
+
+// Announce sends session.open.
+func (a *Attempt) Announce() {
 	h := a.h
 	h.Control.Send(message.SessionOpen{
 		SessionID: a.Session, DataPath: api.DataPath(a.Session), Profile: fmt.Sprint(a.Claims["prf"]), ExpiresAt: h.Now().Add(a.Timeout),
 	})
+}
+
+// Accept waits for the session's next data connection.
+func (a *Attempt) Accept() *Attachment {
+	h := a.h
 	t := &Attachment{Attempt: a, Channel: Channel{params: a.Handshake, order: frame.Order{From: protocol.Host}}}
-	h.s.Wait("WSC-20", "a data connection", func() bool { return len(h.data[a.Session]) > 0 })
+	h.s.Wait("WSC-20", "a data connection", a.Dialled)
 	h.s.Update(func() { t.Conn, h.data[a.Session] = h.data[a.Session][0], h.data[a.Session][1:] })
 	return t
 }
+
+// Dialled reports whether a data connection waits to be accepted. It is for use inside [Script.Wait].
+func (a *Attempt) Dialled() bool { return len(a.h.data[a.Session]) > 0 }
 
 // Greet sends hello and checks identify.
 func (t *Attachment) Greet() {

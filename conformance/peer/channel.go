@@ -115,7 +115,8 @@ func (c *Channel) ExpectFrame(requirement string, want []byte) {
 // ExpectData fails unless the next frames are data that spells want, however it is cut.
 func (c *Channel) ExpectData(requirement, want string) {
 	var got []byte
-	for len(got) < len(want) && string(got) == want[:len(got)] {
+	for same := 0; len(got) < len(want) && string(got[same:]) == want[same:len(got)]; {
+		same = len(got)
 		expected := "data " + Quote(want[len(got):])
 		f := c.NextFrame(requirement, expected)
 		if f.Type != frame.Data {

@@ -31,6 +31,7 @@ type Conn struct {
 
 	inbox   []received
 	pongs   int
+	stalled bool
 	closing *Closing
 }
 
@@ -83,6 +84,9 @@ func upgrade(s *Script, name string, w http.ResponseWriter, r *http.Request) *Co
 func (c *Conn) read(divert func(received) bool) {
 	defer c.ws.Close()
 	for total := 0; total < maxReceived; {
+		if Read(c.s, func() bool { return c.stalled }) {
+			c.s.until(time.Hour, func() bool { return !c.stalled || c.s.closed })
+		}
 		kind, data, err := c.ws.ReadMessage()
 		if err != nil {
 			c.ended(err)
@@ -142,6 +146,12 @@ func (c *Conn) Close(code protocol.CloseCode, reason string) {
 func (c *Conn) Drop() {
 	c.s.Note("%s → cut with no close frame", c.name)
 	c.ws.Close()
+}
+
+// Stall stops the reading after one more message at most, as a relay does for a slow reader, or has it go on.
+func (c *Conn) Stall(stalled bool) {
+	c.s.Note("%s   reading: %t", c.name, !stalled)
+	c.s.Update(func() { c.stalled = stalled })
 }
 
 // Ping waits for a pong. Whatever the other side sent before it has then arrived.

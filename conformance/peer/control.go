@@ -17,6 +17,8 @@ type Control struct {
 	Received []message.Message
 	// Acks counts the heartbeats that were answered, and Active is the number in the latest.
 	Acks, Active int
+	// Mute leaves heartbeats unanswered, as a dead network does.
+	Mute bool
 	// NextKeys, if set, goes out with the next heartbeat_ack.
 	NextKeys *protocol.JWKS
 
@@ -46,6 +48,9 @@ func (c *Control) receive(r received) bool {
 	heartbeat, ok := m.(*message.Heartbeat)
 	if !ok {
 		c.s.Update(func() { c.Received = append(c.Received, m) })
+		return true
+	}
+	if Read(c.s, func() bool { return c.Mute }) {
 		return true
 	}
 	ack := message.HeartbeatAck{ServerTime: c.h.Now()}
