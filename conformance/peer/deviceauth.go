@@ -35,7 +35,7 @@ func (d *DeviceServer) authenticate(r *http.Request) *Answer {
 		d.s.Fail("DEV-1", "Authorization: DPoP <access token>", "%q", Clip(r.Header.Get("Authorization"), 40))
 	}
 	proof := d.checkProof("DEV-1", r.Header.Get(dpop.Header),
-		dpop.Request{Method: r.Method, URL: d.Origin + r.URL.Path, AccessToken: accessToken})
+		dpop.Request{Method: r.Method, URL: d.URL() + r.URL.Path, AccessToken: accessToken})
 	var refusal *Answer
 	d.s.Update(func() {
 		switch {
@@ -54,7 +54,7 @@ func (d *DeviceServer) authenticate(r *http.Request) *Answer {
 func (d *DeviceServer) refresh(w http.ResponseWriter, r *http.Request) {
 	readBody(d.s, r)
 	(&Answer{Status: http.StatusOK, Body: api.Tokens{
-		UserID: d.UserID, DeviceID: d.DeviceID, LoginID: d.LoginID, AccessToken: d.RenewedToken, ExpiresIn: 600, RefreshToken: rand.Text(),
+		UserID: d.UserID, DeviceID: d.DeviceID, LoginID: d.LoginID, AccessToken: d.RenewedToken, ExpiresIn: 600, RefreshToken: d.refreshToken,
 	}}).send(d.s, w)
 }
 
@@ -65,7 +65,7 @@ func (d *DeviceServer) issued(accessToken string) bool {
 // Leaks reports whether text holds one of the tokens that the server has handed out.
 func (d *DeviceServer) Leaks(text string) bool {
 	return Read(d.s, func() bool {
-		leaks := strings.Contains(text, d.AccessToken) || strings.Contains(text, d.RenewedToken)
+		leaks := strings.Contains(text, d.AccessToken) || strings.Contains(text, d.RenewedToken) || strings.Contains(text, d.refreshToken)
 		for _, grant := range d.Grants {
 			leaks = leaks || strings.Contains(text, grant.Token)
 		}
@@ -137,7 +137,7 @@ func badJWS(s *Script, requirement, expected, text string, err error) {
 }
 
 func (d *DeviceServer) challenge(*http.Request, []byte) *Answer {
-	c := api.StepUpChallenge{ChallengeID: protocol.NewID(), Challenge: protocol.Random32().String(), ExpiresAt: time.Now().Add(2 * time.Minute)}
+	c := api.StepUpChallenge{ChallengeID: protocol.NewID(), Challenge: protocol.Random32().String(), ExpiresAt: d.now().Add(2 * time.Minute)}
 	if d.Cookie != "" {
 		c.PasskeyOptions = fmt.Appendf(nil, `{"challenge":%q,"userVerification":"required"}`, c.Challenge)
 	}
@@ -181,8 +181,11 @@ func (d *DeviceServer) passkey(r *http.Request, body []byte) *Answer {
 
 func (d *DeviceServer) stepUp() *Answer {
 	d.s.Update(func() { d.steppedUp, d.StepUps = true, d.StepUps+1 })
-	return &Answer{Status: http.StatusOK, Body: api.StepUp{StepUpAt: time.Now(), ValidUntil: time.Now().Add(time.Minute)}}
+	return &Answer{Status: http.StatusOK, Body: api.StepUp{StepUpAt: d.now(), ValidUntil: d.now().Add(time.Minute)}}
 }
+
+// ForgetStepUp takes back a step-up that no grant has spent.
+func (d *DeviceServer) ForgetStepUp() { d.s.Update(func() { d.steppedUp = false }) }
 
 // StepUpRequired returns the refusal of a request that needs a step-up.
 func (d *DeviceServer) StepUpRequired() *Answer {

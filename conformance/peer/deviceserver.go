@@ -24,7 +24,8 @@ const accessTokenType = "at+jwt"
 // device. It checks every request. Change and read its fields under the
 // script's lock while the device is at work.
 type DeviceServer struct {
-	Origin                    string
+	// Origin and Path make up the server's URL. Path is empty, or begins with a slash.
+	Origin, Path              string
 	DeviceID, LoginID, UserID protocol.ID
 	// AccessToken and RenewedToken are both valid, unless TokenExpired is set.
 	AccessToken, RenewedToken string
@@ -37,6 +38,8 @@ type DeviceServer struct {
 
 	// Nonce, if set, is sent with every answer and demanded in every proof.
 	Nonce string
+	// Skew is added to the times that the server tells.
+	Skew time.Duration
 	// NeedsStepUp makes every grant spend a step-up.
 	NeedsStepUp bool
 	// Overlapping allows for a device that has several attempts under way. Message 1 then shows which grant a stream uses.
@@ -56,16 +59,17 @@ type DeviceServer struct {
 	// Closed holds the reason of each session that was closed over HTTP.
 	Closed map[protocol.ID]string
 
-	s          *Script
-	mux        *http.ServeMux
-	signer     ed25519.PrivateKey
-	hosts      map[protocol.ID]*Host
-	sessions   map[protocol.ID]*Host
-	challenges map[protocol.ID]string
-	steppedUp  bool
-	dpopKey    protocol.JWK
-	jtis       map[string]bool
-	helloNonce string
+	s            *Script
+	mux          *http.ServeMux
+	signer       ed25519.PrivateKey
+	hosts        map[protocol.ID]*Host
+	sessions     map[protocol.ID]*Host
+	challenges   map[protocol.ID]string
+	steppedUp    bool
+	dpopKey      protocol.JWK
+	jtis         map[string]bool
+	helloNonce   string
+	refreshToken string
 }
 
 // A Route is one of the HTTP routes that a device calls.
@@ -106,7 +110,7 @@ func NewDeviceServer(s *Script, origin string) *DeviceServer {
 		Origin: origin, DeviceID: protocol.NewID(), LoginID: protocol.NewID(), UserID: protocol.NewID(),
 		Passkey:  json.RawMessage(`{"id":"` + rand.Text() + `","type":"public-key"}`),
 		Requests: map[Route]int{}, Closed: map[protocol.ID]string{},
-		s: s, mux: http.NewServeMux(), signer: newSigner(),
+		s: s, mux: http.NewServeMux(), signer: newSigner(), refreshToken: rand.Text(),
 		hosts: map[protocol.ID]*Host{}, sessions: map[protocol.ID]*Host{},
 		challenges: map[protocol.ID]string{}, jtis: map[string]bool{},
 	}
@@ -141,7 +145,16 @@ func (d *DeviceServer) accessToken() string {
 
 }
 
-func (d *DeviceServer) ServeHTTP(w http.ResponseWriter, r *http.Request) { serve(d.s, d.mux, w, r) }
+func (d *DeviceServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	http.StripPrefix(Read(d.s, func() string { return d.Path }), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		serve(d.s, d.mux, w, r)
+	})).ServeHTTP(w, r)
+}
+
+// URL returns the server's URL.
+func (d *DeviceServer) URL() string { return d.Origin + d.Path }
+
+func (d *DeviceServer) now() time.Time { return time.Now().Add(d.Skew) }
 
 // AddHost makes a host with new keys.
 func (d *DeviceServer) AddHost() *Host {

@@ -69,7 +69,7 @@ func (d *DeviceServer) issue(g *Grant, att token.Att) *Answer {
 	if att == token.Open {
 		status, session.State, session.Profile = http.StatusCreated, api.SessionOpening, g.Request.Profile
 	}
-	now := time.Now()
+	now := d.now()
 	expires := now.Add(30 * time.Second)
 	g.Token = must.Get(token.Issue(d.signer, "scripted", token.Claims{
 		Iss: protocol.NewID(), Aud: g.Host.ID, Sub: d.UserID, Dev: d.DeviceID, Sid: g.Session, Jti: protocol.NewID(),

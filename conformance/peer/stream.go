@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"time"
 
 	"bothy.example/terminal/conformance/nk"
 	"bothy.example/terminal/reference/protocol"
@@ -71,7 +70,7 @@ func (d *DeviceServer) checkStream(r *http.Request, again bool) {
 // Hello returns a right hello for this stream.
 func (st *Stream) Hello() message.StreamHello {
 	st.s.Update(func() { st.d.helloNonce = st.nonce })
-	return message.StreamHello{ProtocolVersions: []int{protocol.Version}, DPoPNonce: st.nonce, ServerTime: time.Now()}
+	return message.StreamHello{ProtocolVersions: []int{protocol.Version}, DPoPNonce: st.nonce, ServerTime: st.d.now()}
 }
 
 // ExpectIdentify reads and checks the device's identify.
@@ -89,7 +88,7 @@ func (st *Stream) ExpectIdentify() *message.StreamIdentify {
 	if !d.issued(identify.AccessToken) {
 		s.Fail("DEV-10", "the access token in identify", "%q", Clip(identify.AccessToken, 40))
 	}
-	url := dpop.StreamURL(d.Origin + api.StreamPath(st.Grant.Session))
+	url := dpop.StreamURL(d.URL() + api.StreamPath(st.Grant.Session))
 	proof := d.checkProof("DEV-10", identify.DPoP, dpop.Request{Method: http.MethodGet, URL: url, AccessToken: identify.AccessToken})
 	Equal(s, "DEV-10", "the proof's nonce, from hello", st.nonce, proof.Nonce)
 	return identify

@@ -35,7 +35,14 @@ func (s sample) addText(f *file, id, fault string, text any) {
 	if faultless(fault) {
 		f.rules, expected = "WSC-2", obj{"ok", true, "op", s.op}
 	}
-	f.add(s.channel+"/"+s.from+"/"+slug(s.op)+"/"+id, fault, obj{"channel", s.channel, "from", s.from, "text", text}, expected)
+	strictDevice := f.roles == "device" && !faultless(fault)
+	if strictDevice {
+		f.rules = "DEV-32"
+	}
+	v := f.add(s.channel+"/"+s.from+"/"+slug(s.op)+"/"+id, fault, obj{"channel", s.channel, "from", s.from, "text", text}, expected)
+	if strictDevice {
+		v.hardened()
+	}
 }
 
 func (s sample) add(f *file, id, fault string) { s.addText(f, id, fault, s.envelope().String()) }

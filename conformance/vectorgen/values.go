@@ -78,17 +78,17 @@ func fingerprints(f *file) {
 }
 
 func message2Payloads(f *file) {
-	f.roles, f.rules = "device", "CHN-4 CHN-5"
+	f.roles, f.rules = "device", "CHN-14 CHN-4"
 	good := func(id, about, text, version, profile string) {
-		f.add(id, "none: "+about, obj{"payload", hexOf([]byte(text))}, obj{"ok", true, "host_version", version, "profile", profile})
+		f.add(id, "none: "+about, obj{"payload", hexOf([]byte(text))}, obj{"ok", true, "host_version", version, "profile", profile}).hardened()
 	}
 	good("typical", "the payload of the worked handshake", greeting.String(), "1.0.0", "shell")
 	good("other-order", "members may come in any order", `{"profile":"claude","v":1,"host_version":"2.1.0-rc.1+b5"}`, "2.1.0-rc.1+b5", "claude")
 	good("white-space", "white space between tokens means nothing", " {\"v\" : 1,\r\n\t\"host_version\":\"1.0.0\", \"profile\":\"shell\"}\n", "1.0.0", "shell")
 	good("escapes", "names and values are unescaped", `{"\u0076":1,"host_version":"1.0.0","profile":"sh\u0065ll"}`, "1.0.0", "shell")
 
-	f.rules = "CHN-5"
-	bad := func(id, fault, text string) { f.judge(id, fault, obj{"payload", hexOf([]byte(text))}) }
+	f.rules = "CHN-14"
+	bad := func(id, fault, text string) { f.judge(id, fault, obj{"payload", hexOf([]byte(text))}).hardened() }
 	for _, c := range looseJSON(greeting, "profile") {
 		bad(c.id, c.fault, c.text)
 	}

@@ -54,7 +54,7 @@ func read(t *testing.T, path string) string {
 }
 
 // withoutTimers matches every case but those that wait for real timers, which make conformance runs.
-const withoutTimers = `^([^r]|re[^s]|resume/([^t]|t[^i]))`
+const withoutTimers = `^([^rt]|t[^i]|re[^s]|resume/([^t]|t[^i]))`
 
 func TestTheReferenceConforms(t *testing.T) {
 	for name, args := range map[string][]string{
@@ -154,7 +154,7 @@ func TestARefusalDoesNotPassWithoutItsTwin(t *testing.T) {
 func TestKnownFailing(t *testing.T) {
 	t.Parallel()
 	known := write(t, "known", "\ufeff# not yet\r\n\r\n  close-code/4103 # reconnects\r\nclose-code/4103-in-handshake")
-	flags := []string{"device", "--run", "^close-code/410", "--known-failing", known}
+	flags := []string{"device", "--run", "^close-code/410.(-in-handshake)?$", "--known-failing", known}
 	expect(t, 0, edited(t, wrongReaction, flags...), "FAIL  close-code/4103 (known)", "apart from 2 known to fail")
 	expect(t, 1, edited(t, wrongReaction+`;s/"warn"/"stop"/`, flags...), "FAIL  close-code/4104\n")
 	expect(t, 1, edited(t, "", flags...), "PASS  close-code/4103, though it is listed")

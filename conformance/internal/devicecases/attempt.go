@@ -13,10 +13,11 @@ import (
 // An attempt is one open or attach: what the adapter reports of it, and its stream.
 type attempt struct {
 	*run
-	call   *adapter.Call
-	asked  adapter.Members
-	next   int // index of the stream that the attempt dials next
-	stream *peer.Stream
+	call    *adapter.Call
+	asked   adapter.Members
+	next    int // index of the stream that the attempt dials next
+	earlier int // grants from before the attempt
+	stream  *peer.Stream
 }
 
 // finished reports whether the device has ended the attempt or refused the call.
@@ -72,8 +73,10 @@ func (a *attempt) end() adapter.Event {
 		a.call.Result(a.Rule) // fails, since the request was refused
 		return adapter.Event{}
 	}
-	if end.Error != nil && a.server.Leaks(*end.Error) {
-		a.Fail("DEV-29", "no token in an error message", "%s", end.Text)
+	if end.Error != nil {
+		if secret := a.secretIn(*end.Error); secret != "" {
+			a.Fail("DEV-29", "no secret in an error message", "%s, in %s", secret, end.Text)
+		}
 	}
 	return *end
 }
@@ -166,11 +169,14 @@ func (a *attempt) echo() *attempt {
 
 // expectRefusal checks all that DEV-14 asks of a device whose channel has failed. before is the output that was due.
 func (a *attempt) expectRefusal(before string) {
-	a.Wait(a.Rule, "close 4104", func() bool { return a.stream.Ready() || len(a.delivered(false)+a.delivered(true)) > len(before) })
+	a.Wait(a.Rule, "the device closes the stream", func() bool { return a.stream.Ready() || len(a.delivered(false)+a.delivered(true)) > len(before) })
 	if got := peer.Read(a.Script, func() string { return a.delivered(false) + a.delivered(true) }); len(got) > len(before) {
 		a.Fail(a.Rule, "no output beyond "+peer.Quote(before), "%s", peer.Quote(got))
 	}
-	a.stream.ExpectClose(a.Rule, protocol.CloseHandshakeFailed)
+	if a.strict {
+		a.stream.ExpectClose(a.Rule, protocol.CloseHandshakeFailed)
+	}
+	a.stream.Silent(a.Rule, "a close, and nothing before it")
 	a.expectReaction("DEV-14", "warn")
 	a.try("write", adapter.Members{"data": adapter.Hex("too late")})
 	a.expectAllOutput("CHN-11", before)

@@ -72,8 +72,8 @@ func attemptCases() []suite.Case {
 }
 
 // refuse has the server give this answer on one route.
-func (s *session) refuse(route peer.Route, answer *peer.Answer) {
-	s.Update(func() {
-		s.server.Intercept = func(asked peer.Route) *peer.Answer { return map[peer.Route]*peer.Answer{route: answer}[asked] }
+func (r *run) refuse(route peer.Route, answer *peer.Answer) {
+	r.Update(func() {
+		r.server.Intercept = func(asked peer.Route) *peer.Answer { return map[peer.Route]*peer.Answer{route: answer}[asked] }
 	})
 }

@@ -12,14 +12,14 @@ func channelCases() (cases []suite.Case) {
 		if fault.Requirement == "CHN-9" {
 			twin = "output/largest-frame"
 		}
-		cases = append(cases, live("channel/"+fault.Name, fault.Requirement+" CHN-11 DEV-14", fault.About+" fails the channel, and nothing more is delivered", func(r *run) {
+		cases = append(cases, hardened("channel/"+fault.Name, fault.Requirement+" CHN-11 DEV-14", fault.About+" fails the channel, and nothing more is delivered", twin, func(r *run) {
 			a := r.open().establish()
 			good := a.stream.Seal(peer.Data("good"))
 			a.stream.SendBinary(good)
 			a.expectOutput("FRM-6", "good")
 			fault.Commit(&a.stream.Channel, good)
 			a.expectRefusal("good")
-		}).TwinOf(twin))
+		})...)
 	}
 	return append(cases, live("channel/good-before-bad", "DEV-16 DEV-14", "a frame that arrives just before a bad message is still delivered", func(r *run) {
 		a := r.open().establish()
@@ -49,11 +49,11 @@ var badFrames = []struct {
 
 func frameCases() (cases []suite.Case) {
 	for _, bad := range badFrames {
-		cases = append(cases, live("frame/"+bad.name, bad.requirement+" DEV-14", bad.about+" is refused, and nothing more is delivered", func(r *run) {
+		cases = append(cases, hardened("frame/"+bad.name, bad.requirement+" DEV-14", bad.about+" is refused, and nothing more is delivered", bad.twin, func(r *run) {
 			a := r.attach(r.server.AddSession(r.host)).establish()
 			a.stream.SendFrames(append(bad.frames, peer.Data("never"))...)
 			a.expectRefusal("")
-		}).TwinOf(bad.twin))
+		})...)
 	}
 	return append(cases, live("frame/replay-after-output", "FRM-11 DEV-14", "replay_begin after live output is refused", func(r *run) {
 		a := r.attach(r.server.AddSession(r.host)).establish().echo()

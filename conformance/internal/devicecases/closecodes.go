@@ -31,6 +31,8 @@ var closeCodes = []struct {
 	{"4102", 4102, "", "reattach_later"},
 	{"4103", 4103, "", "replaced"},
 	{"4104", 4104, "token_invalid", "warn"},
+	{"1011", 1011, "", "report"},
+	{"4110", 4110, "", "report"},
 	{"4999", 4999, "", "report"},
 }
 
@@ -40,8 +42,12 @@ var beforeMessage2 = []string{"4004", "4008", "4012", "4100", "4101", "4102", "4
 func closeCodeCases() (cases []suite.Case) {
 	for _, c := range closeCodes {
 		react := func(a *attempt) {
+			reactions := []string{c.reaction}
+			if c.reaction == "report" && !a.strict {
+				reactions = noAnswer
+			}
 			a.stream.Close(c.code, c.reason)
-			end := a.expectReaction(a.Rule, c.reaction)
+			end := a.expectReaction(a.Rule, reactions...)
 			if c.name == "4008" && (end.RetryAfter == nil || *end.RetryAfter != 17) {
 				a.Fail(a.Rule, "retry_after 17", "%s", end.Text)
 			}
@@ -53,9 +59,21 @@ func closeCodeCases() (cases []suite.Case) {
 		}
 		cases = append(cases, live("close-code/"+c.name, "DEV-20", "this close of a running stream calls for "+c.reaction,
 			func(r *run) { react(r.open().establish().echo()) }))
+		if c.reaction == "report" {
+			cases[len(cases)-1].About += ", or for an attach"
+			cases = append(cases, live("close-code/"+c.name+"-reported", "DEV-33", "this close calls for report, and not for an attach",
+				func(r *run) { react(r.open().establish().echo()) }))
+		}
 		if slices.Contains(beforeMessage2, c.name) {
 			cases = append(cases, live("close-code/"+c.name+"-in-handshake", "DEV-20", "this close in place of message 2 calls for "+c.reaction,
-				func(r *run) { react(r.open().greet()) }))
+				func(r *run) { react(r.open().greet()) }),
+				live("close-code/"+c.name+"-before-hello", "DEV-20", "this close in place of hello calls for "+c.reaction,
+					func(r *run) { react(r.open().dial()) }),
+				live("close-code/"+c.name+"-after-hello", "DEV-20", "this close, which overtakes identify, calls for "+c.reaction, func(r *run) {
+					a := r.open().dial()
+					a.stream.Send(a.stream.Hello())
+					react(a)
+				}))
 		}
 	}
 	return append(cases, live("close-code/none", "DEV-20", "a broken connection calls for reattach", func(r *run) {

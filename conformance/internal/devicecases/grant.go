@@ -2,7 +2,7 @@ package devicecases
 
 import (
 	"fmt"
-	"net/http"
+	"time"
 
 	"bothy.example/terminal/conformance/internal/suite"
 	"bothy.example/terminal/conformance/peer"
@@ -32,6 +32,10 @@ var badGrants = []struct {
 	{"path-with-escape", "DEV-9", "has a stream_path with an escape", rewrite("stream_path", "%s/%%2e%%2e/stream")},
 	{"path-with-backslash", "DEV-9", "has a stream_path with a backslash", rewrite("stream_path", `%s\x`)},
 	{"path-with-dots", "DEV-9", "has a stream_path with ..", rewrite("stream_path", "%s/../stream")},
+	{"path-with-tab", "DEV-39", "has a stream_path with a tab between two dots", rewrite("stream_path", "%s/.\t./stream")},
+	{"path-not-ascii", "DEV-39", "has a stream_path with a letter beyond ASCII", rewrite("stream_path", "%s/é")},
+	{"path-to-other-server", "DEV-9", "has a stream_path that only holds the prefix", rewrite("stream_path", "/api/v1/elsewhere%s")},
+	{"long-key", "DEV-8", "has a key of 33 bytes", set("noise_public_key", protocol.EncodeBase64([]byte(peer.Pattern(33))))},
 }
 
 func grantCases() []suite.Case {
@@ -40,6 +44,25 @@ func grantCases() []suite.Case {
 			r.spoilGrants(func(g sessionGrant) { g["session"].(sessionGrant)["id"] = protocol.NewID() })
 			r.attach(r.server.AddSession(r.host)).expectNoStream()
 		}).TwinOf("open/attach"),
+		live("grant/attach-on-other-host", "DEV-39", "no stream is dialled when an attach is granted on another host, which has no pin", func(r *run) {
+			session := r.open().establish().leave()
+			r.grantAnotherHost()
+			r.attach(session).expectNoStream()
+		}).TwinOf("open/attach"),
+		live("grant/first-attach-on-other-host", "DEV-39", "the same for a session of which the device knows only the ID and the host", func(r *run) {
+			r.grantAnotherHost()
+			r.attach(r.server.AddSession(r.host)).expectNoStream()
+		}).TwinOf("open/attach"),
+		live("grant/unknown-members", "DEV-43", "members that the device does not know, in the grant and in its session, do no harm", func(r *run) {
+			r.Update(func() {
+				r.server.EditGrant = func(g sessionGrant) {
+					g["new"], g["session"].(sessionGrant)["new"] = []any{1.5, nil}, sessionGrant{"id": "x"}
+				}
+			})
+			r.open().establish()
+		}),
+		live("grant/clock-ahead", "DEV-42", "a device whose clock is 5 minutes ahead uses a challenge and a grant that look expired", skewed(-5*time.Minute)),
+		live("grant/clock-behind", "DEV-42", "a device whose clock is 5 minutes behind opens a session", skewed(5*time.Minute)),
 	}
 	cases = append(cases, live("grant/tokens-stay-secret", "DEV-29", "the error about an unusable grant quotes no token, and neither does a URL", func(r *run) {
 		r.Update(func() { r.server.EditGrant = set("session", "unusable") })
@@ -49,20 +72,24 @@ func grantCases() []suite.Case {
 		cases = append(cases, live("grant/"+bad.name, bad.requirement, "no stream is dialled when the grant "+bad.about, func(r *run) {
 			r.spoilGrants(bad.edit)
 			r.open().expectNoStream()
+			if bad.name != "other-host" { // grant/attach-on-other-host has that
+				r.attach(r.server.AddSession(r.host)).expectNoStream()
+			}
 		}).TwinOf(firstCase))
 	}
 	return cases
 }
 
+func skewed(by time.Duration) func(*run) {
+	return func(r *run) {
+		r.Update(func() { r.server.Skew = by })
+		r.needStepUp()
+		r.open().establish()
+	}
+}
+
 // spoilGrants edits every grant, and fails on a WebSocket to any path.
 func (r *run) spoilGrants(edit func(sessionGrant)) {
 	r.Update(func() { r.server.EditGrant = edit })
-	r.Serve(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		if request.Header.Get("Upgrade") == "" {
-			r.server.ServeHTTP(w, request)
-			return
-		}
-		_ = r.Run(func() { r.Fail(r.Rule, "no stream is dialled", "GET %s", request.RequestURI) })
-		http.NotFound(w, request)
-	}))
+	r.disturb(upgrades, forbidden(r.Rule, "no stream is dialled"))
 }

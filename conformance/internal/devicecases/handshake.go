@@ -31,9 +31,9 @@ var badSecondMessages = []struct {
 	{"truncated", "CHN-5", "is cut to 47 bytes", damaged(func(m []byte) []byte { return m[:47] })},
 	{"empty", "CHN-5", "is empty", damaged(func([]byte) []byte { return nil })},
 	{"too-long", "CHN-9", "has 65,536 bytes", carrying(padTo(protocol.MaxNoiseMessage + 1 - 48)(peer.HostInfo))},
-	{"other-version", "CHN-5", "has v = 2", carrying(replace(`"v":1`, `"v":2`)(peer.HostInfo))},
-	{"unknown-member", "CHN-5", "has an unknown member", carrying(replace("{", `{"extra":1,`)(peer.HostInfo))},
-	{"no-payload", "CHN-5", "has no payload", carrying("")},
+	{"other-version", "CHN-14", "has v = 2", carrying(replace(`"v":1`, `"v":2`)(peer.HostInfo))},
+	{"unknown-member", "CHN-14", "has an unknown member", carrying(replace("{", `{"extra":1,`)(peer.HostInfo))},
+	{"no-payload", "CHN-14", "has no payload", carrying("")},
 }
 
 func handshakeCases() []suite.Case {
@@ -46,12 +46,12 @@ func handshakeCases() []suite.Case {
 		}).TwinOf(firstCase),
 	}
 	for _, bad := range badSecondMessages {
-		cases = append(cases, live("handshake/"+bad.name, bad.requirements+" DEV-14", "a message 2 that "+bad.about+" fails the handshake, and no start is sent", func(r *run) {
+		cases = append(cases, hardened("handshake/"+bad.name, bad.requirements+" DEV-14", "a message 2 that "+bad.about+" fails the handshake, and no start is sent", firstCase, func(r *run) {
 			a := r.open().greet()
 			a.stream.SendBinary(bad.message(a.stream))
 			a.stream.SendFrames(peer.Data("never"))
 			a.expectRefusal("")
-		}).TwinOf(firstCase))
+		})...)
 	}
 	return append(cases,
 		live("handshake/right-after-wrong", "CHN-11 DEV-14", "a right message 2 after a wrong one is not read", func(r *run) {

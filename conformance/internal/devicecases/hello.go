@@ -22,11 +22,11 @@ var badHellos = []struct {
 	spoil                          func(string) string
 }{
 	{"other-version", "DEV-11", "offers only version 2", "hello/more-versions", replace("[1]", "[2]")},
-	{"not-json", "WSC-3", "is no JSON", firstCase, func(string) string { return "hello" }},
-	{"unknown-op", "WSC-3", "has another op", firstCase, replace(`"hello"`, `"ready"`)},
-	{"unknown-member", "WSC-3", "has an unknown member", firstCase, replace(`"d":{`, `"d":{"extra":1,`)},
-	{"duplicate-member", "WSC-3", "has a member twice", firstCase, replace(`"d":{`, `"d":{"protocol_versions":[1],`)},
-	{"too-long", "WSC-3", "is one byte longer than 1 MiB", "hello/longest", padTo(message.MaxSize + 1)},
+	{"not-json", "DEV-32", "is no JSON", firstCase, func(string) string { return "hello" }},
+	{"unknown-op", "DEV-32", "has another op", firstCase, replace(`"hello"`, `"ready"`)},
+	{"unknown-member", "DEV-32", "has an unknown member", firstCase, replace(`"d":{`, `"d":{"extra":1,`)},
+	{"duplicate-member", "DEV-32", "has a member twice", firstCase, replace(`"d":{`, `"d":{"protocol_versions":[1],`)},
+	{"too-long", "DEV-32", "is one byte longer than 1 MiB", "hello/longest", padTo(message.MaxSize + 1)},
 }
 
 func helloCases() []suite.Case {
@@ -39,7 +39,7 @@ func helloCases() []suite.Case {
 	}
 	refuses := func(a *attempt) {
 		a.stream.ExpectClose(a.Rule, protocol.CloseDecodeError)
-		a.end()
+		a.expectReaction(a.Rule, "report")
 	}
 	cases := []suite.Case{
 		live("hello/awaited", "DEV-10 WSC-4", "nothing is sent before hello", func(r *run) {
@@ -50,12 +50,18 @@ func helloCases() []suite.Case {
 		}),
 		live("hello/more-versions", "DEV-11", "other versions beside 1 do no harm", accepts(replace("[1]", "[2,1]"))),
 		live("hello/longest", "WSC-2", "a hello of exactly 1 MiB is accepted", accepts(padTo(message.MaxSize))),
-		live("hello/binary", "WSC-4", "a hello in a binary message gets 4002", func(r *run) {
+		live("hello/binary", "DEV-32", "a hello in a binary message gets 4002", func(r *run) {
 			a := r.open().dial()
 			a.stream.SendBinary([]byte(peer.Encode(a.stream.Hello())))
 			refuses(a)
 		}).TwinOf(firstCase),
-		live("hello/again", "WSC-4", "a text message after the handshake gets 4002", func(r *run) {
+		live("hello/text-is-no-output", "FRM-6", "a text message after the handshake is not delivered as output", func(r *run) {
+			a := r.open().establish().echo()
+			a.stream.SendText("never")
+			a.stream.Close(protocol.CloseServerRestart, "")
+			a.expectAllOutput(r.Rule, "pong")
+		}).TwinOf("open/echo"),
+		live("hello/again", "DEV-32", "a text message after the handshake gets 4002", func(r *run) {
 			a := r.open().establish()
 			a.stream.Send(a.stream.Hello())
 			refuses(a)

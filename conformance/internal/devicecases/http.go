@@ -58,7 +58,6 @@ func authCases() []suite.Case {
 			r.open().expectNoStream()
 		}).Only(adapter.Native).TwinOf(nonce),
 		live("http/token-expired", "DEV-4 DEV-10", "after token_expired the renewed token is used, on the stream too, or the error is reported", tokenExpired).Only(adapter.Native),
-		live("http/untrusted-certificate", "DEV-30", "nothing is sent to a server whose certificate is self-signed", untrustedCertificate).Only(adapter.Native).TwinOf(firstCase),
 		live(stepUp, "DEV-5 DEV-4", "an open that needs a step-up gets one", func(r *run) {
 			r.needStepUp()
 			r.open().establish()
@@ -107,17 +106,4 @@ func tokenExpired(r *run) {
 	if a.stream.ExpectIdentify().AccessToken != r.server.RenewedToken {
 		r.Fail("DEV-10", "the renewed token in identify", "the expired one")
 	}
-}
-
-func untrustedCertificate(r *run) {
-	r.Present(suite.SelfSigned)
-	r.Serve(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		_ = r.Run(func() {
-			r.Fail(r.Rule, "the certificate is refused", "a request with %s", suite.CertificateOf(request))
-		})
-		http.NotFound(w, request)
-	}))
-	r.login(r.Secure())
-	r.open().expectNoStream()
-	r.Wait(r.Rule, "a TLS handshake", func() bool { return r.Handshakes(suite.SelfSigned) > 0 })
 }

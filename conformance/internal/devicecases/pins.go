@@ -55,6 +55,53 @@ func pinCases() []suite.Case {
 			r.Update(func() { r.host.Rekey(); r.host.Listed = &old })
 			r.open().expectDeclined(old)
 		}).TwinOf(same),
+		live("pin/stored-on-attach", "DEV-22", "an attach stores the pin too, as soon as message 2 has verified", func(r *run) {
+			a, old := r.attach(r.server.AddSession(r.host)).establish(), *r.host
+			a.stream.Drop()
+			a.end()
+			r.Update(r.host.Rekey)
+			r.open().expectDeclined(old)
+		}).TwinOf(same),
+		live("pin/two-hosts", "DEV-22", "the pin of one host outlasts a session on another", func(r *run) {
+			first, old := r.host, r.pin()
+			r.host = r.server.AddHost()
+			r.pin()
+			r.host = first
+			r.Update(r.host.Rekey)
+			r.open().expectDeclined(old)
+		}).TwinOf(same),
+		live("pin/accepted-on-attach", "DEV-24 DEV-23", "an attach sends pin_changed too, and the old key is then a changed one", func(r *run) {
+			old := r.pin()
+			r.Update(r.host.Rekey)
+			r.attach(r.server.AddSession(r.host), agreeing).greetChanged(old).finish().leave()
+			r.expectWarningAfter(func() { *r.host = old })
+		}).TwinOf(accepted),
+		live("pin/consent-not-kept", "DEV-23 DEV-22", "consent to a key whose handshake failed does not cover the next attempt to another key", func(r *run) {
+			old := r.pin()
+			r.Update(r.host.Rekey)
+			r.open(agreeing).greetChanged(old).failHandshake()
+			r.Update(func() { *r.host = old })
+			r.expectWarningAfter(r.host.Rekey)
+		}).TwinOf(accepted),
+		live("pin/first-fingerprint", "DEV-44", "a warning shows the fingerprint that was first seen with the pinned key", func(r *run) {
+			old := r.pin()
+			r.Update(func() { r.host.Rekey(); r.host.Key = old.Key })
+			r.pin()
+			r.Update(r.host.Rekey)
+			r.open().expectDeclined(old)
+		}).TwinOf(same),
+		live("pin/over-restart", "DEV-22", "a pin outlasts a restart", func(r *run) {
+			r.pin()
+			r.Do("restart", nil)
+			r.expectWarningAfter(r.host.Rekey)
+		}).Needs(adapter.Restart).TwinOf(same),
+		live("pin/replaced-over-restart", "DEV-24 DEV-22", "a pin that was replaced outlasts a restart", func(r *run) {
+			old := r.pin()
+			r.Update(r.host.Rekey)
+			r.open(agreeing).greetChanged(old).finish().leave()
+			r.Do("restart", nil)
+			r.expectWarningAfter(func() { *r.host = old })
+		}).Needs(adapter.Restart).TwinOf(accepted),
 		live("pin/changed-again", "DEV-23", "agreeing to one key is not agreeing to the next", changedAgain).TwinOf(accepted),
 		live("pin/not-stored-on-failure", "DEV-22", "a handshake that fails stores no pin", func(r *run) {
 			r.open().greet().failHandshake()
@@ -75,6 +122,13 @@ func pinCases() []suite.Case {
 func (r *run) pin() peer.Host {
 	r.open().establish().leave()
 	return *r.host
+}
+
+// expectWarningAfter takes the host's present key for the pinned one, and changes it.
+func (r *run) expectWarningAfter(change func()) {
+	pinned := *r.host
+	r.Update(change)
+	r.open().expectDeclined(pinned)
 }
 
 func (a *attempt) failHandshake() {
@@ -115,7 +169,7 @@ func (a *attempt) expectDeclined(old peer.Host) {
 	}
 	a.end()
 	a.expectWarning(old.Fingerprint, a.host.Fingerprint)
-	if slices.ContainsFunc(a.grants(), func(g *peer.SessionGrant) bool { return g.Request.PinChanged }) {
+	if slices.ContainsFunc(a.grants()[a.earlier:], func(g *peer.SessionGrant) bool { return g.Request.PinChanged }) {
 		a.Fail("DEV-24", "no pin_changed, since the person did not agree", "pin_changed: true")
 	}
 }

@@ -5,11 +5,13 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"sync"
 
 	"bothy.example/terminal/conformance/internal/adapter"
 	"bothy.example/terminal/conformance/internal/suite"
 	"bothy.example/terminal/conformance/peer"
 	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/spec"
 )
 
 // firstCase is the least that a device must do for any other case to tell something.
@@ -19,7 +21,8 @@ const firstCase = "open/first"
 func All() []suite.Case {
 	return slices.Concat(openCases(), inputCases(), outputCases(), endCases(), authCases(), refusalCases(),
 		grantCases(), helloCases(), handshakeCases(), channelCases(), frameCases(), closeCodeCases(), pinCases(),
-		offerCases(), flowCases(), cutCases(), attemptCases(), untrueCases(), heldCases(), leavingCases(), timerCases(), terminalCases())
+		networkCases(), tlsCases(), urlCases(), loginCases(), earlyCases(), bulkCases(), secretCases(),
+		offerCases(), timeoutCases(), flowCases(), cutCases(), attemptCases(), outageCases(), untrueCases(), heldCases(), leavingCases(), timerCases(), terminalCases())
 }
 
 // A run is one case: a new login on a new server with one host.
@@ -27,18 +30,23 @@ type run struct {
 	*suite.Env
 	server *peer.DeviceServer
 	host   *peer.Host
+	// strict says that the case is above the base level, where the code of a device's close counts.
+	strict    bool
+	disturbed int
 }
 
 func live(name, requirements, about string, steps func(*run)) suite.Case {
-	c := suite.New(name, requirements, about, func(e *suite.Env) {
-		r := &run{Env: e, server: peer.NewDeviceServer(e.Script, e.Site().Origin)}
+	var c suite.Case
+	c = suite.New(name, requirements, about, func(e *suite.Env) {
+		r := &run{Env: e, strict: c.Level != spec.Base, server: peer.NewDeviceServer(e.Script, e.Site().Origin)}
 		if r.console() {
 			r.server.Cookie = e.Site().Cookie
 		}
 		r.host = r.server.AddHost()
 		e.Serve(r.server)
-		r.login(r.server.Origin)
+		r.login()
 		steps(r)
+		r.expectNewKeys()
 	})
 	if name != firstCase {
 		c.After = firstCase
@@ -48,8 +56,34 @@ func live(name, requirements, about string, steps func(*run)) suite.Case {
 
 func (r *run) console() bool { return r.Adapter.Info.Variant == adapter.Cookie }
 
-func (r *run) login(origin string) {
-	members := adapter.Members{"server": origin, "device_id": r.server.DeviceID}
+// hardened returns a base case and its copy at the hardened level, in which the device has to close with 4104.
+func hardened(name, requirements, about, twin string, steps func(*run)) []suite.Case {
+	c := live(name, requirements, about, steps).TwinOf(twin)
+	if c.Level != spec.Base {
+		return []suite.Case{c}
+	}
+	return []suite.Case{c, live("close-4104/"+name, "DEV-31", "as "+name+", with the close code 4104", steps).TwinOf(name)}
+}
+
+// usedKeys holds the hash of each ephemeral key of the whole run, over all logins and copies of the adapter.
+var usedKeys sync.Map
+
+func (r *run) expectNewKeys() {
+	for _, g := range r.grants() {
+		if first, _ := usedKeys.LoadOrStore(g.Request.ClientEphemeralKeyHash, g); first != g {
+			r.Fail("DEV-6", "a new random ephemeral key", "one from an earlier case, or from another copy of the adapter")
+		}
+	}
+}
+
+func (r *run) login(changes ...adapter.Members) {
+	members := adapter.Members{"server": r.server.URL(), "device_id": r.server.DeviceID}
+	if r.Site().TLS {
+		members["ca"] = r.CA()
+	}
+	for _, change := range changes {
+		maps.Copy(members, change)
+	}
 	if r.console() {
 		members["passkey"] = r.server.Passkey
 		r.Do("login", members)
@@ -84,7 +118,7 @@ func (r *run) begin(op string, members adapter.Members, changes []adapter.Member
 	for _, change := range changes {
 		maps.Copy(members, change)
 	}
-	a := &attempt{run: r, asked: members, next: peer.Read(r.Script, func() int { return len(r.server.Streams) })}
+	a := &attempt{run: r, asked: members, earlier: len(r.grants()), next: peer.Read(r.Script, func() int { return len(r.server.Streams) })}
 	a.call, r.Explain = r.Start(op, members), a.explain
 	return a
 }

@@ -30,7 +30,7 @@ func (s *session) replace(from peer.Position) {
 // timerCases wait for the device's real timers, so there are few, and each shows several things.
 func timerCases() []suite.Case {
 	const pastHold = holdAfter + 300*time.Millisecond
-	return []suite.Case{
+	cases := []suite.Case{
 		extended("resume/timer/no-false-alarm", "RES-19 RES-16", "repeated acks keep the link up, and time without room does not count toward a hold", func(r *run) {
 			s := r.stuck()
 			staysUp := func(span time.Duration) {
@@ -80,4 +80,8 @@ func timerCases() []suite.Case {
 			s.expectConfirmed(func() bool { return false })
 		}).TwinOf(closeConfirmed),
 	}
+	for i, c := range cases {
+		cases[i] = c.Slow()
+	}
+	return cases
 }

@@ -20,12 +20,17 @@ import (
 // AdapterPath is where an adapter dials the runner.
 const AdapterPath = "/conformance/adapter"
 
+// SubPath is where a case may put the scripted server, in place of the root.
+const SubPath = "/term"
+
 // A Site is one origin: the scripted server, the adapter's WebSocket, and a web client's pages.
 type Site struct {
 	// Origin is the site as the adapter sees it.
 	Origin string
 	// Cookie is the value of the console's cookie.
 	Cookie string
+	// TLS says that the site is served over https in every case.
+	TLS bool
 	// Authority signs the site's certificates.
 	Authority *Authority
 
@@ -63,7 +68,7 @@ func (s *Site) Close() { s.server.Close() }
 func (s *Site) URL() string { return "ws" + strings.TrimPrefix(s.Origin, "http") + AdapterPath }
 
 func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	isAPI := strings.HasPrefix(r.URL.Path, "/api/v1/")
+	isAPI := strings.HasPrefix(strings.TrimPrefix(r.URL.Path, SubPath), "/api/v1/")
 	switch api := s.api.Load(); {
 	case r.URL.Path == AdapterPath:
 		s.accept(w, r)

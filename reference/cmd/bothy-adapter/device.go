@@ -2,12 +2,9 @@ package main
 
 import (
 	"context"
-	"crypto/ecdsa"
-	"crypto/ed25519"
-	"crypto/elliptic"
-	"crypto/rand"
 	"encoding/hex"
 	"errors"
+	"sync"
 	"time"
 
 	"bothy.example/terminal/reference/device"
@@ -20,10 +17,33 @@ var errNoAttachment = errors.New("there is no attachment")
 
 type deviceAdapter struct {
 	*link
-	client     *device.Client
+	config device.Config
+	store  *store
+	client *device.Client
+	gate
 	attachment *device.Attachment
 	resuming   *resuming                   // in place of the attachment
 	confirm    func(device.KeyChange) bool // of the attempt under way
+}
+
+// A gate holds the reader of output back during a pause.
+type gate struct {
+	shut   sync.RWMutex
+	paused bool
+}
+
+func (g *gate) pause(paused bool) {
+	if paused && !g.paused {
+		g.shut.Lock()
+	} else if !paused && g.paused {
+		g.shut.Unlock()
+	}
+	g.paused = paused
+}
+
+func (g *gate) pass() {
+	g.shut.RLock()
+	g.shut.RUnlock() //nolint:staticcheck // the lock is a gate
 }
 
 type size struct{ Cols, Rows uint16 }
@@ -40,11 +60,13 @@ type attempt struct {
 }
 
 func (m attempt) options() device.Options {
-	return device.Options{Cols: m.Cols, Rows: m.Rows, Profile: m.Profile, WorkdirIndex: m.WorkdirIndex}
+	return device.Options{Cols: m.Cols, Rows: m.Rows, Profile: m.Profile, WorkdirIndex: m.WorkdirIndex, Host: &api.Host{ID: m.Host}}
 }
 
 func (d *deviceAdapter) register(ops map[string]op) {
 	ops["login"] = with(d.login)
+	ops["restart"] = func(request) (any, error) { return nil, d.restart() }
+	ops["pause"] = with(func(_ int64, m struct{ Paused bool }) (any, error) { d.pause(m.Paused); return nil, nil })
 	ops["open"] = with(func(id int64, m attempt) (any, error) {
 		return d.connect(id, m, (*device.Client).Open, (*device.Client).OpenTerminal, m.Host)
 	})
@@ -81,40 +103,15 @@ func attached[Members any](d *deviceAdapter, do func(*device.Attachment, Members
 }
 
 func (d *deviceAdapter) drop() {
+	d.pause(false)
 	if d.attachment != nil {
 		d.attachment.Detach()
 		d.attachment = nil
 	}
 	if d.resuming != nil {
-		d.resuming.drop()
+		d.resuming.terminal.Detach()
 		d.resuming = nil
 	}
-}
-
-// login uses one key of each kind, so that a run covers both algorithms.
-func (d *deviceAdapter) login(_ int64, m struct {
-	Server      string      `json:"server"`
-	Device      protocol.ID `json:"device_id"`
-	Login       protocol.ID `json:"login_id"`
-	AccessToken string      `json:"access_token"`
-}) (any, error) {
-	if d.drop(); d.client != nil {
-		d.client.Close()
-	}
-	dpopKey, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return nil, err
-	}
-	public, stepUpKey, err := ed25519.GenerateKey(nil)
-	if err != nil {
-		return nil, err
-	}
-	d.client, err = device.New(device.Config{
-		Server: m.Server, Key: dpopKey, StepUp: device.KeyStepUp(stepUpKey),
-		Tokens:     api.Tokens{DeviceID: m.Device, LoginID: m.Login, AccessToken: m.AccessToken, RefreshToken: "any"},
-		ConfirmKey: func(_ context.Context, change device.KeyChange) bool { return d.confirm(change) },
-	})
-	return object{"step_up_jwk": protocol.Ed25519JWK(protocol.Bytes32(public))}, err
 }
 
 type connectFunc func(*device.Client, context.Context, protocol.ID, device.Options) (*device.Attachment, error)
@@ -144,6 +141,7 @@ func (d *deviceAdapter) connect(id int64, m attempt, connect connectFunc, resume
 func (d *deviceAdapter) report(id int64, a *device.Attachment) {
 	for replay := false; ; {
 		f, err := a.Next()
+		d.pass()
 		if code, exited := a.ExitCode(); err != nil && exited {
 			d.send(object{"id": id, "event": "end", "exit_code": code})
 			return

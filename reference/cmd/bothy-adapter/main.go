@@ -132,6 +132,7 @@ func hello(_ int64, m struct{ Role string }) (any, error) {
 	result := object{"version": 1, "role": m.Role, "name": "Go reference " + version.Version}
 	if m.Role == "device" {
 		result["variant"], result["responder"], result["extensions"] = "native", true, "resume,terminal"
+		result["features"] = []string{"tls", "timers", "pause", "restart"}
 	} else {
 		result["extensions"] = "resume,terminal,ended-ack"
 	}

@@ -15,13 +15,12 @@ import (
 // resuming reports on a terminal that attaches again by itself.
 type resuming struct {
 	*link
+	*gate
 	id       int64
 	terminal *device.Terminal
 	linked   func() // says that the first channel is there, or will never be
 
-	written chan struct{} // closed when the latest write has returned
-	gate    sync.RWMutex  // locked during a pause
-	paused  bool
+	written chan struct{}              // closed when the latest write has returned
 	closed  atomic.Pointer[chan error] // gives the result of a close
 
 	up, down bool // as last reported
@@ -37,7 +36,6 @@ func (d *deviceAdapter) registerResuming(ops map[string]op) {
 		"resize": with(func(_ int64, m size) (any, error) { return nil, d.resuming.terminal.Resize(m.Cols, m.Rows) }),
 		"close":  func(request) (any, error) { d.resuming.close(); return nil, nil },
 		"detach": func(request) (any, error) { go d.resuming.terminal.Detach(); return nil, nil },
-		"pause":  with(func(_ int64, m struct{ Paused bool }) (any, error) { d.resuming.pause(m.Paused); return nil, nil }),
 		"release": with(func(_ int64, m struct{ Send bool }) (any, error) {
 			if m.Send {
 				d.resuming.terminal.Release()
@@ -61,7 +59,7 @@ func (d *deviceAdapter) registerResuming(ops map[string]op) {
 
 func (d *deviceAdapter) resume(id int64, m attempt, connect resumeFunc, target protocol.ID) any {
 	linked := make(chan struct{})
-	r := &resuming{link: d.link, id: id, written: make(chan struct{}), linked: sync.OnceFunc(func() { close(linked) })}
+	r := &resuming{link: d.link, gate: &d.gate, id: id, written: make(chan struct{}), linked: sync.OnceFunc(func() { close(linked) })}
 	close(r.written)
 	options := device.TerminalOptions{Options: m.options(), OnStatus: r.status}
 	for name, value := range m.Terminal {
@@ -104,32 +102,17 @@ func (r *resuming) write(data []byte) later {
 	}
 }
 
-func (r *resuming) pause(paused bool) {
-	if paused && !r.paused {
-		r.gate.Lock()
-	} else if !paused && r.paused {
-		r.gate.Unlock()
-	}
-	r.paused = paused
-}
-
 func (r *resuming) close() {
 	if closed := make(chan error, 1); r.closed.CompareAndSwap(nil, &closed) {
 		go func() { closed <- r.terminal.CloseSession(context.Background()) }()
 	}
 }
 
-func (r *resuming) drop() {
-	r.pause(false)
-	r.terminal.Detach()
-}
-
 func (r *resuming) report() {
 	defer r.linked()
 	for replay := false; ; {
 		o, err := r.terminal.Next()
-		r.gate.RLock()
-		r.gate.RUnlock() //nolint:staticcheck // the lock is a gate
+		r.pass()
 		switch {
 		case err != nil:
 			r.send(r.end(err))
