@@ -216,6 +216,9 @@ func (c *Conn) Silent(requirement, expected string) {
 	}
 }
 
+// Discard forgets the messages that wait to be read.
+func (c *Conn) Discard() { c.s.Update(func() { c.inbox = nil }) }
+
 // AwaitClose waits until the other side has closed, whatever it sent before.
 func (c *Conn) AwaitClose(requirement, expected string) Closing {
 	c.s.Wait(requirement, expected, c.Closed)

@@ -24,8 +24,7 @@ func closeCodeCases() (cases []suite.Case) {
 	}
 	for _, code := range []protocol.CloseCode{4110, 4112, 4114} {
 		onControl(code, "the host ends its PTYs and stops dialling", func(t *terminal) {
-			t.r.Wait(t.r.Rule, "a stopped event", func() bool { return t.r.service.Find("stopped") != nil || t.r.server.Dialled() })
-			t.r.expectNoDial("the host stops dialling")
+			t.r.expectStopped()
 			t.program.expectEnd(t.r.Rule)
 		})
 	}
@@ -42,6 +41,11 @@ func closeCodeCases() (cases []suite.Case) {
 		t.expectAlive()
 	}))
 	return append(cases, dataCloseCases()...)
+}
+
+func (r *run) expectStopped() {
+	r.Wait(r.Rule, "a stopped event", func() bool { return r.service.Find("stopped") != nil || r.server.Dialled() })
+	r.expectNoDial("the host stops dialling")
 }
 
 func dataCloseCases() (cases []suite.Case) {

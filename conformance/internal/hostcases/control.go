@@ -125,7 +125,7 @@ func keysInAck(r *run) {
 func badDataPaths(r *run) {
 	id := protocol.NewID()
 	path := api.DataPath(id)
-	for _, bad := range []string{api.Prefix + "/elsewhere", path + "?x=1", path + "#x", path + "/../stream", r.Site().Origin + path} {
+	for _, bad := range []string{api.Prefix + "/elsewhere", path + "?x=1", path + "#x", path + "/../stream", r.origin() + path} {
 		r.server.Control.Send(message.SessionOpen{SessionID: id, DataPath: bad, Profile: "shell", ExpiresAt: time.Now().Add(time.Minute)})
 	}
 	t := r.open().echo("FRM-6")

@@ -85,6 +85,6 @@ func flowCases() []suite.Case {
 			for acks := range 2 {
 				r.Within(5*time.Second, r.Rule, "an ack", func() bool { return s.flow.Acks > acks })
 			}
-		}),
+		}).Slow(),
 	}
 }

@@ -34,9 +34,7 @@ func pairCases() []suite.Case {
 			first, _ := r.paired()
 			r.server.PairingCode = protocol.PairingCode.New()
 			r.boot()
-			if second, _ := r.paired(); first.NoisePublicKey == second.NoisePublicKey || first.AuthPublicJWK == second.AuthPublicJWK {
-				r.Fail(r.Rule, "two new keys", "a key of the first pairing")
-			}
+			r.expectNewKeys(first)
 		}),
 		bare("pair/own-fingerprint", "LIF-4", "a fingerprint that the server has made up is not shown", func(r *run) {
 			r.server.PairAnswer = func(a *peer.Answer) {

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/term"
+
+	"bothy.example/terminal/conformance/peer"
 )
 
 // ProgramCommand is the runner's hidden command that calls [Program].
@@ -19,9 +21,13 @@ const ProgramCommand = "program"
 // childProfile is the name under which a program's child reports.
 const childProfile = "child"
 
+// floodBlock is the period of peer.Pattern, and fits a frame.
+const floodBlock = 251 * 256
+
 // An order tells the program what to do.
 type order struct {
 	Print   []byte `json:"print,omitempty"`
+	Flood   int    `json:"flood,omitempty"` // bytes of floodText, a multiple of floodBlock
 	Chatter bool   `json:"chatter,omitempty"`
 	Child   bool   `json:"child,omitempty"`
 	Deaf    *bool  `json:"deaf,omitempty"` // true: reads once more at most; false: goes on
@@ -33,6 +39,7 @@ type sighting struct {
 	Profile, Dir string
 	Cols, Rows   int
 	Input        []byte
+	Printed      int // of a flood, since the last sighting
 	Done         bool
 	Env          []string `json:",omitempty"` // in the first
 }
@@ -67,6 +74,12 @@ func Program(address, profile string) error {
 		var o order
 		if err := orders.Decode(&o); err != nil {
 			return err
+		}
+		for block := peer.Pattern(min(o.Flood, floodBlock)); o.Flood > 0; o.Flood -= floodBlock {
+			if _, err := os.Stdout.WriteString(block); err != nil {
+				return err
+			}
+			report(sighting{Printed: floodBlock})
 		}
 		if err := o.obey(address, &deaf); err != nil {
 			return err

@@ -31,6 +31,13 @@ func extended(name, requirements, about string, steps func(*run)) suite.Case {
 	return afterFirstResume(live(name, requirements, about, steps))
 }
 
+// withResume is a case of the hardened level for a host that speaks resume.
+func withResume(name, requirements, about string, steps func(*run)) suite.Case {
+	c := extended(name, requirements, about, steps)
+	c.Also = protocol.ExtResume
+	return c
+}
+
 func afterFirstResume(c suite.Case) suite.Case {
 	if c.Name != firstResume {
 		c.After = firstResume

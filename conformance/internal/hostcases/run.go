@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"bothy.example/terminal/conformance/internal/adapter"
 	"bothy.example/terminal/conformance/internal/suite"
@@ -24,9 +25,10 @@ const (
 // All returns the cases, each after those that it needs.
 func All() ([]suite.Case, error) {
 	model, err := modelCases()
-	return slices.Concat(pairCases(), loginCases(), openCases(), attachCases(), endCases(), admissionCases(), orderCases(),
+	return slices.Concat(pairCases(), loginCases(), openCases(), silenceCases(), attachCases(), endCases(), admissionCases(), orderCases(),
 		onceCases(), startCases(), channelCases(), controlCases(), closeCodeCases(), model,
-		offerCases(), flowCases(), cutCases(), turnCases(), untrueCases(), waitingCases(), factCases(), endedAckCases()), err
+		failedPairingCases(), dialCases(), heartbeatCases(), tlsCases(), earlyCases(), badHelloCases(), pressureCases(), revokedCases(),
+		offerCases(), stormCases(), secretCases(), flowCases(), cutCases(), turnCases(), untrueCases(), waitingCases(), factCases(), endedAckCases()), err
 }
 
 // settings are what the adapter configures the host with.
@@ -36,6 +38,7 @@ type settings struct {
 	SessionUsers []sessionUser `json:"session_users"`
 	IsServerHost bool          `json:"is_server_host"`
 	LocalConfirm string        `json:"local_confirm,omitempty"`
+	CA           string        `json:"ca,omitempty"`
 }
 
 type profile struct {
@@ -58,7 +61,9 @@ type workdir struct {
 type run struct {
 	*suite.Env
 	server   *peer.HostServer
+	gate     *gate
 	settings settings
+	errors   string // that the adapter has replied with
 	dir      string
 	service  *adapter.Call
 	programs []*program // that have started and that no step has taken
@@ -119,7 +124,11 @@ func (r *run) prepare() {
 	}}
 	r.settings.SessionUsers = []sessionUser{r.user("ada", "first", "second"), r.user("bob")}
 	r.server.SessionUser, r.server.LLMCredentials = "ada", protocol.LLMOrganization
-	r.Serve(r.server)
+	if r.secure() {
+		r.settings.CA = r.CA()
+	}
+	r.gate = &gate{r: r, mishaps: map[route]mishap{}, met: map[route][]time.Time{}}
+	r.Serve(r.gate)
 }
 
 func (r *run) folder(name string) string {
@@ -137,7 +146,7 @@ func (r *run) user(name string, labels ...string) sessionUser {
 }
 
 func (r *run) startPairing() *adapter.Call {
-	return r.Start("pair", adapter.Members{"server": r.Site().Origin, "pairing_code": r.server.PairingCode, "settings": r.settings})
+	return r.Start("pair", adapter.Members{"server": r.serverURL(), "pairing_code": r.server.PairingCode, "settings": r.settings})
 }
 
 // pair returns the fingerprint that the host shows.
@@ -152,13 +161,31 @@ func (r *run) launch() {
 	r.service.Result(r.Rule)
 }
 
-// login waits for the next control connection, and takes it to its report.
-func (r *run) login() *peer.Control {
-	r.Wait(r.Rule, "a control connection", func() bool { return r.server.Dialled() || r.service.Find("stopped") != nil })
+// awaitDial waits for a sign of the host's dialling, and fails at once if its service stops.
+func (r *run) awaitDial(dialled func() bool) {
+	r.Wait(r.Rule, "a control connection", func() bool { return dialled() || r.service.Find("stopped") != nil })
 	if stopped := peer.Read(r.Script, func() *adapter.Event { return r.service.Find("stopped") }); stopped != nil {
 		r.Fail(r.Rule, "a control connection", "%s", stopped.Text)
 	}
+}
+
+// login waits for the next control connection, and takes it to its report.
+func (r *run) login() *peer.Control {
+	r.awaitDial(r.server.Dialled)
 	return r.server.Login()
+}
+
+// accept returns the next control connection before any hello.
+func (r *run) accept() *peer.Control {
+	r.awaitDial(r.server.Dialled)
+	return r.server.Accept(r.Rule)
+}
+
+// blame has a failure in steps cite this requirement. It is for steps that earlier cases have shown to work.
+func (r *run) blame(requirement string, steps func()) {
+	r.Explain = func(f *peer.Failure) { f.Requirement = requirement }
+	steps()
+	r.Explain = nil
 }
 
 func (r *run) boot() {
@@ -176,7 +203,7 @@ func (r *run) restart() *peer.Control {
 // redial has the host dial again, and returns its next control connection before any hello.
 func (r *run) redial() *peer.Control {
 	r.server.Control.Close(protocol.CloseServerRestart, "")
-	return r.server.Accept("WSC-25")
+	return r.accept()
 }
 
 // relogin brings the host the server's present settings.

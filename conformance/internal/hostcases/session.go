@@ -4,9 +4,6 @@ import (
 	"bytes"
 	"crypto/rand"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"bothy.example/terminal/conformance/internal/suite"
@@ -156,12 +153,5 @@ func notOnDisk(r *run) {
 	t.program.tell(order{Print: []byte(canary)})
 	t.ExpectData("FRM-6", canary)
 	t.detach().attach()
-	r.check(filepath.WalkDir(r.settings.StateDir, func(path string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.Type().IsRegular() {
-			if text, _ := os.ReadFile(path); bytes.Contains(text, []byte(canary)) { // a temporary file may be gone
-				r.Fail(r.Rule, "the scrollback in memory only", "output in %s", path)
-			}
-		}
-		return nil
-	}))
+	r.expectNotStored(map[string]string{"output": canary})
 }

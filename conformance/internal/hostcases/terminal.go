@@ -17,7 +17,11 @@ type terminal struct {
 	program *program
 }
 
-func (r *run) newOpen() *peer.Attempt { return r.server.NewAttempt(protocol.NewID(), token.Open) }
+func (r *run) newOpen() *peer.Attempt { return r.newOpenOf(protocol.NewID()) }
+
+func (r *run) newOpenOf(session protocol.ID) *peer.Attempt {
+	return r.server.NewAttempt(session, token.Open)
+}
 
 func (t *terminal) newAttach() *peer.Attempt {
 	a := t.r.server.NewAttempt(t.id, token.Attach)

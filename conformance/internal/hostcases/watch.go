@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io"
 	"net"
+	"slices"
 
 	"bothy.example/terminal/conformance/peer"
 )
@@ -14,7 +15,7 @@ const maxSightings = 16 << 20
 type program struct {
 	first, latest sighting
 	input         []byte
-	done          int
+	done, printed int
 	ended         bool
 
 	s      *peer.Script
@@ -53,7 +54,7 @@ func (r *run) watch(p *program) {
 			break
 		}
 		r.Update(func() {
-			if p.latest, p.input = s, append(p.input, s.Input...); s.Done {
+			if p.latest, p.input, p.printed = s, append(p.input, s.Input...), p.printed+s.Printed; s.Done {
 				p.done++
 			}
 		})
@@ -76,6 +77,12 @@ func (r *run) expectNoProgram(requirement string) {
 	}
 }
 
+// expectAllEnded is for a session whose program may or may not have got as far as to report.
+func (r *run) expectAllEnded() {
+	r.Watch(settle, func() bool { return len(r.programs) > 0 })
+	r.Wait(r.Rule, "the program is ended", func() bool { return !slices.ContainsFunc(r.programs, func(p *program) bool { return !p.ended }) })
+}
+
 func (p *program) tell(o order) {
 	p.orders++
 	_ = json.NewEncoder(p.conn).Encode(o) // a program that has ended shows in what is awaited next
@@ -96,8 +103,10 @@ func (p *program) do(requirement string, o order) (latest sighting) {
 
 func (p *program) expectInput(requirement, want string) {
 	var got string
+	var same int
 	p.s.Wait(requirement, "the program reads "+peer.Quote(want), func() bool {
-		if len(p.input) < len(want) && string(p.input) == want[:len(p.input)] && !p.ended {
+		if len(p.input) < len(want) && string(p.input[same:]) == want[same:len(p.input)] && !p.ended {
+			same = len(p.input)
 			return false
 		}
 		got = string(p.input)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -41,6 +42,7 @@ type hostSettings struct {
 	} `json:"session_users"`
 	IsServerHost bool   `json:"is_server_host"`
 	LocalConfirm string `json:"local_confirm"`
+	CA           string
 }
 
 func (s hostSettings) config() (config.Config, error) {
@@ -55,6 +57,12 @@ func (s hostSettings) config() (config.Config, error) {
 	}
 	for _, u := range s.SessionUsers {
 		c.SessionUsers, c.ClaudeWorkdirs[u.Name] = append(c.SessionUsers, u.Name), u.Workdirs
+	}
+	if s.CA != "" {
+		c.CAFile = filepath.Join(s.StateDir, "ca.pem")
+		if err := os.WriteFile(c.CAFile, []byte(s.CA), 0o600); err != nil {
+			return c, err
+		}
 	}
 	return c, c.Validate()
 }

@@ -135,6 +135,7 @@ func hello(_ int64, m struct{ Role string }) (any, error) {
 		result["features"] = []string{"tls", "timers", "pause", "restart"}
 	} else {
 		result["extensions"] = "resume,terminal,ended-ack"
+		result["features"] = []string{"tls", "timers"}
 	}
 	return result, nil
 }
