@@ -40,12 +40,22 @@ demo: ## open a shell through a throwaway server and host; needs Go alone
 	go build -o bin/ ./reference/cmd/bothy
 	@bin/bothy demo
 
-test: test-go $(TEST_TARGETS) ## run every test; with STRICT=1 a skipped suite fails
+test: test-go $(TEST_TARGETS) ## run every test; with STRICT=1 a skipped suite fails; RACE=1 adds the race detector
 
 # No result is cached, since tests run commands whose sources go test does not see.
 # Many tests wait for other processes, so more run at once than there are cores. make lint runs vet.
+GO_TEST = go run ./internal/testkit/withpostgres go test -count=1 -vet=off -p 3 -parallel 4 -timeout 20m $(GOTESTFLAGS)
 test-go: $(BUILD_DEPS)
-	$(LOG_SKIPS) go run ./internal/testkit/withpostgres go test -count=1 -vet=off -p 3 -parallel 4 -timeout 20m $(GOTESTFLAGS) ./...
+ifdef RACE
+	$(LOG_SKIPS) status=0; \
+	$(GO_TEST) -race $$(go list ./... | grep -vE '$(UNRACED)') || status=1; \
+	$(GO_TEST) $$(go list ./... | grep -E '$(UNRACED)') || status=1; exit $$status
+else
+	$(LOG_SKIPS) $(GO_TEST) ./...
+endif
+
+# RACE=1 leaves out the suites that the detector would slow by minutes. They drive the same commands as the others.
+UNRACED := /terminal/(conformance|spec|tla|reference/internal/(manual|modeltest))(/|$$)
 
 LOG_SKIPS = export SKIP_LOG=$$(mktemp); trap 'sort -u "$$SKIP_LOG" | $(LIST_SKIPS); rm "$$SKIP_LOG"' EXIT;
 LIST_SKIPS = awk -F "\t" "\$$1 != last { print last = \$$1 } { print \"    \" \$$2 }"

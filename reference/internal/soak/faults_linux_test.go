@@ -44,6 +44,9 @@ func TestFaults(t *testing.T) {
 		}
 	}
 	stop()
+	if t.Failed() {
+		return
+	}
 	var checked, connections int64
 	for _, v := range s.viewers {
 		checked, connections = checked+v.checked.Load(), connections+v.connections.Load()
