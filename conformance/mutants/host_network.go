@@ -79,5 +79,5 @@ var hostNetworkMutants = []mutant{
 	{"logs input", "secrets/session", "LIF-24",
 		sessions + "input.go", "_, _ = s.pty.Write(part)", "_, _ = s.pty.Write(part)\ns.log.Debug(\"wrote\", \"bytes\", part)"},
 	{"logs its keys", "secrets/pairing", "LIF-24",
-		hostControl, `"state", m.State,`, `"state", m.State, "identity", c.client.Identity,`},
+		hostControl, `"state", m.State,`, `"state", m.State, "key", c.client.Identity.AuthKey(),`},
 }

@@ -33,7 +33,7 @@ type mutant struct {
 
 var roles = map[string][]mutant{
 	"device": slices.Concat(deviceMutants, deviceExtensionMutants),
-	"host":   slices.Concat(hostMutants, hostNetworkMutants, hostExtensionMutants),
+	"host":   slices.Concat(hostMutants, hostNetworkMutants, hostStateMutants, hostExtensionMutants),
 }
 
 func main() {

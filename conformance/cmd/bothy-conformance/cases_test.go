@@ -11,7 +11,7 @@ import (
 )
 
 // unobservable are the MUSTs that README.md leaves to the implementer.
-var unobservable = regexp.MustCompile(`^(HST-\d+|DEV-2[5-8]|RES-21)$`)
+var unobservable = regexp.MustCompile(`^(HST-\d+|DEV-2[5-8])$`)
 
 func TestTheCasesAreWellFormedAndComplete(t *testing.T) {
 	for role, live := range liveCases {

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"bothy.example/terminal/conformance/internal/devicecases"
@@ -53,6 +55,7 @@ host as the invoking user, on this machine.
 ` + exitCodes,
 		Example: `  bothy-conformance host -- ./my-host-adapter
   bothy-conformance host --run ADM-4 -v -- ./my-host-adapter`,
+		PreRunE: func(*cobra.Command, []string) error { return os.Setenv(hostcases.Unlisted, "1") },
 	}, 4)
 }
 

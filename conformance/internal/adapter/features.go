@@ -12,6 +12,8 @@ const (
 	Pause = "pause"
 	// Restart says that a device has the op restart.
 	Restart = "restart"
+	// Confirm says that a host has the answers once and silent to a local confirmation, and takes its time-out.
+	Confirm = "confirm"
 	// Stderr is not named. An adapter has it when the runner started it, and so reads its standard error.
 	Stderr = "stderr"
 )

@@ -50,7 +50,7 @@ func (r *run) expectStopped() {
 
 func dataCloseCases() (cases []suite.Case) {
 	const kept = "the host keeps the PTY when a data connection ends so"
-	for _, code := range []protocol.CloseCode{1001, 4008, 4013, 4014, 4102, 4110, 4111} {
+	for _, code := range []protocol.CloseCode{1001, 4000, 4002, 4008, 4009, 4013, 4014, 4102, 4103, 4104, 4110, 4111, 4112, 4113, 4114, 4999} {
 		cases = append(cases, live(fmt.Sprintf("close-code/data-%d", code), "WSC-30 LIF-12", kept, func(r *run) {
 			t := r.open()
 			t.Close(code, "")
@@ -64,10 +64,12 @@ func dataCloseCases() (cases []suite.Case) {
 			t.Drop()
 			t.expectAlive()
 		}),
-		live("close-code/data-4100", "WSC-30", "the host ends that session's PTY", func(r *run) {
-			t := r.open()
+		live("close-code/data-4100", "WSC-30", "the host ends that session's PTY and no other, whatever the reason", func(r *run) {
+			t, other := r.open(), r.open()
 			t.Close(protocol.CloseSessionClosed, string(protocol.ReasonAccessRevoked))
 			t.program.expectEnd(r.Rule)
+			other.echo(r.Rule).Close(protocol.CloseSessionClosed, "")
+			other.program.expectEnd(r.Rule)
 		}),
 	)
 }

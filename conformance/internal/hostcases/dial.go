@@ -30,7 +30,7 @@ func dialCases() (cases []suite.Case) {
 			live("dial/data-"+f.name, "WSC-35 WSC-20", "a data dial that "+f.about+" harms neither the session nor the control connection", func(r *run) {
 				t := r.open()
 				r.failData(t.newAttach(), f.mishap)
-				t.echo(r.Rule).expectAlive()
+				r.blame(r.Rule, func() { t.echo(r.Rule).expectAlive() })
 			}))
 	}
 	return append(cases,

@@ -39,7 +39,7 @@ func exits(code int, output string) func(*run) {
 func endsChildren(end func(*terminal)) func(*run) {
 	return func(r *run) {
 		t := r.open()
-		t.program.do(r.Rule, order{Child: true})
+		t.program.do(r.Rule, order{Child: true, Stubborn: true})
 		child := r.nextProgram(r.Rule)
 		end(t)
 		t.program.expectEnd(r.Rule)
@@ -86,6 +86,18 @@ func endCases() []suite.Case {
 		}).TwinOf("end/session-close"),
 		live("end/children-on-close", "LIF-20 WSC-24", "session.close ends a child that has its own session and ignores signals", endsChildren((*terminal).closeByServer)),
 		live("end/children-on-exit", "LIF-20", "the program's exit ends such a child too", endsChildren(func(t *terminal) { t.program.tell(order{Exit: new(0)}) })),
+		live("end/children-on-close-frame", "LIF-20 FRM-8", "so does the close frame", endsChildren(func(t *terminal) { t.SendFrames(peer.Bare(frame.Close)) })),
+		live("end/children-on-failure", "LIF-20 ADM-22", "so does a channel that fails", endsChildren(func(t *terminal) { t.SendFrames(peer.Start(80, 24)) })),
+		live("end/children-on-dismissal", "LIF-20 WSC-30", "so does 4112", endsChildren(func(t *terminal) { t.r.server.Control.Close(protocol.CloseHostDuplicate, "") })),
+		live("end/killed", "FRM-9 WSC-23", "a program that a signal ends has an exit code other than 0, the same in exit and in session.ended", func(r *run) {
+			t := r.open()
+			t.program.tell(order{Kill: true})
+			f := t.NextFrame(r.Rule, "exit")
+			if f.Type != frame.Exit || f.ExitCode == 0 {
+				r.Fail(r.Rule, "exit with a code such as 137", "%s", peer.Describe(f))
+			}
+			t.expectExitReported(f.ExitCode)
+		}),
 		live("end/restart", "LIF-20 WSC-25", "a restart ends every session and its children, and lists none", endsChildren(func(t *terminal) {
 			peer.Equal(t.r.Script, "WSC-25", "live_sessions", "[]", fmt.Sprint(t.r.restart().Identify.LiveSessions))
 		})),

@@ -26,12 +26,14 @@ const floodBlock = 251 * 256
 
 // An order tells the program what to do.
 type order struct {
-	Print   []byte `json:"print,omitempty"`
-	Flood   int    `json:"flood,omitempty"` // bytes of floodText, a multiple of floodBlock
-	Chatter bool   `json:"chatter,omitempty"`
-	Child   bool   `json:"child,omitempty"`
-	Deaf    *bool  `json:"deaf,omitempty"` // true: reads once more at most; false: goes on
-	Exit    *int   `json:"exit,omitempty"`
+	Print    []byte `json:"print,omitempty"`
+	Flood    int    `json:"flood,omitempty"` // bytes of floodText, a multiple of floodBlock
+	Chatter  bool   `json:"chatter,omitempty"`
+	Child    bool   `json:"child,omitempty"`
+	Stubborn bool   `json:"stubborn,omitempty"` // ignores SIGHUP and SIGTERM, and outlives its terminal
+	Kill     bool   `json:"kill,omitempty"`
+	Deaf     *bool  `json:"deaf,omitempty"` // true: reads once more at most; false: goes on
+	Exit     *int   `json:"exit,omitempty"`
 }
 
 // A sighting is what the program sees. The first says that it runs, and each order is answered by one with Done.
@@ -90,7 +92,9 @@ func Program(address, profile string) error {
 func watchInput(report func(sighting), deaf *sync.Mutex) {
 	for input := make([]byte, 32<<10); ; {
 		n, err := os.Stdin.Read(input)
-		if err != nil {
+		if err != nil && signal.Ignored(syscall.SIGTERM) {
+			return
+		} else if err != nil {
 			os.Exit(1)
 		}
 		deaf.Lock()
@@ -105,7 +109,16 @@ func (o order) obey(address string, deaf *sync.Mutex) error {
 			return err
 		}
 	}
+	if o.Stubborn {
+		signal.Ignore(syscall.SIGHUP, syscall.SIGTERM)
+	}
 	switch {
+	case o.Kill:
+		self, err := os.FindProcess(os.Getpid())
+		if err != nil {
+			return err
+		}
+		return self.Kill()
 	case o.Exit != nil:
 		os.Exit(*o.Exit)
 	case o.Deaf != nil && *o.Deaf:

@@ -25,10 +25,12 @@ const (
 // All returns the cases, each after those that it needs.
 func All() ([]suite.Case, error) {
 	model, err := modelCases()
-	return slices.Concat(pairCases(), loginCases(), openCases(), silenceCases(), attachCases(), endCases(), admissionCases(), orderCases(),
-		onceCases(), startCases(), channelCases(), controlCases(), closeCodeCases(), model,
-		failedPairingCases(), dialCases(), heartbeatCases(), tlsCases(), earlyCases(), badHelloCases(), pressureCases(), revokedCases(),
-		offerCases(), stormCases(), secretCases(), flowCases(), cutCases(), turnCases(), untrueCases(), waitingCases(), factCases(), endedAckCases()), err
+	return slices.Concat(pairCases(), loginCases(), openCases(),
+		offerCases(), patienceCases(), silenceCases(), // the longest waits begin first
+		attachCases(), endCases(), admissionCases(), orderCases(), onceCases(), startCases(), channelCases(), controlCases(), closeCodeCases(), model,
+		reattachCases(), limitCases(), crashCases(), serverWordCases(), confirmCases(), revokedCases(), earlyCases(), badHelloCases(),
+		failedPairingCases(), dialCases(), heartbeatCases(), stormCases(), tlsCases(), pressureCases(), secretCases(),
+		flowCases(), cutCases(), turnCases(), untrueCases(), waitingCases(), factCases(), endedAckCases()), err
 }
 
 // settings are what the adapter configures the host with.
@@ -39,6 +41,8 @@ type settings struct {
 	IsServerHost bool          `json:"is_server_host"`
 	LocalConfirm string        `json:"local_confirm,omitempty"`
 	CA           string        `json:"ca,omitempty"`
+
+	LocalConfirmTimeoutMS int64 `json:"local_confirm_timeout_ms,omitempty"`
 }
 
 type profile struct {

@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -114,13 +113,10 @@ func (r *run) expectNotLogged(secrets map[string]string) {
 }
 
 func (r *run) expectNotStored(secrets map[string]string) {
-	r.check(filepath.WalkDir(r.settings.StateDir, func(path string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.Type().IsRegular() {
-			text, _ := os.ReadFile(path) // a temporary file may be gone
-			r.expectAbsent(path, string(text), secrets)
-		}
-		return nil
-	}))
+	r.eachStored(func(path string, _ fs.FileMode) {
+		text, _ := os.ReadFile(path) // a temporary file may be gone
+		r.expectAbsent(path, string(text), secrets)
+	})
 }
 
 func (r *run) expectAbsent(where, text string, secrets map[string]string) {

@@ -19,6 +19,13 @@ func (r *run) newClaudeOpen(wdi int) *peer.Attempt {
 	return a
 }
 
+func (r *run) expectHostInfo(a *peer.Attachment, profile string) {
+	info, err := channel.ParseHostInfo(a.HostInfo)
+	if version := r.server.Control.Identify.HostVersion; err != nil || info != (channel.HostInfo{HostVersion: version, Profile: profile}) {
+		r.Fail("CHN-4", fmt.Sprintf(`{"v":1,"host_version":%q,"profile":%q}`, version, profile), "%s", peer.Clip(string(a.HostInfo), 200))
+	}
+}
+
 func openCases() []suite.Case {
 	return []suite.Case{
 		live(openCase, "ADM-14 ADM-20 WSC-20 WSC-21 CHN-1 CHN-2 CHN-8 FRM-6", "a right token gets message 2, and start gets a PTY that echoes", func(r *run) {
@@ -28,10 +35,7 @@ func openCases() []suite.Case {
 			a := r.newOpen()
 			a.Claims["prf"] = "other"
 			attachment := r.admit(a)
-			info, err := channel.ParseHostInfo(attachment.HostInfo)
-			if version := r.server.Control.Identify.HostVersion; err != nil || info != (channel.HostInfo{HostVersion: version, Profile: "other"}) {
-				r.Fail(r.Rule, fmt.Sprintf(`{"v":1,"host_version":%q,"profile":"other"}`, version), "%s", peer.Clip(string(attachment.HostInfo), 200))
-			}
+			r.expectHostInfo(attachment, "other")
 			r.start(attachment)
 		}),
 		live("open/fresh-key", "CHN-7", "every handshake has a new ephemeral key", func(r *run) {

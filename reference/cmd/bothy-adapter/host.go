@@ -42,6 +42,7 @@ type hostSettings struct {
 	} `json:"session_users"`
 	IsServerHost bool   `json:"is_server_host"`
 	LocalConfirm string `json:"local_confirm"`
+	ConfirmMS    int64  `json:"local_confirm_timeout_ms"`
 	CA           string
 }
 
@@ -49,6 +50,9 @@ func (s hostSettings) config() (config.Config, error) {
 	c := config.Default()
 	c.StateDir, c.Profiles, c.ClaudeWorkdirs = s.StateDir, nil, map[string][]config.Workdir{}
 	c.RequireLocalConfirm = s.LocalConfirm != ""
+	if s.ConfirmMS > 0 {
+		c.LocalConfirmTimeout.Duration = time.Duration(s.ConfirmMS) * time.Millisecond
+	}
 	for _, p := range s.Profiles {
 		if p.Kind == protocol.KindClaude && len(p.Command) > 0 {
 			c.ClaudeBin, p.Command = p.Command[0], nil
@@ -109,7 +113,7 @@ func (h *hostAdapter) run(id int64, m struct{ Settings hostSettings }) (any, err
 		Config: c, Checks: solo.Machine{Config: c, IsServerHost: m.Settings.IsServerHost},
 		Now: h.now, MinBackoff: minBackoff, MaxBackoff: maxBackoff,
 		Log:     slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelDebug})),
-		Confirm: func(context.Context, local.Request) bool { return m.Settings.LocalConfirm == "agree" },
+		Confirm: confirm(m.Settings.LocalConfirm),
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	h.cancels = append(h.cancels, cancel)
@@ -120,6 +124,17 @@ func (h *hostAdapter) run(id int64, m struct{ Settings hostSettings }) (any, err
 		}
 	})
 	return nil, nil
+}
+
+// confirm plays the person at the host.
+func confirm(answer string) func(context.Context, local.Request) bool {
+	var asked atomic.Bool
+	return func(ctx context.Context, _ local.Request) bool {
+		if answer == "silent" {
+			<-ctx.Done()
+		}
+		return answer == "agree" || answer == "once" && !asked.Swap(true)
+	}
 }
 
 func (h *hostAdapter) stop() {

@@ -135,7 +135,7 @@ func hello(_ int64, m struct{ Role string }) (any, error) {
 		result["features"] = []string{"tls", "timers", "pause", "restart"}
 	} else {
 		result["extensions"] = "resume,terminal,ended-ack"
-		result["features"] = []string{"tls", "timers"}
+		result["features"] = []string{"tls", "timers", "confirm"}
 	}
 	return result, nil
 }
