@@ -25,8 +25,9 @@ Piped input goes to the remote terminal as if typed, and its end does not end th
 
 // terminalFlags belong to every command that shows a session.
 type terminalFlags struct {
-	allow  screen.Allow
-	escape escapeFlag
+	noNotifications bool
+	allow           screen.Allow
+	escape          escapeFlag
 }
 
 // An escapeFlag is a printable ASCII character, or 0 for none.
@@ -53,6 +54,7 @@ func (a *app) terminalCommand(c *cobra.Command, f *terminalFlags) *cobra.Command
 	c.Flags().VarP(&f.escape, "escape", "e", `the escape character, or "none"`)
 	c.Flags().BoolVar(&f.allow.Clipboard, "allow-clipboard", false, "let the session write your clipboard (OSC 52)")
 	c.Flags().BoolVar(&f.allow.Links, "allow-links", false, "let the session show hyperlinks (OSC 8)")
+	c.Flags().BoolVar(&f.noNotifications, "no-notifications", false, "hold back the session's desktop notifications (OSC 9, 99 and 777)")
 	c.PreRun = func(*cobra.Command, []string) { a.exitCode = exitNoSession }
 	return c
 }
@@ -62,6 +64,7 @@ func (a *app) acceptKeyFlag(c *cobra.Command) {
 }
 
 func (a *app) shell(f terminalFlags, host *api.Host) *shell.Shell {
+	f.allow.Notifications = !f.noNotifications
 	return &shell.Shell{Client: a.client, Terminal: a.terminal, Allow: f.allow, Escape: byte(f.escape), Options: device.Options{Host: host}}
 }
 

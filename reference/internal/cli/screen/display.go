@@ -33,10 +33,11 @@ type Display struct {
 	partial []byte // the beginning of a character, which a status line must not interrupt
 	used    bool   // output of the session is on the screen
 
-	status  []string // wordings, the longest first
-	remove  string   // takes the status line off the screen, if it is on it
-	aside   bool
-	covered bool // a full-screen program has lost cells
+	status   []string // wordings, the longest first
+	remove   string   // takes the status line off the screen, if it is on it
+	aside    bool
+	keysBack string // gives the program its keyboard modes back after an aside
+	covered  bool   // a full-screen program has lost cells
 }
 
 type writerFunc func([]byte) (int, error)
@@ -134,26 +135,30 @@ func (d *Display) Print(print func()) {
 	})
 }
 
-// Aside gives a question an empty screen, until done is called.
+// Aside gives a question an empty screen and plain keys, until done is called.
 func (d *Display) Aside() (done func()) {
 	d.around(func() {
-		if d.aside = true; d.fullScreen() {
+		if d.aside = true; d.filter.modes.fullScreen() {
 			d.covered = true
 			d.say(saveCursor + plainPen + clearScreen)
 		} else {
 			d.say("\x1b[?1049h" + plainPen + clearScreen)
 		}
+		enter, leave := d.filter.modes.plainKeys()
+		d.say(enter)
+		d.keysBack = leave
 	})
 	return func() { d.around(d.leaveAside) }
 }
 
 func (d *Display) leaveAside() {
-	if d.aside && d.fullScreen() {
+	d.say(d.keysBack)
+	if d.aside && d.filter.modes.fullScreen() {
 		d.say(clearScreen + restoreCursor)
 	} else if d.aside {
 		d.say("\x1b[?1049l")
 	}
-	d.aside = false
+	d.aside, d.keysBack = false, ""
 }
 
 // Uncovered reports, once, that a full-screen program has lost cells and nothing covers them any more.
@@ -163,12 +168,6 @@ func (d *Display) Uncovered() bool {
 	uncovered := d.covered && d.remove == "" && !d.aside
 	d.covered = d.covered && !uncovered
 	return uncovered
-}
-
-func (d *Display) changed(undo string) bool { return slices.Contains(d.filter.modes.undo, undo) }
-
-func (d *Display) fullScreen() bool {
-	return d.changed(resetMode(1049)) || d.changed(resetMode(1047)) || d.changed(resetMode(47))
 }
 
 // draw puts the status line beside the cursor, or else on a row of its own
@@ -187,7 +186,7 @@ func (d *Display) draw() {
 	at := func(place, edit string) string { return saveCursor + plainPen + place + edit + restoreCursor }
 	const lastRow, nextRow, reverse = "\x1b[9999H", "\r\x1b[B", "\x1b[7m"
 	switch n := len(beside) + 1; {
-	case d.fullScreen():
+	case d.filter.modes.fullScreen():
 		d.covered = true
 		d.say(at(lastRow, d.inserting(len(whole), reverse+whole)))
 		d.remove = at(lastRow, fmt.Sprintf("\x1b[%dP", len(whole)))
@@ -205,10 +204,10 @@ func (d *Display) draw() {
 
 // inserting writes text of n cells without overwriting or wrapping, and leaves the modes as the program has them.
 func (d *Display) inserting(n int, text string) string {
-	if !d.changed("\x1b[4l") {
+	if !d.filter.modes.changed("\x1b[4l") {
 		text = fmt.Sprintf("\x1b[%d@%s", n, text)
 	}
-	if !d.changed("\x1b[?7h") {
+	if !d.filter.modes.changed("\x1b[?7h") {
 		text = "\x1b[?7l" + text + "\x1b[?7h"
 	}
 	return text

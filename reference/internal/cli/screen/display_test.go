@@ -67,3 +67,16 @@ func TestAQuestionLeavesNoTrace(t *testing.T) {
 		t.Errorf("got\n%q\nwant\n%q", got, want)
 	}
 }
+
+func TestAQuestionGetsPlainKeys(t *testing.T) {
+	d, out := display()
+	_, _ = d.Write([]byte("\x1b[?1049h\x1b[>31u\x1b[>4;2m"))
+	done := d.Aside()
+	if !strings.HasSuffix(out.String(), "\x1b[>0u\x1b[>4m") {
+		t.Errorf("the question was asked after %q", out)
+	}
+	out.Reset()
+	if done(); !strings.HasPrefix(out.String(), "\x1b[<u\x1b[>4;2m") {
+		t.Errorf("the program got its keyboard back by %q", out)
+	}
+}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/ansi/parser"
+	"golang.org/x/time/rate"
 )
 
 const (
@@ -22,8 +23,9 @@ const (
 
 // Allow lists what the person lets output do beyond drawing (DEV-25).
 type Allow struct {
-	Clipboard bool // write it; reading is never allowed
-	Links     bool
+	Clipboard     bool // write it; reading is never allowed
+	Links         bool
+	Notifications bool
 }
 
 // A Filter writes what is safe of its input to a terminal.
@@ -32,6 +34,7 @@ type Filter struct {
 	allow    Allow
 	parser   *ansi.Parser
 	modes    modes
+	notified *rate.Limiter
 
 	muted         bool
 	replaying     bool
@@ -45,7 +48,7 @@ type Filter struct {
 
 // NewFilter returns a filter in front of terminal.
 func NewFilter(terminal io.Writer, allow Allow) *Filter {
-	f := &Filter{terminal: terminal, allow: allow, parser: ansi.NewParser()}
+	f := &Filter{terminal: terminal, allow: allow, parser: ansi.NewParser(), notified: rate.NewLimiter(notificationsPerSecond, notificationBurst)}
 	f.parser.SetDataSize(maxString)
 	f.parser.SetHandler(ansi.Handler{Execute: f.control, HandleEsc: f.esc, HandleCsi: f.csi, HandleOsc: f.osc})
 	return f

@@ -21,6 +21,27 @@ var (
 type modes struct {
 	undo        []string // in the order of the changes
 	cursorSaved bool     // and not yet restored
+	otherKeys   int      // the level of xterm's modifyOtherKeys
+}
+
+// The kitty keyboard protocol has flags for each of the two screens, so each has an undoing of its own.
+const mainKittyOff, alternateKittyOff, otherKeysOff = "\x1b[=0u", "\x1b[=0;1u", "\x1b[>4m"
+
+func (m *modes) changed(undo string) bool { return slices.Contains(m.undo, undo) }
+
+func (m *modes) fullScreen() bool {
+	return m.changed(resetMode(1049)) || m.changed(resetMode(1047)) || m.changed(resetMode(47))
+}
+
+// plainKeys returns what makes the terminal send keys as usual, and what then gives the program its own way back.
+func (m *modes) plainKeys() (enter, leave string) {
+	if m.changed(mainKittyOff) || m.changed(alternateKittyOff) {
+		enter, leave = "\x1b[>0u", "\x1b[<u"
+	}
+	if m.changed(otherKeysOff) {
+		enter, leave = enter+otherKeysOff, leave+fmt.Sprintf("\x1b[>4;%dm", m.otherKeys)
+	}
+	return enter, leave
 }
 
 func (m *modes) note(changed bool, undo string) {
@@ -48,9 +69,16 @@ func (m *modes) csi(cmd ansi.Cmd, params ansi.Params) {
 	case ansi.Command(0, ' ', 'q'):
 		m.note(first != 0, "\x1b[0 q")
 	case ansi.Command('>', 0, 'm'):
-		m.note(len(params) > 1, "\x1b[>4m")
+		if first == 4 || len(params) == 0 {
+			m.otherKeys, _, _ = params.Param(1, 0)
+			m.note(len(params) > 1, otherKeysOff)
+		}
 	case ansi.Command('>', 0, 'u'), ansi.Command('=', 0, 'u'):
-		m.note(true, "\x1b[=0u")
+		if m.fullScreen() {
+			m.note(true, alternateKittyOff)
+		} else {
+			m.note(true, mainKittyOff)
+		}
 	}
 }
 

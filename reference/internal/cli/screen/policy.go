@@ -81,13 +81,24 @@ func (f *Filter) pass() { f.out = append(append(f.out, ansi.ESC), f.sequence...)
 
 // osc writes an allowed string out anew, since terminals differ on what ends one.
 func (f *Filter) osc(_ int, data []byte) {
+	number, payload, _ := strings.Cut(string(data), ";")
+	if text := notification(number, payload); text != "" {
+		if f.allow.Notifications && !f.suspect && f.notified.Allow() {
+			f.passOSC([]byte(text))
+		}
+		return
+	}
 	if len(data) >= maxString || bytes.ContainsFunc(data, unicode.IsControl) || !utf8.Valid(data) {
 		return
 	}
-	if number, payload, _ := strings.Cut(string(data), ";"); f.allowsOSC(number, strings.Contains(payload, "?")) {
+	if f.allowsOSC(number, strings.Contains(payload, "?")) {
 		f.modes.osc(number, payload)
-		f.out = append(append(append(f.out, ansi.ESC, ']'), data...), ansi.ESC, '\\')
+		f.passOSC(data)
 	}
+}
+
+func (f *Filter) passOSC(data []byte) {
+	f.out = append(append(append(f.out, ansi.ESC, ']'), data...), ansi.ESC, '\\')
 }
 
 func (f *Filter) allowsOSC(number string, query bool) bool {

@@ -30,7 +30,7 @@ func (f *Filter) releaseReports() {
 	}
 	f.reportsHeld = false
 	for _, mode := range reportModes {
-		if slices.Contains(f.modes.undo, resetMode(mode)) {
+		if f.modes.changed(resetMode(mode)) {
 			f.out = fmt.Appendf(f.out, "\x1b[?%dh", mode)
 		}
 	}

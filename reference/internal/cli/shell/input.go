@@ -3,6 +3,7 @@ package shell
 import (
 	"bytes"
 	"context"
+	"slices"
 	"time"
 
 	"bothy.example/terminal/reference/device"
@@ -22,18 +23,24 @@ type input struct {
 	escapes  escapes
 
 	last, pasted time.Time
-	answering    bool // the answer key has been typed, and not passed on
-	dropping     bool // the rest of a paste, whose end must not arrive without its middle
+	answering    []byte // the answer key, if it has been typed and not passed on
+	dropping     bool   // the rest of a paste, whose end must not arrive without its middle
 }
 
 func (in *input) take(keys []byte) {
+	pressed := tty.Pressed(keys)
+	if len(pressed) == 0 { // it answers no question, and ends no pause
+		data, _, _ := in.escapes.scan(keys)
+		in.write(data)
+		return
+	}
 	size, paused, pasting := len(keys), time.Since(in.last) >= tty.PasteGap, time.Since(in.pasted) < tty.PasteGap
 	in.dropping = in.dropping && !paused
 	down, question := in.notices.typed()
-	keys = in.answer(keys, question, paused)
+	keys = in.answer(keys, pressed, question, paused)
 	for len(keys) > 0 && in.ctx.Err() == nil {
 		data, command, rest := in.escapes.scan(keys)
-		if down && !pasting && bytes.IndexByte(data, tty.CtrlC) >= 0 {
+		if down && !pasting && bytes.IndexByte(tty.Pressed(data), tty.CtrlC) >= 0 {
 			in.keyboard.Interrupt()
 			return
 		}
@@ -53,17 +60,17 @@ func (in *input) take(keys []byte) {
 }
 
 // answer acts on an answer to the question that is showing, and returns the keys that are none (RES-16, RES-17).
-func (in *input) answer(keys []byte, question device.Hold, paused bool) []byte {
+func (in *input) answer(keys, pressed []byte, question device.Hold, paused bool) []byte {
 	begun := in.answering
-	if in.answering = false; begun && keys[0] != answerKey {
-		keys = append([]byte{answerKey}, keys...)
+	if in.answering = nil; begun != nil && pressed[0] != answerKey {
+		keys, pressed = slices.Concat(begun, keys), append([]byte{answerKey}, pressed...)
 	}
-	if question == device.NoHold || keys[0] != answerKey || len(keys) > 2 || !begun && !paused {
+	if question == device.NoHold || pressed[0] != answerKey || len(pressed) > 2 || begun == nil && !paused {
 		return keys
 	}
-	switch letter := string(bytes.ToLower(keys[1:])); {
+	switch letter := string(bytes.ToLower(pressed[1:])); {
 	case letter == "":
-		in.answering = true
+		in.answering = slices.Clone(keys)
 	case letter != "y" && letter != "n":
 		return keys
 	case question != in.remote.Status().Hold: // another question is about to show
