@@ -44,6 +44,7 @@ func (d *DeviceServer) authenticate(r *http.Request) *Answer {
 			d.s.Note("http   the proof's nonce is %q; the answer's header DPoP-Nonce is %q", proof.Nonce, d.Nonce)
 			refusal = Problem(http.StatusUnauthorized, api.CodeUseDPoPNonce, "")
 		case d.TokenExpired && accessToken == d.AccessToken:
+			d.TokenRefusals++
 			refusal = Problem(http.StatusUnauthorized, api.CodeTokenExpired, "")
 		}
 	})
@@ -103,7 +104,7 @@ func (d *DeviceServer) checkProof(requirement, text string, request dpop.Request
 	}
 	var repeated bool
 	d.s.Update(func() {
-		repeated, d.jtis[proof.Jti] = d.jtis[proof.Jti], true
+		repeated, d.jtis[proof.Jti], d.LatestIat = d.jtis[proof.Jti], true, proof.Iat
 		if d.dpopKey == (protocol.JWK{}) {
 			d.dpopKey = proof.Key
 		}
@@ -183,6 +184,9 @@ func (d *DeviceServer) stepUp() *Answer {
 	d.s.Update(func() { d.steppedUp, d.StepUps = true, d.StepUps+1 })
 	return &Answer{Status: http.StatusOK, Body: api.StepUp{StepUpAt: d.now(), ValidUntil: d.now().Add(time.Minute)}}
 }
+
+// NewLogin lets the next proof bind the tokens to another key.
+func (d *DeviceServer) NewLogin() { d.s.Update(func() { d.dpopKey = protocol.JWK{} }) }
 
 // ForgetStepUp takes back a step-up that no grant has spent.
 func (d *DeviceServer) ForgetStepUp() { d.s.Update(func() { d.steppedUp = false }) }

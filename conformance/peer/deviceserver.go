@@ -38,6 +38,8 @@ type DeviceServer struct {
 
 	// Nonce, if set, is sent with every answer and demanded in every proof.
 	Nonce string
+	// HidesNonce leaves the nonce out of every answer but a 401.
+	HidesNonce bool
 	// Skew is added to the times that the server tells.
 	Skew time.Duration
 	// NeedsStepUp makes every grant spend a step-up.
@@ -53,6 +55,8 @@ type DeviceServer struct {
 	// Requests counts the requests by route, and NonceRefusals those that lacked the nonce.
 	Requests      map[Route]int
 	NonceRefusals int
+	TokenRefusals int   // of the expired token
+	LatestIat     int64 // of any proof
 	StepUps       int
 	Grants        []*SessionGrant
 	Streams       []*Stream
@@ -68,6 +72,7 @@ type DeviceServer struct {
 	steppedUp    bool
 	dpopKey      protocol.JWK
 	jtis         map[string]bool
+	refusedKeys  map[string]bool
 	helloNonce   string
 	refreshToken string
 }
@@ -112,7 +117,7 @@ func NewDeviceServer(s *Script, origin string) *DeviceServer {
 		Requests: map[Route]int{}, Closed: map[protocol.ID]string{},
 		s: s, mux: http.NewServeMux(), signer: newSigner(), refreshToken: rand.Text(),
 		hosts: map[protocol.ID]*Host{}, sessions: map[protocol.ID]*Host{},
-		challenges: map[protocol.ID]string{}, jtis: map[string]bool{},
+		challenges: map[protocol.ID]string{}, jtis: map[string]bool{}, refusedKeys: map[string]bool{},
 	}
 	d.AccessToken, d.RenewedToken = d.accessToken(), d.accessToken()
 	for route, handle := range map[Route]func(*http.Request, []byte) *Answer{
@@ -121,14 +126,17 @@ func NewDeviceServer(s *Script, origin string) *DeviceServer {
 	} {
 		d.mux.HandleFunc(string(route), func(w http.ResponseWriter, r *http.Request) {
 			answer := d.answer(route, r, handle)
-			if nonce := Read(s, func() string { return d.Nonce }); nonce != "" {
-				w.Header().Set("DPoP-Nonce", nonce)
-			}
+			d.s.Update(func() {
+				if d.Nonce != "" && (!d.HidesNonce || answer.Status == http.StatusUnauthorized) {
+					w.Header().Set("DPoP-Nonce", d.Nonce)
+				}
+			})
 			answer.send(s, w)
 		})
 	}
 	d.mux.HandleFunc("POST "+api.Prefix+"/auth/refresh", d.refresh)
 	d.mux.HandleFunc("GET "+api.Prefix+"/terminal/sessions/{session}/stream", d.stream)
+	d.mux.HandleFunc("GET "+api.Prefix+"/terminal/sessions/{session}/stream/{node}", d.stream) // for a grant whose path is edited
 	return d
 }
 
@@ -196,8 +204,16 @@ func (d *DeviceServer) answer(route Route, r *http.Request, handle func(*http.Re
 	if refusal := d.authenticate(r); refusal != nil {
 		return refusal
 	}
+	var asked struct {
+		Key string `json:"client_ephemeral_key_hash"`
+	}
+	_ = json.Unmarshal(body, &asked) // the route judges the body
+	if Read(d.s, func() bool { return d.refusedKeys[asked.Key] }) {
+		d.s.Fail("DEV-6", "a new ephemeral key after a refusal other than 401", "the hash %s again", asked.Key)
+	}
 	if intercept := Read(d.s, func() func(Route) *Answer { return d.Intercept }); intercept != nil {
 		if answer := intercept(route); answer != nil {
+			d.s.Update(func() { d.refusedKeys[asked.Key] = asked.Key != "" && answer.Status != http.StatusUnauthorized })
 			return answer
 		}
 	}

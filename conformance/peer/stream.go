@@ -24,6 +24,8 @@ type Stream struct {
 	Channel
 	// Grant is the latest session grant of the stream's session.
 	Grant *SessionGrant
+	// Path is the one that was dialled.
+	Path string
 
 	d     *DeviceServer
 	nonce string
@@ -48,7 +50,7 @@ func (d *DeviceServer) stream(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	d.checkStream(r, again)
-	st := &Stream{Grant: grant, d: d, nonce: rand.Text()}
+	st := &Stream{Grant: grant, Path: r.URL.Path, d: d, nonce: rand.Text()}
 	st.Channel = Channel{Conn: upgrade(d.s, "stream", w, r), order: frame.Order{From: protocol.Device}}
 	d.s.Update(func() { d.Streams = append(d.Streams, st) })
 	st.read(nil)
@@ -88,7 +90,7 @@ func (st *Stream) ExpectIdentify() *message.StreamIdentify {
 	if !d.issued(identify.AccessToken) {
 		s.Fail("DEV-10", "the access token in identify", "%q", Clip(identify.AccessToken, 40))
 	}
-	url := dpop.StreamURL(d.URL() + api.StreamPath(st.Grant.Session))
+	url := dpop.StreamURL(d.URL() + st.Path)
 	proof := d.checkProof("DEV-10", identify.DPoP, dpop.Request{Method: http.MethodGet, URL: url, AccessToken: identify.AccessToken})
 	Equal(s, "DEV-10", "the proof's nonce, from hello", st.nonce, proof.Nonce)
 	return identify

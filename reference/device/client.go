@@ -28,7 +28,7 @@ import (
 	"bothy.example/terminal/reference/protocol/api"
 )
 
-const requestTimeout = 60 * time.Second
+const requestTimeout = 60 * time.Second // DEV-35
 
 // Config says who a [Client] is. Server and Key are required.
 type Config struct {
@@ -95,7 +95,7 @@ func New(config Config) (*Client, error) {
 	}
 	return &Client{config: config, proxy: proxy, tokens: config.Tokens, http: &http.Client{
 		Timeout: requestTimeout,
-		// A redirect would carry the request to a place that the person did not name.
+		// A redirect would carry the request to a place that the person did not name (DEV-38).
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport: &http.Transport{
 			Proxy:           http.ProxyURL(proxy),

@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// handshakeTimeout is twice the server's default open_timeout.
+	// handshakeTimeout is twice the server's default open_timeout (DEV-35).
 	handshakeTimeout = 40 * time.Second
 	// firstHandshake leaves a [Terminal] the time to ask again before that deadline ends its session.
 	firstHandshake = 15 * time.Second
@@ -35,7 +35,7 @@ func (c *Client) dial(ctx context.Context, grant api.SessionGrant, ephemeral cha
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	url := "ws" + strings.TrimPrefix(c.config.Server, "http") + grant.StreamPath
+	url := "ws" + strings.TrimPrefix(c.config.Server, "http") + grant.StreamPath // DEV-41
 	s, err := c.dialSocket(ctx, url, grant.Session.ID)
 	if err != nil {
 		return nil, err
@@ -98,11 +98,11 @@ func (a *Attachment) readHello() (*message.StreamHello, error) {
 	if err != nil {
 		return nil, err
 	}
-	if kind != websocket.TextMessage { // WSC-4
+	if kind != websocket.TextMessage { // DEV-32
 		return nil, a.socket.refuse(protocol.CloseDecodeError, errKind)
 	}
 	decoded, err := message.Decode(message.Stream, protocol.Server, text)
-	if err != nil { // WSC-3
+	if err != nil { // DEV-32
 		return nil, a.socket.refuse(protocol.CloseDecodeError, err)
 	}
 	hello := decoded.(*message.StreamHello)                         // the server has no other message on a stream
@@ -127,7 +127,7 @@ func (a *Attachment) shakeHands(sessionToken string, offer protocol.Extensions) 
 	if err == nil {
 		a.Host, err = channel.ParseHostInfoFor(payload, offer)
 	}
-	if err != nil { // CHN-5, EXT-6
+	if err != nil { // CHN-5, CHN-14, EXT-6
 		return a.fail(err)
 	}
 	a.channel.Agree(a.Host.Extensions)
@@ -136,7 +136,7 @@ func (a *Attachment) shakeHands(sessionToken string, offer protocol.Extensions) 
 
 func (a *Attachment) readBinary() ([]byte, error) {
 	kind, binary, err := a.socket.read(protocol.MaxNoiseMessage)
-	if err == nil && kind != websocket.BinaryMessage { // WSC-4
+	if err == nil && kind != websocket.BinaryMessage { // DEV-32
 		a.channel.Fail()
 		return nil, a.socket.refuse(protocol.CloseDecodeError, errKind)
 	}

@@ -73,7 +73,7 @@ func (c *Client) fetchTokens(ctx context.Context, path string, body any) error {
 	return c.SetTokens(tokens)
 }
 
-// forgetIfRevoked erases the tokens when err says that the login has ended (DEV-4, DEV-20).
+// forgetIfRevoked erases the tokens when err says that the login has ended (DEV-40).
 func (c *Client) forgetIfRevoked(err error) error {
 	if reaction, _ := React(err); reaction == Logout {
 		if saving := c.SetTokens(api.Tokens{}); saving != nil {

@@ -186,7 +186,7 @@ func (a attempt) check(g api.SessionGrant) error {
 		return errors.New("the server's grant is for another protocol")
 	case a.action == api.ActionOpen && g.Session.HostID != a.target, a.action == api.ActionAttach && g.Session.ID != a.target: // DEV-9
 		return errors.New("the server's grant is for another host or session")
-	case a.Host != nil && g.Session.HostID != a.Host.ID: // DEV-9
+	case a.Host != nil && g.Session.HostID != a.Host.ID: // DEV-39
 		return errors.New("the server's grant is for another host")
 	case len(g.StreamPath) > maxStreamPath || !streamPath.MatchString(g.StreamPath): // DEV-9
 		return errors.New("the server's grant has an unusable stream_path")

@@ -52,7 +52,7 @@ func (c *Client) confirm(ctx context.Context, change *KeyChange) error {
 	return nil
 }
 
-// pin keeps a key with which a handshake has succeeded (DEV-22).
+// pin keeps a key with which a handshake has succeeded (DEV-22, DEV-44).
 func (c *Client) pin(host protocol.ID, pin Pin) error {
 	stored, found, err := c.config.Pins.Pin(host)
 	if err == nil && (!found || stored.NoisePublicKey != pin.NoisePublicKey) {

@@ -63,7 +63,7 @@ type pace struct {
 	tries           int  // left, or below 0 for no limit
 }
 
-// next returns the pause before the next look, and backs off.
+// next returns the pause before the next look, and backs off (DEV-36).
 func (p *pace) next(err error) time.Duration {
 	_, wait := React(err)
 	pause := p.pause/2 + rand.N(p.pause/2)
@@ -116,7 +116,7 @@ func (t *Terminal) stayAttached(ctx context.Context) {
 // holds up no other, and one on a slow link still has its time.
 func (t *Terminal) reattach(ctx context.Context, cause error, p *pace) (*Attachment, error) {
 	for {
-		if p.tries == 0 || p.stale && stale(cause) {
+		if p.tries == 0 || p.stale && stale(cause) { // DEV-37
 			return nil, cause
 		}
 		if err := t.awaitHost(ctx, cause, p); err != nil {

@@ -82,7 +82,7 @@ func (s *socket) gone(cut *CutOff) error {
 // refuse closes the stream on a fault of the peer.
 func (s *socket) refuse(code protocol.CloseCode, cause error) error {
 	var reason string
-	if code == protocol.CloseHandshakeFailed { // DEV-14
+	if code == protocol.CloseHandshakeFailed { // DEV-31
 		reason = string(protocol.DetailHandshakeFailed)
 	}
 	s.hangUp(code, reason)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
@@ -22,11 +23,11 @@ import (
 const defaultAddress = "127.0.0.1:7357"
 
 type listenOptions struct {
-	on, timers            bool
-	address, serve, proxy string
+	on, timers                 bool
+	address, serve, proxy, tls string
 }
 
-func (l listenOptions) wanted() bool { return l.on || l.address+l.serve+l.proxy != "" }
+func (l listenOptions) wanted() bool { return l.on || l.address+l.serve+l.proxy+l.tls != "" }
 
 // pages returns what serves a web client on the runner's origin, or nil.
 func (l listenOptions) pages() (http.Handler, error) {
@@ -127,7 +128,13 @@ func (c *connection) await(ctx context.Context) error {
 	if address == "" {
 		address = map[bool]string{true: defaultAddress, false: "127.0.0.1:0"}[len(c.command) == 0]
 	}
-	if c.site, err = suite.Listen(address, pages); err != nil {
+	var authority *suite.Authority
+	if c.listen.tls != "" {
+		if authority, err = suite.KeepAuthority(c.listen.tls); err != nil {
+			return fmt.Errorf("--tls: %w", err)
+		}
+	}
+	if c.site, err = suite.ListenTLS(address, pages, authority); err != nil {
 		return fmt.Errorf("%w; choose another with --address", err)
 	}
 	log := c.newLog()
@@ -140,6 +147,7 @@ func (c *connection) await(ctx context.Context) error {
 	}
 	a, err := c.site.Await(ctx, dialling, log, c.timeout)
 	if err == nil {
+		a.Info.Set(adapter.TLS, c.site.TLS || a.Info.Has(adapter.TLS))
 		a.Info.Set(adapter.Timers, c.listen.timers) // it has no copies, so these cases take minutes
 		c.adapters = append(c.adapters, a)
 	}
@@ -148,12 +156,20 @@ func (c *connection) await(ctx context.Context) error {
 
 func (c *connection) invite(pages bool) {
 	fmt.Fprintf(c.stderr, "Waiting for an adapter to dial %s\n", c.site.URL())
+	origin, _ := url.Parse(c.site.Origin) // it is made of a listener's address
+	ip := net.ParseIP(origin.Hostname())
+	switch {
+	case c.site.TLS:
+		fmt.Fprintf(c.stderr, "The device has to trust http://%s%s, which is good until %s.\n",
+			origin.Host, suite.AuthorityPath, c.site.Authority.Until().Format(time.DateOnly))
+	case !ip.IsLoopback():
+		fmt.Fprintln(c.stderr, "A device refuses plain http beyond loopback (DEV-30): add --tls DIR.")
+	}
 	if pages {
 		fmt.Fprintf(c.stderr, "Open %s/ in a browser. If nothing happens, look at its console.\n", c.site.Origin)
-		return
+	} else if ip.IsLoopback() {
+		fmt.Fprintf(c.stderr, "From an Android device or emulator, first run: adb reverse tcp:%[1]s tcp:%[1]s\n", origin.Port())
 	}
-	port := c.site.Origin[strings.LastIndex(c.site.Origin, ":")+1:]
-	fmt.Fprintf(c.stderr, "From an Android device or emulator, first run: adb reverse tcp:%s tcp:%s\n", port, port)
 }
 
 // launch starts the command that is to make an adapter dial. It may end at once, as xdg-open does, if it ends well.

@@ -30,6 +30,7 @@ and {url} and {origin} in it stand for that WebSocket and for the runner's origi
 		Example: `  bothy-conformance device -- dart bin/adapter.dart
   bothy-conformance device --run '^vector/prologue' -- node adapter.js
   bothy-conformance device --listen
+  bothy-conformance device --address 192.168.1.20:7357 --tls .cache/ca
   bothy-conformance device --proxy http://localhost:5173 --html report.html
   bothy-conformance device --serve dist -- chromium --headless --remote-debugging-port=0 '{origin}/'`,
 	}, 1)
@@ -37,6 +38,7 @@ and {url} and {origin} in it stand for that WebSocket and for the runner's origi
 	flags.BoolVar(&o.listen.on, "listen", false, "wait for an adapter to dial a WebSocket, and print its URL")
 	flags.BoolVar(&o.listen.timers, "timers", false, "give an adapter that dials the cases that wait for its time-outs, which takes minutes")
 	flags.StringVar(&o.listen.address, "address", "", "listen on this `host:port` (default "+defaultAddress+", or any free port with a COMMAND)")
+	flags.StringVar(&o.listen.tls, "tls", "", "listen with https, under an authority that is kept in this `folder`")
 	flags.StringVar(&o.listen.serve, "serve", "", "listen, and serve this `folder` on the same origin")
 	flags.StringVar(&o.listen.proxy, "proxy", "", "listen, and proxy the development server at this `URL` on the same origin")
 	return cmd

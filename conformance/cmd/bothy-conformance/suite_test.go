@@ -71,6 +71,39 @@ func TestTheReferenceConforms(t *testing.T) {
 	}
 }
 
+// The adapter learns the authority from the folder, as a phone does, and so it has to be the same in the next run.
+func TestAPhoneReachesTheRunnerOverTLS(t *testing.T) {
+	t.Parallel()
+	dir := filepath.Join(t.TempDir(), "ca")
+	file := filepath.Join(dir, "ca.pem")
+	args := []string{"device", "--level", "hardened", "--tls", dir, "--run", "^(open/echo|tls/|url/|http/untrusted)",
+		"--", "env", "SSL_CERT_FILE=" + file, reference(t), "{url}"}
+	expect(t, 0, args, "tls   7 passed")
+	first := read(t, file)
+	if expect(t, 0, args); read(t, file) != first {
+		t.Error("the second run has another authority")
+	}
+	expect(t, 2, []string{"device", "--tls", dir, "--", reference(t), "{url}"}, "unknown authority")
+	expect(t, 2, []string{"device", "--tls", filepath.Dir(write(t, "ca.pem", "mine"))}, "are no pair")
+}
+
+func TestWhatWasNotCheckedIsSaid(t *testing.T) {
+	t.Parallel()
+	const noFeatures = `s/"features":\[[^]]*\],//`
+	report := filepath.Join(t.TempDir(), "report.xml")
+	expect(t, 0, edited(t, noFeatures, "device", "--run", "^(open/first|tls/)", "--junit", report),
+		"not checked: tls/open and 6 more: the adapter does not name the feature tls\n")
+	if !strings.Contains(read(t, report), `"device not checked: tls" tests="7" failures="0" errors="0" skipped="7"`) {
+		t.Error(read(t, report))
+	}
+	expect(t, 0, []string{"device", "--listen", "--run", "^(open/first|timeout/hello|secrets/log)", "--", reference(t), "{url}"},
+		"not checked: secrets/log: ", "not checked: timeout/hello: ")
+	whole := suite.Report{NotChecked: map[string][]string{"tls": {"tls/open"}}}
+	if !strings.HasSuffix(whole.Verdict(), "; not checked: tls") {
+		t.Errorf("the verdict of a whole run is %q", whole.Verdict())
+	}
+}
+
 const wrongReaction = `s/"replaced"/"reattach"/`
 
 func TestAFailureExplainsItself(t *testing.T) {

@@ -35,6 +35,8 @@ var badFrames = []struct {
 }{
 	{"empty", "FRM-2", "an empty frame", "open/echo", [][]byte{{}}},
 	{"unknown-type", "FRM-2", "the type 0x08", "open/echo", [][]byte{{0x08}}},
+	{"type-zero", "FRM-2", "the type 0x00", "open/echo", [][]byte{{0x00, 'x'}}},
+	{"type-top-bit", "FRM-2", "the type of data with its top bit set", "open/echo", [][]byte{{0x82, 'x'}}},
 	{"start-from-host", "FRM-3", "start from the host", "open/echo", [][]byte{peer.Start(80, 24)}},
 	{"resize-from-host", "FRM-3", "resize from the host", "open/echo", [][]byte{peer.Resize(80, 24)}},
 	{"close-from-host", "FRM-3", "close from the host", "open/echo", [][]byte{peer.Bare(frame.Close)}},
@@ -42,6 +44,8 @@ var badFrames = []struct {
 	{"short-exit", "FRM-4", "exit with 3 bytes", "end/exit", [][]byte{peer.Exit(0)[:4]}},
 	{"long-exit", "FRM-4", "exit with 5 bytes", "end/exit", [][]byte{append(peer.Exit(0), 0)}},
 	{"replay-begin-with-body", "FRM-4", "replay_begin with a body", "output/replay", [][]byte{append(peer.Bare(frame.ReplayBegin), 0)}},
+	{"replay-end-with-body", "FRM-4", "replay_end with a body", "output/replay", [][]byte{peer.Bare(frame.ReplayBegin), append(peer.Bare(frame.ReplayEnd), 0)}},
+	{"second-replay", "FRM-11", "a replay after the replay", "output/replay", [][]byte{peer.Bare(frame.ReplayBegin), peer.Bare(frame.ReplayEnd), peer.Bare(frame.ReplayBegin)}},
 	{"replay-end-alone", "FRM-11", "replay_end with no replay open", "output/replay", [][]byte{peer.Bare(frame.ReplayEnd)}},
 	{"exit-inside-replay", "FRM-11", "exit before replay_end", "output/replay", [][]byte{peer.Bare(frame.ReplayBegin), peer.Exit(0)}},
 	{"replay-begin-twice", "FRM-11", "a second replay_begin", "output/replay", [][]byte{peer.Bare(frame.ReplayBegin), peer.Bare(frame.ReplayBegin)}},

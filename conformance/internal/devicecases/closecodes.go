@@ -28,6 +28,9 @@ var closeCodes = []struct {
 	{"4100", 4100, "access_revoked", "closed"},
 	{"4100-unknown-reason", 4100, "something_new", "closed"},
 	{"4101", 4101, "token_expired", "step_up"},
+	{"4101-replayed", 4101, "token_replayed", "step_up"},
+	{"4104-no-reason", 4104, "", "warn"},
+	{"4013-misleading-reason", 4013, "retry_after=17", "reattach"},
 	{"4102", 4102, "", "reattach_later"},
 	{"4103", 4103, "", "replaced"},
 	{"4104", 4104, "token_invalid", "warn"},
@@ -38,6 +41,22 @@ var closeCodes = []struct {
 
 // beforeMessage2 are the codes with which a server or a host refuses a stream.
 var beforeMessage2 = []string{"4004", "4008", "4012", "4100", "4101", "4102", "4103", "4104"}
+
+// forEachEnd runs steps on a new login and session for each close code, and for a broken connection.
+func (r *run) forEachEnd(steps func(a *attempt, end func())) {
+	seen := map[protocol.CloseCode]bool{}
+	for _, c := range closeCodes {
+		if !seen[c.code] {
+			a := r.open().establish()
+			steps(a, func() { a.stream.Close(c.code, c.reason) })
+			seen[c.code] = true
+			r.server.NewLogin()
+			r.login()
+		}
+	}
+	a := r.open().establish()
+	steps(a, a.stream.Drop)
+}
 
 func closeCodeCases() (cases []suite.Case) {
 	for _, c := range closeCodes {

@@ -31,9 +31,13 @@ func isCutOff(by func(*peer.Stream)) func(*run) {
 	return func(r *run) {
 		a := r.open().establish().echo()
 		by(a.stream)
-		if end := a.end(); !end.CutOff || end.ExitCode != nil {
-			r.Fail(r.Rule, "an end with cut_off and no exit_code", "%s", end.Text)
-		}
+		a.expectCutOff()
+	}
+}
+
+func (a *attempt) expectCutOff() {
+	if end := a.end(); !end.CutOff || end.ExitCode != nil {
+		a.Fail(a.Rule, "an end with cut_off and no exit_code", "%s", end.Text)
 	}
 }
 
@@ -44,6 +48,19 @@ func endCases() []suite.Case {
 		live("end/exit-zero", "DEV-18", "the exit code 0 is reported", exits(0, closeWith(protocol.CloseNormal, ""))),
 		live("end/exit-negative", "DEV-18 FRM-1", "the exit code is signed", exits(math.MinInt32+1, processExited)),
 		live("end/exit-then-restart", "DEV-18", "after exit, 4013 does not call for an attach", exits(1, closeWith(protocol.CloseServerRestart, ""))),
+		live("end/exit-then-any-end", "DEV-18", "exit is reported, whichever code follows, or none", func(r *run) {
+			r.forEachEnd(func(a *attempt, end func()) {
+				a.stream.SendFrames(peer.Exit(70_000))
+				end()
+				a.expectExit(70_000)
+			})
+		}).TwinOf(exit),
+		live("end/cut-by-any-end", "DEV-19", "every code without exit is reported as cut off", func(r *run) {
+			r.forEachEnd(func(a *attempt, end func()) {
+				end()
+				a.expectCutOff()
+			})
+		}).TwinOf(exit),
 		live("end/cut-by-1000", "DEV-19", "1000 without exit is reported as cut off", isCutOff(closeWith(protocol.CloseNormal, ""))).TwinOf(exit),
 		live("end/cut-by-process-exited", "DEV-19", "4100 process_exited without exit is reported as cut off", isCutOff(processExited)).TwinOf(exit),
 		live("end/cut-by-network", "DEV-19", "a broken connection is reported as cut off", isCutOff((*peer.Stream).Drop)).TwinOf(exit),
@@ -61,6 +78,19 @@ func endCases() []suite.Case {
 			a.stream.Close(protocol.CloseSessionClosed, string(protocol.ReasonClientClosed))
 			call.Result(r.Rule)
 		}),
+		live("end/nothing-after-close", "FRM-5 FRM-1", "no frame follows the close frame", func(r *run) {
+			a := r.open().establish()
+			r.Start("close", nil)
+			a.stream.ExpectFrame(r.Rule, peer.Bare(frame.Close))
+			late := []*adapter.Call{r.Start("write", adapter.Members{"data": adapter.Hex("late")}), r.Start("resize", adapter.Members{"cols": 9, "rows": 9}), r.Start("close", nil)}
+			r.Watch(aMoment, late[2].Replied)
+			a.stream.Close(protocol.CloseSessionClosed, string(protocol.ReasonClientClosed))
+			a.stream.AwaitClose(r.Rule, "the answer to a close")
+			a.stream.Silent(r.Rule, "nothing after the close frame")
+			for _, call := range late {
+				call.Try(r.Rule)
+			}
+		}).TwinOf("end/close"),
 		live("end/detach", "DEV-21", "a detach closes with 1000, and sends neither the close frame nor a request to close", func(r *run) {
 			a := r.open().establish()
 			r.Do("detach", nil)

@@ -7,6 +7,7 @@ import (
 	"bothy.example/terminal/conformance/internal/suite"
 	"bothy.example/terminal/conformance/peer"
 	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/api"
 )
 
 // A sessionGrant is the JSON object that answers an open or an attach, for a case to spoil.
@@ -35,6 +36,12 @@ var badGrants = []struct {
 	{"path-with-tab", "DEV-39", "has a stream_path with a tab between two dots", rewrite("stream_path", "%s/.\t./stream")},
 	{"path-not-ascii", "DEV-39", "has a stream_path with a letter beyond ASCII", rewrite("stream_path", "%s/é")},
 	{"path-to-other-server", "DEV-9", "has a stream_path that only holds the prefix", rewrite("stream_path", "/api/v1/elsewhere%s")},
+	{"path-longer-segment", "DEV-9", "has a stream_path whose prefix lacks its last slash", set("stream_path", "/api/v1/terminal/sessions-old/stream")},
+	{"no-noise-protocol", "DEV-8", "names no Noise protocol", func(g sessionGrant) { delete(g, "noise_protocol") }},
+	{"no-prologue-version", "DEV-8", "names no prologue", func(g sessionGrant) { delete(g, "prologue_version") }},
+	{"longer-noise-protocol", "DEV-8", "names a Noise protocol that only begins right", rewrite("noise_protocol", "%s+x")},
+	{"longer-prologue-version", "DEV-8", "names version 10 of the prologue", rewrite("prologue_version", "%s0")},
+	{"padded-key", "DEV-8", "has a key in padded base64", rewrite("noise_public_key", "%s=")},
 	{"long-key", "DEV-8", "has a key of 33 bytes", set("noise_public_key", protocol.EncodeBase64([]byte(peer.Pattern(33))))},
 }
 
@@ -60,6 +67,11 @@ func grantCases() []suite.Case {
 				}
 			})
 			r.open().establish()
+		}),
+		live("grant/other-stream-path", "DEV-41 DEV-10", "the stream is dialled at the grant's stream_path, and not at one that the device makes up", func(r *run) {
+			r.Update(func() { r.server.EditGrant = rewrite("stream_path", "%s/node-2") })
+			st := r.open().establish().stream
+			peer.Equal(r.Script, r.Rule, "the stream's path", api.StreamPath(st.Grant.Session)+"/node-2", st.Path)
 		}),
 		live("grant/clock-ahead", "DEV-42", "a device whose clock is 5 minutes ahead uses a challenge and a grant that look expired", skewed(-5*time.Minute)),
 		live("grant/clock-behind", "DEV-42", "a device whose clock is 5 minutes behind opens a session", skewed(5*time.Minute)),

@@ -22,6 +22,8 @@ var badHellos = []struct {
 	spoil                          func(string) string
 }{
 	{"other-version", "DEV-11", "offers only version 2", "hello/more-versions", replace("[1]", "[2]")},
+	{"no-version", "DEV-11", "offers no version", "hello/more-versions", replace("[1]", "[]")},
+	{"versions-around", "DEV-11", "offers the versions 0 and 11", "hello/more-versions", replace("[1]", "[0,11]")},
 	{"not-json", "DEV-32", "is no JSON", firstCase, func(string) string { return "hello" }},
 	{"unknown-op", "DEV-32", "has another op", firstCase, replace(`"hello"`, `"ready"`)},
 	{"unknown-member", "DEV-32", "has an unknown member", firstCase, replace(`"d":{`, `"d":{"extra":1,`)},
@@ -61,6 +63,11 @@ func helloCases() []suite.Case {
 			a.stream.Close(protocol.CloseServerRestart, "")
 			a.expectAllOutput(r.Rule, "pong")
 		}).TwinOf("open/echo"),
+		live("hello/again-in-handshake", "DEV-32", "a text message in place of message 2 gets 4002", func(r *run) {
+			a := r.open().greet()
+			a.stream.Send(a.stream.Hello())
+			refuses(a)
+		}).TwinOf(firstCase),
 		live("hello/again", "DEV-32", "a text message after the handshake gets 4002", func(r *run) {
 			a := r.open().establish()
 			a.stream.Send(a.stream.Hello())

@@ -9,6 +9,7 @@ import (
 	"bothy.example/terminal/conformance/internal/suite"
 	"bothy.example/terminal/conformance/peer"
 	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/api"
 	"bothy.example/terminal/reference/protocol/frame"
 )
 
@@ -51,6 +52,33 @@ func outageCases() []suite.Case {
 			r.grantAnotherHost()
 			s.stream.Drop()
 			s.expectNoStream()
+		}),
+		extended("resume/outage/renews-after-4004", "RES-20 DEV-20", "after 4004 the device attaches with a renewed token, or leaves that to its caller", func(r *run) {
+			s := r.running(ample)
+			if s.stream.Close(protocol.CloseAuthFailed, ""); !s.dialled() {
+				s.expectReaction("DEV-20", "refresh")
+				return
+			}
+			s.stream.Send(s.stream.Hello())
+			peer.Equal(r.Script, "DEV-20", "the renewed token in identify", true, s.stream.ExpectIdentify().AccessToken == r.server.RenewedToken)
+		}).Only(adapter.Native),
+		extended("resume/outage/steps-up-after-4101", "RES-20 DEV-20", "after 4101 the device steps up before it attaches, or leaves that to its caller", func(r *run) {
+			s := r.running(ample)
+			before := peer.Read(r.Script, func() int { return r.server.StepUps })
+			if s.stream.Close(protocol.CloseTokenStale, string(protocol.DetailTokenExpired)); !s.dialled() {
+				s.expectReaction("DEV-20", "step_up")
+				return
+			}
+			peer.Equal(r.Script, "DEV-20", "a new step-up", true, peer.Read(r.Script, func() bool { return r.server.StepUps > before }))
+		}),
+		extended("resume/outage/rate-limited", "RES-20 DEV-4", "after 429 the device asks for no grant before Retry-After has passed", func(r *run) {
+			s, limited := r.running(ample), peer.Problem(http.StatusTooManyRequests, api.CodeRateLimited, "")
+			limited.Header.Set("Retry-After", "2")
+			r.refuseOnce(peer.RouteAttach, limited)
+			began := time.Now()
+			if s.cut(); time.Since(began) < 2*time.Second {
+				r.Fail("DEV-4", "no attach for 2 s", "one after %s", time.Since(began).Round(time.Millisecond))
+			}
 		}),
 		extended("resume/outage/revoked", "DEV-40 RES-20", "after 4012 the device stops, and its tokens are not sent again", func(r *run) {
 			r.running(ample).closedWith(protocol.CloseLoginRevoked)

@@ -6,6 +6,7 @@ import (
 
 	"bothy.example/terminal/conformance/internal/adapter"
 	"bothy.example/terminal/conformance/internal/suite"
+	"bothy.example/terminal/conformance/nk"
 	"bothy.example/terminal/conformance/peer"
 )
 
@@ -61,6 +62,25 @@ func pinCases() []suite.Case {
 			a.end()
 			r.Update(r.host.Rekey)
 			r.open().expectDeclined(old)
+		}).TwinOf(same),
+		live("pin/one-bit-changed", "DEV-23", "all 32 bytes of the key are compared", func(r *run) {
+			old := r.pin()
+			for _, at := range []int{0, 15, 31} {
+				r.Update(func() { r.host.Rekey(); r.host.Key = nk.Key{Public: peer.Flip(at)(old.Key.Public)} })
+				r.open().expectDeclined(old)
+			}
+		}).TwinOf(same),
+		live("pin/not-stored-on-close", "DEV-22", "a stream that is closed in place of message 2 stores no pin", func(r *run) {
+			r.open().greet().leave()
+			r.Update(r.host.Rekey)
+			r.expectNoWarning()
+		}).TwinOf(same),
+		live("pin/not-stored-on-bad-payload", "CHN-14 DEV-22", "a message 2 whose payload is refused stores no pin", func(r *run) {
+			a := r.open().greet()
+			a.stream.SendBinary(a.stream.Message2("{}", nil))
+			a.expectRefusal("")
+			r.Update(r.host.Rekey)
+			r.expectNoWarning()
 		}).TwinOf(same),
 		live("pin/two-hosts", "DEV-22", "the pin of one host outlasts a session on another", func(r *run) {
 			first, old := r.host, r.pin()

@@ -21,7 +21,7 @@ const firstCase = "open/first"
 func All() []suite.Case {
 	return slices.Concat(openCases(), inputCases(), outputCases(), endCases(), authCases(), refusalCases(),
 		grantCases(), helloCases(), handshakeCases(), channelCases(), frameCases(), closeCodeCases(), pinCases(),
-		networkCases(), tlsCases(), urlCases(), loginCases(), earlyCases(), bulkCases(), secretCases(),
+		networkCases(), tlsCases(), urlCases(), loginCases(), againCases(), earlyCases(), bulkCases(), secretCases(),
 		offerCases(), timeoutCases(), flowCases(), cutCases(), attemptCases(), outageCases(), untrueCases(), heldCases(), leavingCases(), timerCases(), terminalCases())
 }
 

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
-	"fmt"
 	"net/http"
 	"regexp"
 	"slices"
@@ -19,28 +18,17 @@ import (
 	"bothy.example/terminal/spec"
 )
 
-// canary is terminal content. It repeats, so that a log which shortens it or begins its base64 anywhere still shows it.
+// canary is terminal content. It repeats, so that a log which cuts it anywhere still shows its beginning.
 const canary = "hunter2-hunter2-hunter2-hunter2-hunter2-hunter2-"
 
-var (
-	canarySpellings = func() []string {
-		word := []byte(canary[:8])
-		decimal := strings.Trim(fmt.Sprint(word), "[]")
-		return []string{
-			string(word), hex.EncodeToString(word), strings.ToUpper(hex.EncodeToString(word)), fmt.Sprintf("% x", word),
-			base64.StdEncoding.EncodeToString([]byte(canary[:9])),
-			decimal, strings.ReplaceAll(decimal, " ", ","), strings.ReplaceAll(decimal, " ", ", "),
-		}
-	}()
-	keyLike = regexp.MustCompile(`[0-9a-fA-F]{64}|[\w+/-]{43}`)
-)
+var keyLike = regexp.MustCompile(`[0-9a-fA-F]{64}|[\w+/-]{43}`)
 
 // secretIn names the first secret that text holds, or returns "".
 func (r *run) secretIn(text string) string {
 	switch {
 	case r.server.Leaks(text):
 		return "a token"
-	case slices.ContainsFunc(canarySpellings, func(spelling string) bool { return strings.Contains(text, spelling) }):
+	case peer.Reveals(text, canary):
 		return "terminal content"
 	case slices.ContainsFunc(keyLike.FindAllString(text, 1000), r.isEphemeralKey):
 		return "the private half of an ephemeral key"

@@ -64,7 +64,7 @@ func inputCases() []suite.Case {
 	return []suite.Case{
 		live("input/resize", "DEV-13 FRM-1", "a new size is sent as resize, never as a second start", func(r *run) {
 			a := r.open().establish()
-			for _, size := range [][2]uint16{{132, 50}, {math.MaxUint16, 1}} {
+			for _, size := range [][2]uint16{{132, 50}, {132, 51}, {133, 51}, {80, 24}, {math.MaxUint16, 1}} {
 				r.Do("resize", adapter.Members{"cols": size[0], "rows": size[1]})
 				a.stream.ExpectFrame(r.Rule, peer.Resize(size[0], size[1]))
 			}
@@ -137,6 +137,13 @@ func outputCases() []suite.Case {
 			a.stream.Close(protocol.CloseServerRestart, "")
 			a.expectAllOutput(r.Rule, strings.Repeat(peer.Pattern(1000), 50))
 		}),
+		live("output/before-any-end", "DEV-16", "frames are delivered before the end, whichever code follows, or none", func(r *run) {
+			r.forEachEnd(func(a *attempt, end func()) {
+				a.stream.SendFrames(peer.Data("one"), peer.Data("two"), peer.Data("three"))
+				end()
+				a.expectAllOutput(r.Rule, "onetwothree")
+			})
+		}).TwinOf("output/before-close"),
 		live("output/replay", "DEV-17", "output between the brackets is marked as replayed, and later output is not", replay("old ", "screen")),
 		live("output/replay-empty", "DEV-17", "brackets with nothing between them are accepted", replay()),
 		live("output/ping", "DEV-15", "a WebSocket ping is answered", func(r *run) {

@@ -69,7 +69,11 @@ func timeoutCases() []suite.Case {
 				}
 				a.stream.Ping("DEV-15")
 			}
-			a.echo()
+			before := peer.Read(r.Script, func() int64 { return r.server.LatestIat })
+			r.attach(a.echo().leave()).establish()
+			if passed := peer.Read(r.Script, func() int64 { return r.server.LatestIat }) - before; !r.console() && passed < 60 {
+				r.Fail("DEV-1", "an iat that is a minute later", "one that is %d s later", passed)
+			}
 		}),
 		live("timeout/request", "DEV-35 DEV-4", "a request that is never answered is given up", stalled(asksForGrant, stall, noAnswer)),
 		live("timeout/body", "DEV-35 DEV-4", "an answer that stops in its body is given up", stalled(asksForGrant, stallAnswer, noAnswer)),

@@ -8,7 +8,11 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"errors"
+	"fmt"
 	"net"
+	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -34,6 +38,8 @@ func (c Certificate) String() string {
 // validity is short, since a person may install the authority on a phone and forget it there.
 const validity = 7 * 24 * time.Hour
 
+const authorityName = "bothy-conformance test authority"
+
 // An Authority signs the certificates of a site.
 type Authority struct{ root tls.Certificate }
 
@@ -42,11 +48,39 @@ var ownAuthority = sync.OnceValue(newAuthority)
 
 func newAuthority() *Authority {
 	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: "bothy-conformance test authority"}, NotAfter: time.Now().Add(validity),
+		Subject: pkix.Name{CommonName: authorityName}, NotAfter: time.Now().Add(validity),
 		IsCA: true, BasicConstraintsValid: true, MaxPathLenZero: true, KeyUsage: x509.KeyUsageCertSign,
 	}
 	return &Authority{*must.Get(sign(template, nil))}
 }
+
+// KeepAuthority returns the authority in dir, so that a phone need not learn a new one for each run.
+// It makes one if there is none, or if that one has less than an hour left.
+func KeepAuthority(dir string) (*Authority, error) {
+	certificate, key := filepath.Join(dir, "ca.pem"), filepath.Join(dir, "ca-key.pem")
+	switch root, err := tls.LoadX509KeyPair(certificate, key); {
+	case err == nil && root.Leaf.Subject.CommonName != authorityName:
+		return nil, fmt.Errorf("%s was not made by this program; give a folder of its own", certificate)
+	case err == nil && time.Until(root.Leaf.NotAfter) > time.Hour:
+		return &Authority{root}, nil
+	case err != nil && (exists(certificate) || exists(key)):
+		return nil, fmt.Errorf("%s and %s are no pair, so move them away: %w", certificate, key, err)
+	}
+	a := newAuthority()
+	private := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must.Get(x509.MarshalPKCS8PrivateKey(a.root.PrivateKey))})
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	return a, errors.Join(os.WriteFile(key, private, 0o600), os.WriteFile(certificate, []byte(a.PEM()), 0o600))
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// Until returns when the authority expires.
+func (a *Authority) Until() time.Time { return a.root.Leaf.NotAfter }
 
 // PEM returns the authority's certificate.
 func (a *Authority) PEM() string {

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"io"
@@ -19,6 +20,9 @@ import (
 
 // AdapterPath is where an adapter dials the runner.
 const AdapterPath = "/conformance/adapter"
+
+// AuthorityPath is where a phone fetches the certificate of the site's authority, with or without TLS.
+const AuthorityPath = "/conformance/ca.pem"
 
 // SubPath is where a case may put the scripted server, in place of the root.
 const SubPath = "/term"
@@ -49,16 +53,24 @@ type dial struct {
 }
 
 // Listen opens a site. pages, which may be nil, answers every path that is not the runner's.
-func Listen(address string, pages http.Handler) (*Site, error) {
+func Listen(address string, pages http.Handler) (*Site, error) { return ListenTLS(address, pages, nil) }
+
+// ListenTLS is [Listen] for a site whose origin is https, unless authority is nil.
+func ListenTLS(address string, pages http.Handler, authority *Authority) (*Site, error) {
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, err
 	}
-	s := &Site{Origin: "http://" + listener.Addr().String(), Cookie: rand.Text(), Authority: ownAuthority(), pages: pages, dials: make(chan dial, 1)}
+	s := &Site{Cookie: rand.Text(), TLS: authority != nil, Authority: cmp.Or(authority, ownAuthority()), pages: pages, dials: make(chan dial, 1)}
+	s.goBy(listener.Addr().String())
 	s.waiting.Store(true)
 	s.server = &http.Server{Handler: s, ConnContext: withConn, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
 	go s.server.Serve(sniffer{listener, s}) //nolint:errcheck // it ends when the site is closed
 	return s, nil
+}
+
+func (s *Site) goBy(host string) {
+	s.Origin = map[bool]string{false: "http://", true: "https://"}[s.TLS] + host
 }
 
 // Close stops the site.
@@ -72,6 +84,9 @@ func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch api := s.api.Load(); {
 	case r.URL.Path == AdapterPath:
 		s.accept(w, r)
+	case r.URL.Path == AuthorityPath:
+		w.Header().Set("Content-Type", "application/x-x509-ca-cert") // which has a phone offer to install it
+		_, _ = io.WriteString(w, s.Authority.PEM())
 	case s.pages != nil && !isAPI:
 		s.pages.ServeHTTP(w, r)
 	case api != nil:
@@ -104,7 +119,7 @@ func (s *Site) Await(ctx, dialling context.Context, log *adapter.Log, timeout ti
 	case <-dialling.Done():
 		return nil, context.Cause(dialling)
 	}
-	s.Origin = "http://" + d.host
+	s.goBy(d.host)
 	s.dialled.Store(&d.host)
 	a := adapter.OverSocket(ctx, d.ws, log)
 	err := a.Greet("device", timeout)

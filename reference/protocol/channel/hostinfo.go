@@ -24,7 +24,7 @@ func (h HostInfo) Encode() ([]byte, error) {
 	return protocol.EncodeJSON(versionedHostInfo{protocol.Version, h})
 }
 
-// ParseHostInfo reads the payload (CHN-5). On an error the handshake has failed.
+// ParseHostInfo reads the payload (CHN-14). On an error the handshake has failed.
 func ParseHostInfo(payload []byte) (HostInfo, error) { return ParseHostInfoFor(payload, "") }
 
 // ParseHostInfoFor is [ParseHostInfo] for a device that has offered extensions.
