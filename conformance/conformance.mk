@@ -21,5 +21,5 @@ conformance-go: conformance-tools
 conformance-host: conformance-tools
 	$(CONFORM) host $(CONFORMANCE_FLAGS) -- bin/bothy-adapter
 
-mutants: conformance-tools ## sabotage the reference, and show the case that catches each fault; CASES=pin/ tries some
+mutants: conformance-tools ## sabotage the reference, and show the case that catches each fault; CASES=pin/ picks, CASES=. runs the further ones too
 	go run ./conformance/mutants -runner $(CONFORM) -run '$(CASES)'

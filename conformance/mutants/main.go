@@ -32,13 +32,19 @@ type mutant struct {
 }
 
 var roles = map[string][]mutant{
-	"device": slices.Concat(deviceMutants, deviceExtensionMutants),
+	"device": slices.Concat(deviceMutants, deviceNetworkMutants, deviceExtensionMutants),
 	"host":   slices.Concat(hostMutants, hostNetworkMutants, hostStateMutants, hostExtensionMutants),
 }
 
+// further are the mutants that run only on request, since each costs a build and some wait for a minute.
+var further = slices.Concat(deviceNetworkMutants, hostNetworkMutants, hostStateMutants)
+
+// building bounds the builds, which use a core each. More trials run at once, since most of them wait.
+var building = make(chan struct{}, runtime.NumCPU())
+
 func main() {
 	runner := flag.String("runner", "bin/bothy-conformance", "the runner's `file`")
-	only := flag.String("run", "", "only the mutants whose case matches this regular `expression`")
+	only := flag.String("run", "", "all the mutants whose case matches this regular `expression`, in place of the usual ones")
 	flag.Parse()
 	ctx, stop := interrupt.Context(context.Background())
 	err := run(ctx, *runner, *only)
@@ -63,7 +69,7 @@ func run(ctx context.Context, runner, only string) error {
 	for _, role := range []string{"device", "host"} {
 		var cases []string
 		for _, m := range roles[role] {
-			if pattern.MatchString(m.catcher) {
+			if pattern.MatchString(m.catcher) && (only != "" || !slices.Contains(further, m)) {
 				trials, cases = append(trials, &trial{mutant: m, role: role}), append(cases, m.catcher)
 			}
 		}
@@ -75,7 +81,7 @@ func run(ctx context.Context, runner, only string) error {
 		return fmt.Errorf("no mutant's case matches %q", only)
 	}
 	var group errgroup.Group
-	group.SetLimit(runtime.NumCPU() + 1) // some wait for a timeout
+	group.SetLimit(runtime.NumCPU() + 6)
 	for _, t := range trials {
 		group.Go(func() error { t.outcome = t.try(ctx, runner); return nil })
 	}
@@ -137,19 +143,31 @@ func (m *mutant) apply(root string) (path, text string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	if n := strings.Count(string(source), m.find); n != 1 {
-		return "", "", fmt.Errorf("reference/%s holds %q %d times, not once; mend the mutant in conformance/mutants", m.file, m.find, n)
-	}
-	return path, strings.Replace(string(source), m.find, m.replace, 1), nil
+	text, err = m.patch(string(source))
+	return path, text, err
 }
 
-// build makes the adapter in dir, with the fault m if that is not nil.
-func build(ctx context.Context, dir string, m *mutant) (string, error) {
-	adapter, overlay, patched := filepath.Join(dir, "adapter"), filepath.Join(dir, "overlay.json"), filepath.Join(dir, "patched.go")
-	replaced := map[string]string{}
-	if m != nil {
+func (m *mutant) patch(source string) (string, error) {
+	if n := strings.Count(source, m.find); n != 1 {
+		return "", fmt.Errorf("reference/%s holds %q %d times, not once; mend the mutant in conformance/mutants", m.file, m.find, n)
+	}
+	return strings.Replace(source, m.find, m.replace, 1), nil
+}
+
+// build makes the adapter in dir, with those of the faults that are not nil.
+func build(ctx context.Context, dir string, faults ...*mutant) (string, error) {
+	adapter, overlay := filepath.Join(dir, "adapter"), filepath.Join(dir, "overlay.json")
+	replaced, texts := map[string]string{}, map[string]string{}
+	for i, m := range faults {
+		if m == nil {
+			continue
+		}
 		path, text, err := m.apply(".")
-		if err == nil {
+		if earlier, again := texts[path]; again {
+			text, err = m.patch(earlier)
+		}
+		if patched := filepath.Join(dir, fmt.Sprintf("patched%d.go", i)); err == nil {
+			texts[path] = text
 			replaced[path], err = patched, os.WriteFile(patched, []byte(text), 0o600)
 		}
 		if err != nil {
@@ -160,6 +178,8 @@ func build(ctx context.Context, dir string, m *mutant) (string, error) {
 	if err := os.WriteFile(overlay, text, 0o600); err != nil {
 		return "", err
 	}
+	building <- struct{}{}
+	defer func() { <-building }()
 	if out, err := interrupt.Command(ctx, "go", "build", "-overlay", overlay, "-buildvcs=false", "-ldflags=-s -w", "-o", adapter, "./reference/cmd/bothy-adapter").CombinedOutput(); err != nil {
 		return "", fmt.Errorf("it does not build: %w\n%s", err, out)
 	}
