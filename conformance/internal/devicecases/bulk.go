@@ -19,9 +19,12 @@ const (
 	pastSockets = 8
 	// mostHeld is the bound of DEV-45, in mebibytes.
 	mostHeld = 16
-	// blocked is how long without progress counts as back-pressure. A slow machine only makes a case milder.
-	blocked = time.Second
+	// briefly is how long the server stalls a writer that waits, where the case does not judge the waiting.
+	briefly = 500 * time.Millisecond
 )
+
+// forGood is how long without progress counts as back-pressure. A busy machine may pause a device for seconds, and it would pass.
+func (r *run) forGood() time.Duration { return min(r.Patience()*3/4, 5*time.Second) }
 
 var filler = sync.OnceValue(func() string { return peer.Numbered(mebibyte) })
 
@@ -38,7 +41,7 @@ func blocks(count int) string {
 
 // flood writes blocks, each with a key after it, while the server does not read. It stops when the
 // device makes the writer wait or refuses a write, and returns what was taken and whether it came to that.
-func (a *attempt) flood(count int) (taken string, pushedBack bool) {
+func (a *attempt) flood(count int, blocked time.Duration) (taken string, pushedBack bool) {
 	var text strings.Builder
 	a.stream.Stall(true)
 	defer a.stream.Stall(false)
@@ -94,7 +97,7 @@ func bulkCases() []suite.Case {
 	return []suite.Case{
 		live(input, "FRM-6", "megabytes of input for a server that stalls arrive whole and in order", func(r *run) {
 			a := r.open().establish()
-			taken, _ := a.flood(pastSockets)
+			taken, _ := a.flood(pastSockets, briefly)
 			a.stream.ExpectData(r.Rule, taken)
 		}).TwinOf("input/split-large"),
 		live("bulk/input-then-close", "FRM-6 FRM-5", "the close frame follows the last of a mebibyte of input", func(r *run) {
@@ -128,21 +131,21 @@ func bulkCases() []suite.Case {
 		live("bulk/both-ways", "FRM-6 CHN-8", "megabytes go both ways at once, while the server is slow to read", func(r *run) {
 			a, text := r.open().establish(), blocks(3)
 			p := a.pour(text)
-			taken, _ := a.flood(3)
+			taken, _ := a.flood(3, briefly)
 			a.stream.ExpectData(r.Rule, taken)
 			a.endAfter(p)
 			a.expectAllOutput(r.Rule, text)
 		}).TwinOf(output),
 		live("bulk/input-bounded", "DEV-45", "at most 16 MiB of input wait for a server that does not read, and all that was taken arrives", func(r *run) {
 			a := r.open().establish()
-			taken, pushedBack := a.flood(mostHeld + pastSockets)
+			taken, pushedBack := a.flood(mostHeld+pastSockets, r.forGood())
 			if !pushedBack {
 				r.Fail(r.Rule, "a write that waits or is refused", "%d MiB taken", len(taken)/mebibyte)
 			}
 			a.stream.ExpectData(r.Rule, taken)
-		}).TwinOf(input),
+		}).TwinOf(input).Slow(),
 		live("bulk/output-bounded", "DEV-45", "at most 16 MiB of output wait for a reader that has paused, and none is dropped in silence", pausedOutput).
-			Needs(adapter.Pause).TwinOf(output),
+			Needs(adapter.Pause).TwinOf(output).Slow(),
 	}
 }
 
@@ -153,7 +156,7 @@ func pausedOutput(r *run) {
 	sent := 0
 	for before := -1; before < sent && sent < len(text); {
 		before = sent
-		r.Watch(blocked, func() bool { sent = p.sent; return sent > before })
+		r.Watch(r.forGood(), func() bool { sent = p.sent; return sent > before || p.over })
 	}
 	r.Update(func() { p.enough = true })
 	r.Do("pause", adapter.Members{"paused": false})

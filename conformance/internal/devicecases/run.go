@@ -21,8 +21,8 @@ const firstCase = "open/first"
 func All() []suite.Case {
 	return slices.Concat(openCases(), inputCases(), outputCases(), endCases(), authCases(), refusalCases(),
 		grantCases(), helloCases(), handshakeCases(), channelCases(), frameCases(), closeCodeCases(), pinCases(),
-		networkCases(), tlsCases(), urlCases(), loginCases(), againCases(), earlyCases(), bulkCases(), secretCases(),
-		offerCases(), timeoutCases(), flowCases(), cutCases(), attemptCases(), outageCases(), untrueCases(), heldCases(), leavingCases(), timerCases(), terminalCases())
+		networkCases(), tlsCases(), urlCases(), loginCases(), againCases(), earlyCases(), secretCases(),
+		offerCases(), timeoutCases(), bulkCases(), flowCases(), cutCases(), attemptCases(), outageCases(), untrueCases(), heldCases(), leavingCases(), timerCases(), terminalCases())
 }
 
 // A run is one case: a new login on a new server with one host.
