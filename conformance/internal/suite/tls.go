@@ -76,13 +76,16 @@ type sniffed struct {
 
 const tlsHandshakeRecord = 0x16
 
+// cheapCurves leaves out the post-quantum exchange, since a run makes thousands of connections.
+var cheapCurves = []tls.CurveID{tls.X25519, tls.CurveP256}
+
 func (c *sniffed) Read(p []byte) (int, error) {
 	if c.inner == nil {
 		in := bufio.NewReader(c.Conn)
 		c.inner = peeked{c.Conn, in}
 		if first, _ := in.Peek(1); len(first) == 1 && first[0] == tlsHandshakeRecord {
 			// A resumed session would see no certificate.
-			c.inner = tls.Server(c.inner, &tls.Config{GetCertificate: c.certificate, SessionTicketsDisabled: true})
+			c.inner = tls.Server(c.inner, &tls.Config{GetCertificate: c.certificate, SessionTicketsDisabled: true, CurvePreferences: cheapCurves})
 		}
 	}
 	return c.inner.Read(p)
@@ -104,8 +107,30 @@ func (c *sniffed) certificate(hello *tls.ClientHelloInfo) (*tls.Certificate, err
 			name = (&url.URL{Host: *dialled}).Hostname()
 		}
 	}
-	return c.site.Authority.issue(kind, name)
+	wanted := wish{c.site.Authority, kind, name}
+	if latest := latestIssued.Load(); latest != nil && latest.wish == wanted {
+		return latest.certificate, nil
+	}
+	certificate, err := c.site.Authority.issue(kind, name)
+	if err == nil {
+		latestIssued.Store(&issued{wanted, certificate})
+	}
+	return certificate, err
 }
+
+type wish struct {
+	authority *Authority
+	kind      Certificate
+	name      string
+}
+
+type issued struct {
+	wish
+	certificate *tls.Certificate
+}
+
+// latestIssued spares most connections a new key, since nearly all ask for the same certificate.
+var latestIssued atomic.Pointer[issued]
 
 type peeked struct {
 	net.Conn
