@@ -11,7 +11,7 @@ import (
 // Reveals reports whether text holds the beginning of a random secret: as it is, or as a log spells bytes.
 func Reveals(text, secret string) bool {
 	b := []byte(secret[:min(len(secret), 14)])
-	numbers := strings.Trim(fmt.Sprint(b), "[]")
+	numbers := strings.Trim(fmt.Sprintf("%d", b), "[]")
 	spellings := []string{
 		string(b), hex.EncodeToString(b), fmt.Sprintf("%X", b), fmt.Sprintf("% x", b),
 		numbers, strings.ReplaceAll(numbers, " ", ","), strings.ReplaceAll(numbers, " ", ", "),

@@ -46,10 +46,7 @@ func dialCases() (cases []suite.Case) {
 		live("dial/open-again", "WSC-35 WSC-20", "after a failed data dial, the next grant opens the session, unless the host has reported its end", func(r *run) {
 			first := r.newOpen()
 			r.failData(first, status(http.StatusBadGateway))
-			r.server.Control.Ask()
-			if !peer.Read(r.Script, func() bool { return len(r.server.Control.Received) > 0 }) {
-				r.start(r.admit(r.newOpenOf(first.Session))).echo(r.Rule)
-			}
+			r.expectSecondGrant(first.Session)
 		}),
 		live("dial/control-redirected", "WSC-40", "no redirect of the control connection is followed", func(r *run) {
 			r.failControl(redirect(http.StatusTemporaryRedirect))

@@ -47,9 +47,7 @@ func earlyCases() []suite.Case {
 		live("early/lost-before-start", "WSC-20 ADM-20", "after a data connection that breaks before start, the next grant opens the session, unless the host has reported its end", func(r *run) {
 			first := r.admit(r.newOpen())
 			first.Drop()
-			if !r.Watch(settle, func() bool { return len(r.server.Control.Received) > 0 }) {
-				r.start(r.admit(r.newOpenOf(first.Attempt.Session))).echo(r.Rule)
-			}
+			r.expectSecondGrant(first.Attempt.Session)
 		}),
 		live("early/control-lost", "WSC-25", "a PTY that starts while the control connection is down is listed at the next login", func(r *run) {
 			a := r.admit(r.newOpen())
@@ -67,6 +65,19 @@ func earlyCases() []suite.Case {
 			t.closeByServer()
 			t.program.expectEnd(r.Rule)
 		}).TwinOf("end/session-close"),
+	}
+}
+
+// expectSecondGrant opens a session whose first connection came to nothing. The host may have given it up, if it says so.
+func (r *run) expectSecondGrant(id protocol.ID) {
+	reported := func() bool { return len(r.server.Control.Received) > 0 }
+	if r.Watch(settle, reported) {
+		return
+	}
+	if a, outcome := r.newOpenOf(id).Present(); outcome == peer.Admitted {
+		r.start(a).echo(r.Rule)
+	} else {
+		r.Wait(r.Rule, "message 2, or else session.ended beside the refusal "+outcome, reported)
 	}
 }
 

@@ -13,12 +13,14 @@ import (
 // limitCases show when a timer runs, and when it must not.
 func limitCases() []suite.Case {
 	return []suite.Case{
-		live("limit/idle-while-detached", "LIF-13", "the idle limit of a later hello ends a detached session, also with no server there", func(r *run) {
-			t := r.open().detach()
-			r.server.Settings.IdleTimeoutMS = shortLimit.Milliseconds()
-			r.identify(r.redial(), r.server.Hello()).Send(r.ready())
-			t.program.expectEnd(r.Rule)
-			t.expectEnded(protocol.ReasonIdleTimeout, "")
+		live("limit/idle-while-detached", "LIF-13", "the idle limit of a later hello also ends a session that is detached", func(r *run) {
+			r.server.Settings.IdleTimeoutMS, r.late = shortLimit.Milliseconds(), true
+			c, a := r.relogin(), r.admit(r.newOpen())
+			a.SendFrames(peer.Start(80, 24))
+			c.ExpectStarted(a.Attempt.Session)
+			a.Close(protocol.CloseNormal, "")
+			c.ExpectEnded(r.Rule, a.Attempt.Session, protocol.ReasonIdleTimeout, "")
+			r.expectAllEnded()
 		}).TwinOf("end/idle"),
 		graced("limit/attached", "the grace does not run for an attached session, not even while the control connection is down", func(r *run) {
 			t := r.open()
