@@ -4,9 +4,9 @@ CONFORMANCE_FLAGS ?= --level hardened --timeout 60s
 CONFORM := $(CURDIR)/bin/bothy-conformance
 CONFORM_DEVICE := $(CONFORM) device $(CONFORMANCE_FLAGS)
 
-.PHONY: conformance conformance-tools conformance-clients conformance-go conformance-host mutants
+.PHONY: conformance conformance-tools conformance-clients conformance-go conformance-host conformance-server mutants
 
-conformance: conformance-go conformance-host conformance-clients ## run the suite on the Go, Dart and web devices and on the reference host
+conformance: conformance-go conformance-host conformance-server conformance-clients ## run the suite on the Go, Dart and web devices, the host and the server
 
 # They mostly wait for the timers of resume, so they run side by side.
 conformance-clients:
@@ -20,6 +20,13 @@ conformance-go: conformance-tools
 
 conformance-host: conformance-tools
 	$(CONFORM) host $(CONFORMANCE_FLAGS) -- bin/bothy-adapter
+
+CONFORM_SERVER := $(CONFORM) server $(CONFORMANCE_FLAGS) --jobs 2 -- bin/bothy-server-adapter
+
+conformance-server: ## run the suite on the reference server, on SQLite and on two nodes with PostgreSQL
+	go build -o bin/ ./conformance/cmd/bothy-conformance ./reference/cmd/bothy-server ./reference/cmd/bothy-server-adapter
+	$(CONFORM_SERVER) bin/bothy-server
+	go run ./internal/testkit/withpostgres sh -c 'exec "$$@" -postgres "postgres:///postgres?user=postgres&host=$${TESTKIT_POSTGRES:?needs PostgreSQL}" bin/bothy-server' sh $(CONFORM_SERVER)
 
 mutants: conformance-tools ## sabotage the reference, and show the case that catches each fault; CASES=pin/ picks, CASES=. runs the further ones too
 	go run ./conformance/mutants -runner $(CONFORM) -run '$(CASES)'

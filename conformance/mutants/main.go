@@ -1,4 +1,4 @@
-// Command mutants tests the conformance suite. It builds the reference's adapter
+// Command mutants tests the conformance suite. It builds the reference
 // with one fault at a time, through go build -overlay, and runs the one case that
 // must catch it. No shipping code has a switch for any of them.
 package main
@@ -34,6 +34,7 @@ type mutant struct {
 var roles = map[string][]mutant{
 	"device": slices.Concat(deviceMutants, deviceNetworkMutants, deviceExtensionMutants),
 	"host":   slices.Concat(hostMutants, hostNetworkMutants, hostStateMutants, hostExtensionMutants),
+	"server": serverMutants,
 }
 
 // further are the mutants that run only on request, since each costs a build and some wait for a minute.
@@ -66,7 +67,7 @@ func run(ctx context.Context, runner, only string) error {
 		return err
 	}
 	var trials []*trial
-	for _, role := range []string{"device", "host"} {
+	for _, role := range []string{"device", "host", "server"} {
 		var cases []string
 		for _, m := range roles[role] {
 			if pattern.MatchString(m.catcher) && (only != "" || !slices.Contains(further, m)) {
@@ -186,19 +187,27 @@ func build(ctx context.Context, dir string, faults ...*mutant) (string, error) {
 	return adapter, nil
 }
 
+func adapterCommand(ctx context.Context, dir, role string, m *mutant) ([]string, error) {
+	if role == "server" {
+		return serverCommand(ctx, dir, m)
+	}
+	adapter, err := build(ctx, dir, m)
+	return []string{adapter}, err
+}
+
 func judge(ctx context.Context, runner, role string, m *mutant, cases []string, timeout string) ([]*suite.Result, error) {
 	dir, err := os.MkdirTemp("", "mutant")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	adapter, err := build(ctx, dir, m)
+	adapter, err := adapterCommand(ctx, dir, role, m)
 	if err != nil {
 		return nil, err
 	}
 	file := filepath.Join(dir, "report.json")
-	cmd := interrupt.Command(ctx, runner, role, "--run", "^("+strings.Join(cases, "|")+")$", "--level", "hardened", "--timeout", timeout,
-		"--jobs", fmt.Sprint(min(len(cases), 4)), "--json", file, "--", adapter)
+	cmd := interrupt.Command(ctx, runner, append([]string{role, "--run", "^(" + strings.Join(cases, "|") + ")$", "--level", "hardened", "--timeout", timeout,
+		"--jobs", fmt.Sprint(min(len(cases), 4)), "--json", file, "--"}, adapter...)...)
 	out, err := cmd.CombinedOutput()
 	if code := cmd.ProcessState.ExitCode(); code != 0 && code != 1 {
 		return nil, fmt.Errorf("the runner gives no verdict: %w\n%s", err, out)

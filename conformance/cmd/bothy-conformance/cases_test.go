@@ -38,7 +38,7 @@ func TestTheCasesAreWellFormedAndComplete(t *testing.T) {
 			seen[c.Name] = c
 		}
 		for _, r := range spec.Requirements() {
-			if r.Must && r.Binds(spec.Role(role)) && r.Untested == "" && !cited[r.ID] && !unobservable.MatchString(r.ID) {
+			if r.Must && r.Binds(spec.Role(role)) && r.Untested == "" && !cited[r.ID] && !unobservable.MatchString(r.ID) && (role != "server" || !leftToAServer(t, r.ID)) {
 				t.Errorf("no %s case cites %s", role, r.ID)
 			}
 		}

@@ -32,7 +32,7 @@ Exit codes: 0 if everything passes, 1 if something does not conform,
 			return errors.New("name a command")
 		},
 	}
-	root.AddCommand(newDeviceCommand(), newHostCommand(), newProgramCommand(), newVectorsCommand())
+	root.AddCommand(newDeviceCommand(), newHostCommand(), newServerCommand(), newProgramCommand(), newVectorsCommand())
 	return root
 }
 

@@ -7,12 +7,14 @@ import (
 
 	"bothy.example/terminal/conformance/internal/devicecases"
 	"bothy.example/terminal/conformance/internal/hostcases"
+	"bothy.example/terminal/conformance/internal/servercases"
 	"bothy.example/terminal/conformance/internal/suite"
 )
 
 var liveCases = map[string]func() ([]suite.Case, error){
 	"device": func() ([]suite.Case, error) { return devicecases.All(), nil },
 	"host":   hostcases.All,
+	"server": func() ([]suite.Case, error) { return servercases.All(), nil },
 }
 
 func newDeviceCommand() *cobra.Command {
@@ -59,6 +61,23 @@ host as the invoking user, on this machine.
   bothy-conformance host --run ADM-4 -v -- ./my-host-adapter`,
 		PreRunE: func(*cobra.Command, []string) error { return os.Setenv(hostcases.Unlisted, "1") },
 	}, 4)
+}
+
+func newServerCommand() *cobra.Command {
+	o := &options{role: "server", live: liveCases["server"]}
+	return o.addTo(&cobra.Command{
+		Use:   "server [flags] -- COMMAND...",
+		Short: "Test a server, by playing hosts and devices against its URL",
+		Long: `Test a server, by playing hosts and devices against its URL.
+
+COMMAND starts an adapter that speaks on standard input and output. It starts the
+server, and makes the people and logins that the cases need. conformance/SERVER.md
+says how. The cases add hosts and people, so never give it a server that is in use.
+
+` + exitCodes,
+		Example: `  bothy-conformance server -- ./my-server-adapter
+  bothy-conformance server --run AUZ-16 -v -- ./my-server-adapter`,
+	}, 1)
 }
 
 func newProgramCommand() *cobra.Command {

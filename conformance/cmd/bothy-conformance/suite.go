@@ -27,7 +27,7 @@ conformance/README.md defines what an adapter says.`
 
 const maxJobs = 64
 
-// options are the flags of the commands device and host.
+// options are the flags of the commands device, host and server.
 type options struct {
 	role    string
 	live    func() ([]suite.Case, error)
@@ -90,7 +90,11 @@ func (o *options) cases() (all, selected []suite.Case, _ error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("--run: %w", err)
 	}
-	offline, offlineErr := offlinecases.All(o.role)
+	var offline []suite.Case
+	var offlineErr error
+	if o.role != "server" { // what its vectors hold, the live cases send it
+		offline, offlineErr = offlinecases.All(o.role)
+	}
 	live, liveErr := o.live()
 	if err := errors.Join(offlineErr, liveErr); err != nil {
 		return nil, nil, err

@@ -1,0 +1,34 @@
+package main
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"bothy.example/terminal/internal/testkit"
+)
+
+// leftToAServer reports whether SERVER.md names a whole requirement as not covered.
+func leftToAServer(t *testing.T, id string) bool {
+	_, text, _ := strings.Cut(read(t, "../../SERVER.md"), "## What is not covered")
+	text, _, _ = strings.Cut(text, "Of the other requirements")
+	return regexp.MustCompile(`\b` + id + `\b`).MatchString(text)
+}
+
+func TestTheReferenceServerConforms(t *testing.T) {
+	t.Parallel()
+	for _, database := range []string{"sqlite", "postgres"} {
+		t.Run(database, func(t *testing.T) {
+			t.Parallel()
+			args := []string{"server", "--level", "hardened", "--jobs", "2", "--", testkit.Binary(t, "reference/cmd/bothy-server-adapter")}
+			if database == "postgres" {
+				args = append(args, "-postgres", testkit.Postgres(t))
+			}
+			out := expect(t, 0, append(args, testkit.Binary(t, "reference/cmd/bothy-server")),
+				"CONFORMING at the base and hardened levels; also in ended-ack, resume, terminal")
+			if database == "postgres" && strings.Contains(out, "not checked") {
+				t.Error(out)
+			}
+		})
+	}
+}
