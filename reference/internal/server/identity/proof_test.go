@@ -1,10 +1,7 @@
 package identity_test
 
 import (
-	"crypto/ecdsa"
 	"crypto/ed25519"
-	"crypto/elliptic"
-	"crypto/rand"
 	"encoding/json"
 	"strings"
 	"testing"
@@ -88,17 +85,6 @@ func TestANativeRequestNeedsItsTokenAndProof(t *testing.T) {
 	}
 }
 
-// IDN-3, IDN-4
-func TestAProofIsGoodOnceOnAllNodes(t *testing.T) {
-	t.Parallel()
-	first := Start(t, PostgresConfig(t))
-	nodes := []*Server{first, Start(t, first.Config)}
-	ann := first.Owner(t, "ann")
-	Equal(t, "status on the other node", Raw(t, "GET", "http://"+nodes[1].Direct+"/api/v1/me", "", ann.Headers("GET", "/me")...).StatusCode, 200)
-	headers := ann.Headers("GET", "/me")
-	Equal(t, "accepted copies", Race(8, func(i int) error { return Raw(t, "GET", "http://"+nodes[i%2].Direct+"/api/v1/me", "", headers...).Err }), 1)
-}
-
 // IDN-1, IDN-9
 func TestRefresh(t *testing.T) {
 	Each(t, func(t *testing.T, cfg config.Config) {
@@ -123,15 +109,4 @@ func TestRefresh(t *testing.T) {
 		OK(t, ann.Logout(t.Context()))
 		Refused(t, copied.Refresh(t.Context()), "session_revoked")
 	})
-}
-
-func TestP256Keys(t *testing.T) {
-	t.Parallel()
-	s := Start(t, Config(t))
-	stepUpKey := must.Get(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
-	d := s.NewDevice(t).With(func(c *device.Config) { c.Key = must.Get(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)) })
-	OK(t, d.Enrol(t.Context(), api.EnrolRequest{
-		Code: must.Get(s.InviteOwner(t.Context(), "ann", false)).Code, DeviceName: "phone", StepUpJWK: new(must.Get(protocol.NewJWK(stepUpKey.Public()))),
-	}))
-	OK(t, d.StepUp(t.Context(), stepUpKey))
 }

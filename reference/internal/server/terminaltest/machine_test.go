@@ -53,6 +53,9 @@ func TestAnyHistoryOfRights(t *testing.T) {
 	}, terminal(func(l *limits) { l.MaxSessionsPerHost = machineLimit }))
 }
 
+// onBoth returns one login on each node.
+func (p *person) onBoth() []*person { return []*person{p.via(p.w.near), p.via(p.w.far)} }
+
 // newMachine starts where two of the three people may open.
 func newMachine(w *world, owners, people []*person) *machine {
 	w.owner.stepUp()

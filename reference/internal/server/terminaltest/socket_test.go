@@ -3,7 +3,6 @@ package terminaltest
 import (
 	"bytes"
 	"errors"
-	"net/http"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -38,12 +37,7 @@ type received struct {
 
 func (w *world) dial(n *node, channel message.Channel, path string) *socket {
 	w.Helper()
-	return w.dialWith(n, channel, path, nil)
-}
-
-func (w *world) dialWith(n *node, channel message.Channel, path string, header http.Header) *socket {
-	w.Helper()
-	ws, _, err := (&websocket.Dialer{NetDialContext: n.dial}).Dial("ws"+strings.TrimPrefix(publicURL, "http")+path, header)
+	ws, _, err := (&websocket.Dialer{NetDialContext: n.dial}).Dial("ws"+strings.TrimPrefix(publicURL, "http")+path, nil)
 	check(w, err)
 	s, done := &socket{t: w, ws: ws, channel: channel, inbox: make(chan received, 16)}, w.Context().Done()
 	w.Cleanup(s.drop)
@@ -78,9 +72,11 @@ func (s *socket) write(kind int, body []byte) error {
 }
 
 // A write that fails shows as the close that the test then reads.
-func (s *socket) send(m message.Message) { s.sendText(string(must.Get(message.Encode(m)))) }
-func (s *socket) sendText(text string)   { _ = s.write(websocket.TextMessage, []byte(text)) }
-func (s *socket) sendBytes(body string)  { _ = s.write(websocket.BinaryMessage, []byte(body)) }
+func (s *socket) send(m message.Message) {
+	_ = s.write(websocket.TextMessage, must.Get(message.Encode(m)))
+}
+
+func (s *socket) sendBytes(body string) { _ = s.write(websocket.BinaryMessage, []byte(body)) }
 
 func (s *socket) close(code protocol.CloseCode, reason string) {
 	_ = s.write(websocket.CloseMessage, websocket.FormatCloseMessage(int(code), reason))
@@ -131,15 +127,6 @@ func (s *socket) wantClose(code protocol.CloseCode, reason string) {
 	if c, ok := errors.AsType[*websocket.CloseError](s.end); !ok || c.Code != int(code) || reason != "" && c.Text != reason {
 		s.t.Fatalf("want the close %d %s on the %s channel, got %v", code, reason, s.channel, s.end)
 	}
-}
-
-// skip passes over everything before the close.
-func (s *socket) skip() *socket {
-	s.t.Helper()
-	for open := true; open; {
-		_, open = s.take()
-	}
-	return s
 }
 
 // settled shows that the server has dealt with all that a host has sent, and

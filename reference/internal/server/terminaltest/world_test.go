@@ -147,11 +147,3 @@ func (w *world) session(id protocol.ID) api.Session {
 	w.Helper()
 	return must.Get(w.owner.Session(w.Context(), id))
 }
-
-func (w *world) awaitClosed(id protocol.ID, reason protocol.CloseReason, detail protocol.CloseDetail) api.Session {
-	w.Helper()
-	s := w.await(id, api.SessionClosed)
-	equal(w, "close_reason", s.CloseReason, reason)
-	equal(w, "close_detail", s.CloseDetail, detail)
-	return s
-}
