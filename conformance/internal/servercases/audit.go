@@ -6,6 +6,7 @@ import (
 
 	"bothy.example/terminal/conformance/internal/adapter"
 	"bothy.example/terminal/conformance/internal/suite"
+	"bothy.example/terminal/conformance/peer"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 )
@@ -41,14 +42,12 @@ func (h *host) expectRow(want row) (found row) {
 	return found
 }
 
-// expectNoTrace fails if the host's record, its audit rows or what the server has printed holds one of the texts.
-func (h *host) expectNoTrace(texts ...string) {
+// expectNoTrace fails if the host's record, its audit rows or what the server has printed holds a canary, in any spelling.
+func (h *host) expectNoTrace(canary string) {
 	for place, content := range map[string]string{
 		"the host's record": string(h.r.owner.call("GET /hosts/{}", nil, h.id).text), "the audit": shown(h.audit()), "the log": h.r.Adapter.Log.Text(),
 	} {
-		for _, text := range texts {
-			h.r.require(!strings.Contains(content, text), "no "+text+" in "+place, "it is there")
-		}
+		h.r.require(!peer.Reveals(content, canary), "no "+canary+" in "+place, "it is there, perhaps as hex or base64")
 	}
 }
 
