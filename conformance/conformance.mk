@@ -29,4 +29,4 @@ conformance-server: ## run the suite on the reference server, on SQLite and on t
 	go run ./internal/testkit/withpostgres sh -c 'exec "$$@" -postgres "postgres:///postgres?user=postgres&host=$${TESTKIT_POSTGRES:?needs PostgreSQL}" bin/bothy-server' sh $(CONFORM_SERVER)
 
 mutants: conformance-tools ## sabotage the reference, and show the case that catches each fault; CASES=pin/ picks, CASES=. runs the further ones too
-	go run ./conformance/mutants -runner $(CONFORM) -run '$(CASES)'
+	go run ./conformance/mutants -runner $(CONFORM) -run '$(CASES)' -role '$(ROLE)'

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -37,8 +38,8 @@ var roles = map[string][]mutant{
 	"server": serverMutants,
 }
 
-// further are the mutants that run only on request, since each costs a build and some wait for a minute.
-var further = slices.Concat(deviceNetworkMutants, hostNetworkMutants, hostStateMutants)
+// further are the mutants that run only on request, since each costs a build or a new server, and some wait for a minute.
+var further = slices.Concat(deviceNetworkMutants, hostNetworkMutants, hostStateMutants, serverMutants)
 
 // building bounds the builds, which use a core each. More trials run at once, since most of them wait.
 var building = make(chan struct{}, runtime.NumCPU())
@@ -46,7 +47,9 @@ var building = make(chan struct{}, runtime.NumCPU())
 func main() {
 	runner := flag.String("runner", "bin/bothy-conformance", "the runner's `file`")
 	only := flag.String("run", "", "all the mutants whose case matches this regular `expression`, in place of the usual ones")
+	role := flag.String("role", "", "only the mutants of this `role`")
 	flag.Parse()
+	maps.DeleteFunc(roles, func(name string, _ []mutant) bool { return *role != "" && name != *role })
 	ctx, stop := interrupt.Context(context.Background())
 	err := run(ctx, *runner, *only)
 	if stop(); err != nil {
