@@ -130,10 +130,11 @@ func (r *run) expectAbsent(where, text string, secrets map[string]string) {
 var (
 	hexKey     = regexp.MustCompile(`[0-9A-Fa-f]{64}`)
 	base64Key  = regexp.MustCompile(`[A-Za-z0-9+/_-]{43,}`)
+	quotedKey  = regexp.MustCompile(`"(\\.|[^"\\\n])*"`)
 	decimalKey = regexp.MustCompile(`(\d{1,3},? ?){32,}`)
 )
 
-// keysIn returns all in a text that may be the 32 bytes of a key: in hex, in base64 or as a list of numbers.
+// keysIn returns all in a text that may be the 32 bytes of a key: in hex, in base64, in quotes or as a list of numbers.
 func keysIn(text string) (keys [][]byte) {
 	add := func(b []byte) {
 		if len(b) >= 32 {
@@ -147,6 +148,10 @@ func keysIn(text string) (keys [][]byte) {
 	for _, found := range base64Key.FindAllString(text, -1) {
 		b, _ := base64.RawURLEncoding.DecodeString(strings.NewReplacer("+", "-", "/", "_").Replace(found[:43]))
 		add(b)
+	}
+	for _, found := range quotedKey.FindAllString(text, -1) {
+		unquoted, _ := strconv.Unquote(found)
+		add([]byte(unquoted))
 	}
 	for _, found := range decimalKey.FindAllString(text, -1) {
 		var b []byte
