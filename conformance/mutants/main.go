@@ -33,13 +33,13 @@ type mutant struct {
 }
 
 var roles = map[string][]mutant{
-	"device": slices.Concat(deviceMutants, deviceNetworkMutants, deviceExtensionMutants),
+	"device": slices.Concat(deviceMutants, deviceNetworkMutants, plantedDeviceMutants, deviceExtensionMutants),
 	"host":   slices.Concat(hostMutants, hostNetworkMutants, hostStateMutants, hostExtensionMutants),
 	"server": serverMutants,
 }
 
 // further are the mutants that run only on request, since each costs a build or a new server, and some wait for a minute.
-var further = slices.Concat(deviceNetworkMutants, hostNetworkMutants, hostStateMutants, serverMutants)
+var further = slices.Concat(deviceNetworkMutants, plantedDeviceMutants, hostNetworkMutants, hostStateMutants, serverMutants)
 
 // building bounds the builds, which use a core each. More trials run at once, since most of them wait.
 var building = make(chan struct{}, runtime.NumCPU())

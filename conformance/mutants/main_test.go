@@ -8,15 +8,18 @@ import (
 
 	"bothy.example/terminal/conformance/internal/devicecases"
 	"bothy.example/terminal/conformance/internal/hostcases"
+	"bothy.example/terminal/conformance/internal/offlinecases"
 	"bothy.example/terminal/conformance/internal/suite"
 	"bothy.example/terminal/internal/testkit"
 )
 
 // Building them all is for make mutants. This notices at once when the code moves from under one.
 func TestEveryMutantStillApplies(t *testing.T) {
+	deviceVectors, err := offlinecases.All("device")
+	testkit.Check(t, err)
 	hostCases, err := hostcases.All()
 	testkit.Check(t, err)
-	for role, cases := range map[string][]suite.Case{"device": devicecases.All(), "host": hostCases} {
+	for role, cases := range map[string][]suite.Case{"device": append(deviceVectors, devicecases.All()...), "host": hostCases} {
 		for _, m := range roles[role] {
 			path, text, err := m.apply(testkit.Root(t))
 			if err == nil {

@@ -194,4 +194,6 @@ func nonces(f *file, s side) {
 		add(f, "nonce/send-exhausted", "the second message would need the nonce 2^64-1").cite("CHN-11")
 	newRun(s, nil).setNonces(0, reserved-1).receive(hi).refuse(r.peer.Seal(reserved, hi)).refuse(r.peer.Seal(0, hi)).refuseSend(hi).
 		add(f, "nonce/receive-exhausted", "the second message uses the nonce 2^64-1").cite("CHN-11")
+	newRun(s, nil).setNonces(0, reserved-1).receive(hi).refuse(r.peer.Seal(0, hi)).
+		add(f, "nonce/receive-wraps", "the message after nonce 2^64-2 uses the nonce 0")
 }

@@ -101,6 +101,8 @@ func againCases() []suite.Case {
 		}).TwinOf("step-up/open"),
 		live("again/token-expired", "DEV-4", "a device that can renew its token keeps the new one, and renews again on any route", expiresAgain).
 			Only(adapter.Native).TwinOf("http/token-expired"),
+		live("again/token-expires-anywhere", "DEV-4", "a device that can renew its token repeats any request with the new one", expiresAnywhere).
+			Only(adapter.Native).TwinOf("http/token-expired"),
 		live("again/nonce-of-refusal", "DEV-2", "the nonce of any refusal is kept, also past answers that have none", func(r *run) {
 			r.refuseGrants(func() *peer.Answer {
 				r.server.NewNonce()
@@ -121,13 +123,48 @@ func againCases() []suite.Case {
 	}
 }
 
-func expiresAgain(r *run) {
+// renews lets the token expire, and reports whether the device comes by a new one, if only for its next attempt.
+// Of one that cannot, http/token-expired has judged the report.
+func (r *run) renews() bool {
 	r.Update(func() { r.server.TokenExpired = true })
-	a := r.open()
-	if !a.dialled() {
-		return // it cannot renew, and http/token-expired has judged its report
+	for range 2 {
+		if a := r.open(); a.dialled() {
+			a.leave()
+			return true
+		}
 	}
-	session, refused := a.leave(), peer.Read(r.Script, func() int { return r.server.TokenRefusals })
+	return false
+}
+
+// expiresAnywhere lets the token of a new login expire at each route in turn.
+func expiresAnywhere(r *run) {
+	if !r.renews() {
+		return
+	}
+	r.needStepUp()
+	for _, route := range []peer.Route{peer.RouteChallenge, peer.RouteDeviceKey, peer.RouteOpen, peer.RouteAttach, peer.RouteClose} {
+		r.server.NewLogin()
+		r.login()
+		r.Update(func() {
+			r.server.TokenExpired = false
+			r.server.Intercept = func(asked peer.Route) (answer *peer.Answer) {
+				r.Update(func() {
+					if asked == route && !r.server.TokenExpired {
+						r.server.TokenExpired, answer = true, unauthorized(api.CodeTokenExpired)
+					}
+				})
+				return answer
+			}
+		})
+		everyRoute(r)
+	}
+}
+
+func expiresAgain(r *run) {
+	if !r.renews() {
+		return
+	}
+	session, refused := r.server.AddSession(r.host), peer.Read(r.Script, func() int { return r.server.TokenRefusals })
 	r.open().establish().leave()
 	peer.Equal(r.Script, r.Rule, "further requests with the expired token", 0, peer.Read(r.Script, func() int { return r.server.TokenRefusals })-refused)
 	for range mostRenewals + 1 {

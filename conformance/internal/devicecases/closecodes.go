@@ -29,6 +29,8 @@ var closeCodes = []struct {
 	{"4100-unknown-reason", 4100, "something_new", "closed"},
 	{"4101", 4101, "token_expired", "step_up"},
 	{"4101-replayed", 4101, "token_replayed", "step_up"},
+	{"4100-no-reason", 4100, "", "closed"},
+	{"4101-no-reason", 4101, "", "step_up"},
 	{"4104-no-reason", 4104, "", "warn"},
 	{"4013-misleading-reason", 4013, "retry_after=17", "reattach"},
 	{"4102", 4102, "", "reattach_later"},

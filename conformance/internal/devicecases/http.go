@@ -92,7 +92,7 @@ func everyRoute(r *run) {
 	session := r.open().establish().leave()
 	r.attach(session).establish().leave()
 	r.Do("close_session", adapter.Members{"session_id": session, "reason": "done"})
-	peer.Equal(r.Script, r.Rule, "requests to close the session", 1, r.requests(peer.RouteClose))
+	peer.Equal(r.Script, r.Rule, "the reason of the close", "done", peer.Read(r.Script, func() string { return r.server.Closed[session] }))
 }
 
 func tokenExpired(r *run) {

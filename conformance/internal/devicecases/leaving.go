@@ -39,10 +39,10 @@ func always() bool { return true }
 func leavingCases() []suite.Case {
 	exits := func(s *session) {
 		s.flow.Write("bye")
-		s.flow.Send(peer.Exit(3))
+		s.flow.Send(peer.Exit(-70_000))
 		s.flow.Await(s.Rule, frame.Close)
 		s.expectClose(protocol.CloseNormal)
-		s.expectExit(3)
+		s.expectExit(-70_000)
 		s.expectShown("DEV-16", "", "bye")
 		s.expectNoRetry("DEV-18")
 	}

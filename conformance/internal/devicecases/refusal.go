@@ -61,6 +61,12 @@ func refusalCases() (cases []suite.Case) {
 			page := &peer.Answer{Status: http.StatusBadGateway, Header: http.Header{"Content-Type": {"text/html"}}, Body: "<h1>Bad Gateway</h1>"}
 			r.refusedOnce(peer.RouteOpen, page, []string{"report", "reattach_later"})
 		}).TwinOf(firstCase),
+		live("refusal/rate-limit-of-a-proxy", "DEV-36", "a 429 whose body is no problem calls for wait", func(r *run) {
+			page := &peer.Answer{Status: http.StatusTooManyRequests, Header: http.Header{"Content-Type": {"text/html"}, "Retry-After": {"7"}}, Body: "<h1>Slow down</h1>"}
+			if end := r.refusedOnce(peer.RouteOpen, page, []string{"wait"}); end.RetryAfter == nil || *end.RetryAfter != 7 {
+				r.Fail(r.Rule, "retry_after 7", "%s", end.Text)
+			}
+		}).TwinOf("refusal/rate-limited"),
 		live("refusal/unknown-members", "DEV-43", "a problem with a member that the device does not know is made known", func(r *run) {
 			answer := peer.Problem(http.StatusForbidden, api.CodeForbidden, "")
 			answer.Body = replace("{", `{"new":[1],`)(string(must.Get(protocol.EncodeJSON(answer.Body))))

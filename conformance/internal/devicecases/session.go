@@ -36,6 +36,27 @@ func openCases() []suite.Case {
 			a := r.attach(session, adapter.Members{"cols": 132, "rows": 50}).establish().echo()
 			peer.Equal(r.Script, r.Rule, "the session", session, a.stream.Grant.Session)
 		}),
+		live("open/long-token", "CHN-3", "a session token of 4,000 bytes goes into message 1 unchanged", func(r *run) {
+			r.Update(func() {
+				r.server.EditGrant = func(body sessionGrant) {
+					g := r.server.Grants[0]
+					g.Token += strings.Repeat("A", 4000-len(g.Token))
+					body["session_token"] = g.Token
+				}
+			})
+			r.open().establish()
+		}),
+		live("open/any-host-info", "DEV-13 CHN-5", "the profile and the version in message 2 are compared with nothing", func(r *run) {
+			st := r.open().greet().stream
+			st.SendBinary(st.Message2(`{"v":1,"host_version":"next","profile":"other"}`, nil))
+			st.ExpectFrame(r.Rule, peer.Start(80, 24))
+		}),
+		live("open/attach-from-other-device", "DEV-10", "identify names this device, and not the one that opened the session", func(r *run) {
+			r.Update(func() {
+				r.server.EditGrant = func(g sessionGrant) { g["session"].(sessionGrant)["device_id"] = protocol.NewID() }
+			})
+			r.attach(r.server.AddSession(r.host)).establish()
+		}),
 		live("open/fresh-key", "DEV-6 DEV-7", "two opens and an attach each have a new ephemeral key, and send its hash", func(r *run) {
 			r.open().establish().leave()
 			r.attach(r.open().establish().leave()).establish()
@@ -74,9 +95,9 @@ func inputCases() []suite.Case {
 		live("input/largest-frame", "FRM-6 CHN-9", "a write of 65,518 bytes arrives", writes(peer.Pattern(frame.MaxData))),
 		live("input/split-one-over", "FRM-6 CHN-9", "a write of 65,519 bytes is split", writes(peer.Pattern(frame.MaxData+1))),
 		live("input/split-large", "FRM-6 CHN-9", "a write of 200,000 bytes is split, and stays ahead of the next", writes(peer.Pattern(200_000), "next")),
-		live("input/many", "CHN-8 FRM-6", "300 writes keep their order, and the nonce passes 255", func(r *run) {
+		live("input/many", "CHN-8 FRM-6", "1,100 writes keep their order, under one key", func(r *run) {
 			a := r.open().establish()
-			for i := range 300 {
+			for i := range 1100 {
 				r.write(fmt.Sprint(i))
 				a.stream.ExpectData(r.Rule, fmt.Sprint(i))
 			}

@@ -9,6 +9,8 @@ import (
 	"bothy.example/terminal/reference/protocol"
 )
 
+const pastHold = holdAfter + 300*time.Millisecond
+
 // expectDown fails unless the device shows its link as down, from least to most after since.
 func (s *session) expectDown(since time.Time, least, most time.Duration) {
 	expected := fmt.Sprintf("a link event that is not up, after %s to %s of silence", least, most)
@@ -29,7 +31,6 @@ func (s *session) replace(from peer.Position) {
 
 // timerCases wait for the device's real timers, so there are few, and each shows several things.
 func timerCases() []suite.Case {
-	const pastHold = holdAfter + 300*time.Millisecond
 	cases := []suite.Case{
 		extended("resume/timer/no-false-alarm", "RES-19 RES-16", "repeated acks keep the link up, and time without room does not count toward a hold", func(r *run) {
 			s := r.stuck()
@@ -70,8 +71,10 @@ func timerCases() []suite.Case {
 		}).TwinOf(cutAtRest),
 		extended("resume/timer/input-waited", "RES-16 RES-15", "input that has waited for a link for more than 10 s is held, and discarded on request", func(r *run) {
 			s := r.running(ample).cut()
-			s.write("typed")
-			r.Watch(pastHold, s.finished)
+			s.write("typ")
+			r.Watch(pastHold-2*time.Second, s.finished)
+			s.write("ed") // the wait counts from the first key
+			r.Watch(2*time.Second, s.finished)
 			s.connect().goOn(opened, ample).answerHold("waited", false)
 		}).TwinOf(typedWhileDown),
 		extended("resume/timer/close-unconfirmed", "RES-27", "a close that is answered by 1000 and by an error of the server is reported as unconfirmed", func(r *run) {

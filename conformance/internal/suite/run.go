@@ -27,7 +27,7 @@ type Runner struct {
 }
 
 // maxSpares bounds the further copies of an adapter.
-const maxSpares = 6
+const maxSpares = 8
 
 // Run returns a result for each case that applies to the adapter. With an error,
 // such as an [*adapter.Broken], it returns those that it has.
