@@ -14,6 +14,7 @@ import (
 type demoFlags struct {
 	terminalFlags
 	serve string
+	proxy string
 	web   bool
 }
 
@@ -26,12 +27,14 @@ func (a *app) demoCommand() *cobra.Command {
 	c.Flags().SetInterspersed(false)
 	c.Flags().StringVar(&f.serve, "serve", "", "open no terminal: stay up, and write the URL, host ID and device credentials to `file` as JSON")
 	c.Flags().BoolVar(&f.web, "web", false, "also print a one-time link to the web console")
+	c.Flags().StringVar(&f.proxy, "proxy", "", "open no terminal: stay up, and show the development server at `url` on the demo's origin; implies --web")
 	return a.terminalCommand(c, &f.terminalFlags)
 }
 
 func (a *app) demo(ctx context.Context, command []string, f demoFlags) error {
 	say := func(format string, args ...any) { a.terminal.Say("demo: "+format, args...) }
-	d, err := demo.Start(ctx, demo.Options{Command: command, Passkeys: f.web, Step: say})
+	f.web = f.web || f.proxy != ""
+	d, err := demo.Start(ctx, demo.Options{Command: command, Passkeys: f.web, Proxy: f.proxy, Step: say})
 	if err != nil {
 		return err
 	}
@@ -45,13 +48,16 @@ func (a *app) demo(ctx context.Context, command []string, f demoFlags) error {
 		}
 		say("the console, by a link that works once: %s", link)
 	}
+	if f.proxy != "" {
+		say("your page, which is logged in once the console is: %s", d.PageLink())
+	}
 	defer func() {
 		if bytes, err := d.Relayed(); err == nil {
 			say("the relay carried %d bytes of ciphertext", bytes)
 		}
 	}()
 	// With --web and nobody at this terminal, the browser is the only way in.
-	if f.serve != "" || f.web && len(command) == 0 && !a.terminal.Interactive() {
+	if f.serve != "" || f.proxy != "" || f.web && len(command) == 0 && !a.terminal.Interactive() {
 		return a.serveDemo(ctx, d, f.serve)
 	}
 	if err := a.hold(); err != nil {

@@ -9,9 +9,11 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"bothy.example/terminal/reference/device"
@@ -32,6 +34,8 @@ type Options struct {
 	Command []string // in place of the shell
 	// Passkeys gives the server the name localhost, since WebAuthn takes no address.
 	Passkeys bool
+	// Proxy is the URL of a development server to show on the server's origin. The server then lives under a path.
+	Proxy string
 	// Step is told of each step, as for Printf.
 	Step func(format string, args ...any)
 	// Server and Host let tests adjust what each starts with.
@@ -99,12 +103,20 @@ func (d *Demo) startServer(ctx context.Context) (url string, err error) {
 	if d.options.Passkeys {
 		cfg.Server.PublicURL = fmt.Sprint("http://localhost:", listener.Addr().(*net.TCPAddr).Port)
 	}
+	var page http.Handler
+	if d.options.Proxy != "" {
+		if page, err = pageProxy(d.options.Proxy, strings.TrimPrefix(cfg.Origin(), "http://")); err != nil {
+			return "", errors.Join(err, listener.Close())
+		}
+		cfg.Server.PublicURL += prefix
+	}
 	if d.options.Server != nil {
 		d.options.Server(&cfg)
 	}
 	if d.Server, err = server.New(ctx, cfg, slog.New(slog.DiscardHandler)); err != nil {
 		return "", errors.Join(err, listener.Close())
 	}
+	d.Server.Beside = page
 	d.cleanups = append(d.cleanups, func() { _ = d.Server.Close() })
 	d.run(func(ctx context.Context) error { return d.Server.Serve(ctx, listener) })
 	return cfg.BaseURL(), nil
@@ -140,6 +152,9 @@ func (d *Demo) ConsoleLink(ctx context.Context) (string, error) {
 	invitation, err := d.Server.InviteOwner(ctx, owner, false)
 	return invitation.URL, err
 }
+
+// PageLink returns where a browser finds the development server of Options.Proxy.
+func (d *Demo) PageLink() string { return strings.TrimSuffix(d.Client.Server(), prefix) + "/" }
 
 // Relayed returns how many bytes the relay has carried, by the server's own count.
 func (d *Demo) Relayed() (bytes int, err error) {

@@ -26,6 +26,12 @@ func (s *Server) handler() http.Handler {
 	}
 	root := http.NewServeMux()
 	root.Handle(prefix+"/", http.StripPrefix(prefix, site)) // which also redirects the path without its slash
+	if s.Beside != nil {
+		both := http.NewServeMux()
+		both.Handle(prefix+"/", httpx.Edge(s.cfg.Server.TrustedProxies, root))
+		both.Handle("/", s.Beside)
+		return both
+	}
 	root.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		httpx.WriteProblem(w, httpx.Explain(httpx.NotFound(),
 			"this server lives under "+s.cfg.BaseURL()+"/; a proxy must pass that path on unchanged"))

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"os"
 	"sync/atomic"
 
@@ -30,6 +31,9 @@ import (
 
 // A Server is one node.
 type Server struct {
+	// Beside, if it is set before Serve, gets the requests outside the path of the public URL. Only the demo sets it.
+	Beside http.Handler
+
 	cfg      config.Config
 	log      *slog.Logger
 	db       *store.DB
