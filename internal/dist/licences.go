@@ -15,7 +15,10 @@ import (
 
 const web = "reference/web"
 
-var licenceFile = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice)`)
+var (
+	licenceFile = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice)`)
+	npmPackage  = regexp.MustCompile(`^.*node_modules/((?:@[^/]+/)?[^/]+)`)
+)
 
 // licences joins the terms of the Go modules, given as lines of path and
 // folder, and of the packages that the console bundles.
@@ -47,18 +50,21 @@ func licences(modules string) ([]byte, error) {
 	return out.Bytes(), nil
 }
 
+// bundled finds the packages among the files that esbuild has put into the console.
 func bundled() (map[string]string, error) {
-	text, err := os.ReadFile(filepath.Join(web, "package.json"))
+	text, err := os.ReadFile(filepath.Join(web, "dist/console-inputs.json"))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("run make console first: %w", err)
 	}
-	var manifest struct{ Dependencies map[string]string }
-	if err := json.Unmarshal(text, &manifest); err != nil {
+	var bundle struct{ Inputs map[string]json.RawMessage }
+	if err := json.Unmarshal(text, &bundle); err != nil {
 		return nil, err
 	}
 	folders := map[string]string{}
-	for name := range manifest.Dependencies {
-		folders[name] = filepath.Join(web, "node_modules", name)
+	for file := range bundle.Inputs {
+		if found := npmPackage.FindStringSubmatch(file); found != nil {
+			folders[found[1]] = filepath.Join(web, found[0])
+		}
 	}
 	return folders, nil
 }

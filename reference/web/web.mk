@@ -33,7 +33,10 @@ conformance-web: conformance-web-node conformance-web-native conformance-web-coo
 conformance-web-node: web-build conformance-tools
 	$(CONFORM_DEVICE) -- node $(WEB)/dist/adapter/stdio.js
 
-# The runner may kill the browser before it has removed its profile.
 conformance-web-native conformance-web-cookie: conformance-web-%: web-build conformance-tools
-	export TMPDIR=$$(mktemp -d); trap 'rm -rf "$$TMPDIR" || true' EXIT; \
-	$(CONFORM_DEVICE) --serve $(WEB)/dist/adapter -- node $(WEB)/dist/adapter/chromium.js '{origin}/?variant=$*'
+	$(call CONFORM_PAGE,$(WEB)/dist/adapter,variant=$*)
+
+# Runs the suite in Chromium on the page in the folder $1, with the query $2.
+# The runner may kill the browser before it has removed its profile.
+CONFORM_PAGE = export TMPDIR=$$(mktemp -d); trap 'rm -rf "$$TMPDIR" || true' EXIT; \
+	$(CONFORM_DEVICE) --serve $1 -- node $(WEB)/dist/adapter/chromium.js '{origin}/?$2'

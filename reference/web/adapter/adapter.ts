@@ -7,37 +7,82 @@ import { vectorKinds } from "./vectors.ts";
 // biome-ignore lint/suspicious/noExplicitAny: the runner's requests are taken on trust
 type Request = any;
 
+/** What differs between Node and a browser. */
+interface Platform {
+  name: string;
+  variant: string;
+  features?: string[];
+  dial?: bothy.Dial;
+  /** Makes this CA, if any, the one that requests and streams trust. */
+  trust?(ca?: string): void;
+}
+
 /** Returns the function that takes each message of the runner. */
-export function adapter(name: string, variant: string, send: (message: string) => void, dial?: bothy.Dial) {
+export function adapter({ name, variant, features = [], dial, trust }: Platform, send: (message: string) => void) {
   const emit = (message: object) => send(JSON.stringify(message));
-  let device: bothy.Device;
+  let device: bothy.Device | undefined;
   let attachment: bothy.Attachment | Resuming | undefined;
+  let restart: () => void;
+  let reading: Promise<void> | undefined;
+  let goOn = () => {};
 
   async function login(r: Request) {
-    attachment?.detach();
-    attachment = undefined;
-    const stepUpKey = bothy.ed25519Signer();
-    const login =
+    trust?.(r.ca);
+    const keys = { dpopKey: await bothy.p256Signer(), stepUpKey: bothy.ed25519Signer() };
+    // What an app would keep in its storage.
+    const stored = { pins: bothy.memoryPins(), token: r.access_token };
+    const newLogin = () =>
       variant === "cookie"
         ? bothy.consoleLogin({ passkey: async () => r.passkey })
         : bothy.nativeLogin({
-            accessToken: r.access_token,
+            ...keys,
+            accessToken: stored.token,
             loginId: r.login_id,
-            dpopKey: await bothy.p256Signer(),
-            stepUpKey,
-            renew: async () => r.renewed_access_token,
+            async renew() {
+              stored.token &&= r.renewed_access_token;
+              return r.renewed_access_token;
+            },
+            onLogout: () => delete stored.token,
           });
-    device = new bothy.Device({ server: r.server, deviceId: r.device_id, login, pins: bothy.memoryPins(), dial });
-    return variant === "cookie" ? {} : { step_up_jwk: stepUpKey.jwk };
+    restart = () => {
+      attachment?.detach();
+      attachment = device = undefined;
+      pause(false);
+      if (variant !== "cookie" && !stored.token) return;
+      device = new bothy.Device({
+        server: r.server,
+        deviceId: r.device_id,
+        login: newLogin(),
+        pins: stored.pins,
+        dial,
+      });
+    };
+    restart();
+    return variant === "cookie" ? {} : { step_up_jwk: keys.stepUpKey.jwk };
+  }
+
+  function pause(paused: boolean) {
+    if (paused) {
+      reading ??= new Promise((resolve) => {
+        goOn = resolve;
+      });
+    } else {
+      goOn();
+      reading = undefined;
+    }
   }
 
   async function connect(r: Request) {
+    if (!device) throw new Error("there is no login");
     const event = (event: string, members: object) => emit({ id: r.id, event, ...members });
     const attempt = {
       hostId: r.host_id,
       terminal: {
         size: () => ({ cols: r.cols, rows: r.rows }),
-        output: (data: Uint8Array, replay: boolean) => event("data", { data: bytesToHex(data), replay }),
+        async output(data: Uint8Array, replay: boolean) {
+          if (reading) await reading;
+          event("data", { data: bytesToHex(data), replay });
+        },
       },
       acceptNewKey(pinned: bothy.Pin, offered: bothy.Pin) {
         event("key_changed", { pinned: pinned.key_fingerprint, offered: offered.key_fingerprint });
@@ -74,7 +119,16 @@ export function adapter(name: string, variant: string, send: (message: string) =
   }
 
   const ops: Record<string, (r: Request) => unknown> = {
-    hello: () => ({ version: 1, role: "device", name, variant, responder: true, extensions: "resume,terminal" }),
+    hello: () => ({
+      version: 1,
+      role: "device",
+      name,
+      variant,
+      responder: true,
+      extensions: "resume,terminal",
+      features: ["pause", "restart", ...features],
+    }),
+    restart: () => restart(),
     login,
     open: connect,
     attach: connect,
@@ -82,9 +136,9 @@ export function adapter(name: string, variant: string, send: (message: string) =
     resize: (r) => void current().resize(r),
     close: () => void current().close(),
     detach: () => current().detach(),
-    pause: (r) => resuming().pause(r.paused),
+    pause: (r) => pause(r.paused),
     release: (r) => resuming().session.release(r.send),
-    close_session: (r) => device.closeSession(r.session_id, r.reason),
+    close_session: (r) => device?.closeSession(r.session_id, r.reason),
   };
 
   async function handle(r: Request) {

@@ -5,8 +5,6 @@ export class Resuming {
   readonly session: bothy.Session;
   /** The first channel is there, or the library has given up. */
   readonly started: Promise<void>;
-  #reading = Promise.resolve();
-  #goOn?: () => void;
   #writing = Promise.resolve();
 
   constructor(device: bothy.Device, options: bothy.SessionOptions, event: (name: string, members: object) => void) {
@@ -18,8 +16,7 @@ export class Resuming {
     this.session = device.session({
       ...options,
       terminal: {
-        size: options.terminal.size,
-        output: (data, replay) => this.#reading.then(() => options.terminal.output(data, replay)),
+        ...options.terminal,
         replayBegin: (gap) => event("replay", { gap }),
       },
       onStatus({ link, held, extensions }) {
@@ -38,16 +35,6 @@ export class Resuming {
       this.session.write(data);
     });
     return this.#writing;
-  }
-
-  pause(paused: boolean): void {
-    if (paused === !!this.#goOn) return;
-    this.#goOn?.();
-    this.#goOn = undefined;
-    if (!paused) return;
-    this.#reading = new Promise((resolve) => {
-      this.#goOn = resolve;
-    });
   }
 
   resize = (size: bothy.Size) => this.session.resize(size);

@@ -1,5 +1,5 @@
 // A shell on the host of `bothy demo --serve FILE`. Output goes to this terminal unfiltered, which suits only a demo.
-import { demoDevice } from "./demo.ts";
+import { demoDevice } from "./demo.js";
 
 const { stdin, stdout, argv } = process;
 

@@ -1,8 +1,10 @@
 import type { Initiator } from "./channel.ts";
 import { utf8 } from "./encoding.ts";
 import { checkSize, type HostFrame, MAX_DATA, type Size } from "./frames.ts";
+import { ROOM } from "./ledger.ts";
 import { Link } from "./link.ts";
 import type { HostInfo } from "./messages.ts";
+import { MAX_UNTAKEN, OutputQueue, tooSlow } from "./output.ts";
 import type { End, Stream } from "./stream.ts";
 
 const MAX_UNSENT = 16 << 20;
@@ -11,8 +13,8 @@ const MAX_UNSENT = 16 << 20;
 export interface Terminal {
   /** Asked for the request, and again for `start`, since a step-up takes time (DEV-13). */
   size(): Size;
-  /** A piece may end inside a character or an escape sequence. */
-  output(data: Uint8Array, replay: boolean): void;
+  /** A piece may end inside a character or an escape sequence. Return a promise to slow the program down. */
+  output(data: Uint8Array, replay: boolean): unknown;
   /** Reset the screen here: the replay repeats what may be on it (DEV-17). */
   replayBegin?(): void;
   replayEnd?(): void;
@@ -27,13 +29,23 @@ export class Attachment {
   readonly #stream: Stream;
   readonly #link: Link;
   readonly #terminal: Terminal;
+  readonly #output: OutputQueue;
 
   constructor(sessionId: string, host: HostInfo, stream: Stream, channel: Initiator, terminal: Terminal) {
     this.sessionId = sessionId;
     this.host = host;
-    this.ended = stream.ended;
     this.#stream = stream;
     this.#terminal = terminal;
+    let resolve: (end: End) => void;
+    this.ended = new Promise((settle) => {
+      resolve = settle;
+    });
+    const abandon = (error: unknown) => resolve({ type: "failed", failure: stream.fail(error) });
+    this.#output = new OutputQueue(terminal, () => this.#pace(), abandon);
+    stream.ended.then((end) => {
+      if (end.type === "detached" || end.type === "closed") resolve(end);
+      else this.#output.after(() => resolve(end)); // DEV-16
+    });
     this.#link = new Link({ stream, channel, inForce: [] }, (frame, replay) => this.#receive(frame, replay));
     this.#link.send({ type: "start", ...checkSize(terminal.size()) }); // FRM-5
   }
@@ -61,20 +73,29 @@ export class Attachment {
   /** Ends the session. */
   close(): boolean {
     const sent = this.#link.send({ type: "close" });
+    if (sent) this.#output.clear();
     this.#stream.end({ type: "closed" });
     return sent;
   }
 
   /** Leaves the session running (DEV-21). */
   detach(): void {
+    if (this.#stream.open) this.#output.clear();
     this.#stream.end({ type: "detached" });
   }
 
   #receive(frame: HostFrame, replay: boolean): void {
-    if (frame.type === "data") this.#terminal.output(frame.data, replay);
+    if (frame.type === "data") this.#output.push(frame.data, replay);
     else if (frame.type === "exit")
       this.#stream.end({ type: "exit", exitCode: frame.exitCode }); // DEV-18
-    else if (frame.type === "replay_begin") this.#terminal.replayBegin?.();
-    else this.#terminal.replayEnd?.();
+    else if (frame.type === "replay_begin") this.#output.after(() => this.#terminal.replayBegin?.());
+    else this.#output.after(() => this.#terminal.replayEnd?.());
+    this.#pace();
+  }
+
+  /** DEV-45 */
+  #pace(): void {
+    if (this.#output.size > MAX_UNTAKEN) this.#stream.fail(tooSlow());
+    if (this.#stream.open) this.#stream.throttle(this.#output.size > ROOM);
   }
 }

@@ -19,9 +19,9 @@ export interface DeviceOptions {
   deviceId: string;
   login: Login;
   pins: PinStore;
-  /** Node 20 has no WebSocket of its own: pass `dial` from node.ts. */
+  /** Node 20 has no WebSocket of its own: pass `dial` from `bothy-terminal/node`. */
   dial?: Dial;
-  /** Bounds each request, and the handshake. The default is a minute. */
+  /** Bounds each request, and the handshake. The default is 40 s (DEV-35). */
   timeoutMs?: number;
 }
 
@@ -62,7 +62,7 @@ export class Device {
   /** What the last stream's close code asks of the next attempt. */
   #due?: Reaction;
 
-  constructor({ dial = (url) => new WebSocket(url), timeoutMs = 60_000, ...options }: DeviceOptions) {
+  constructor({ dial = (url) => new WebSocket(url), timeoutMs = 40_000, ...options }: DeviceOptions) {
     checkId(options.deviceId);
     this.#options = { ...options, dial, timeoutMs };
     this.api = new Api(options.server, options.login, timeoutMs);

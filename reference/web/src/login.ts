@@ -10,7 +10,7 @@ export type Post = (path: string, body: object) => Promise<JsonObject>;
 
 /** Everything in which a native device and a console differ. */
 export interface Login {
-  readonly credentials: RequestCredentials;
+  readonly credentials: "omit" | "same-origin";
   headers(request: {
     method: string;
     url: string;

@@ -1,9 +1,15 @@
 import { concatBytes } from "@noble/hashes/utils.js";
+import { Failure } from "./failure.ts";
 import type { Size } from "./frames.ts";
 
 /** What is handed on in one call, unless a single frame is longer. */
 const PIECE = 32 << 10;
 const MAX_JOINED = 1024;
+/** The bound of DEV-45. Only a socket that cannot stop reading gets there, and only without `resume`. */
+export const MAX_UNTAKEN = 8 << 20;
+
+/** The stream ends as if the relay had found the device too slow. */
+export const tooSlow = () => new Failure("reattach", "the output was taken too slowly", { cutOff: true });
 
 /** The part that shows a session's output. It has the duties of "Hostile output", DEV-25 to DEV-27. */
 export interface SessionTerminal {
@@ -17,7 +23,7 @@ export interface SessionTerminal {
   /** Reset the screen here. With `gap`, tell the person that output may be missing (RES-14). */
   replayBegin?(gap: boolean): void;
   replayEnd?(): void;
-  /** Output was dropped here. That happens only without `resume`: see `Session.skip`. */
+  /** Output was dropped here, as `Session.skip` says. A terminal that has this method agrees to that. */
   skipped?(bytes: number): void;
 }
 

@@ -25,7 +25,10 @@ export function readPin(value: unknown): Pin {
 }
 
 /** Pins in `localStorage`, or anything like it, with one item for each host. */
-export function storagePins(storage: Pick<Storage, "getItem" | "setItem">): PinStore {
+export function storagePins(storage: {
+  getItem(name: string): string | null;
+  setItem(name: string, text: string): void;
+}): PinStore {
   const itemName = (server: string, hostId: string) => `bothy-pin ${server} ${hostId}`;
   return {
     get(server, hostId) {

@@ -9,14 +9,14 @@ import { checkSize, type HostFrame, type Size } from "./frames.ts";
 import type { Established } from "./handshake.ts";
 import { type Hold, Ledger, type LinkState, ROOM } from "./ledger.ts";
 import { Link } from "./link.ts";
-import { OutputQueue, type SessionTerminal } from "./output.ts";
+import { MAX_UNTAKEN, OutputQueue, type SessionTerminal, tooSlow } from "./output.ts";
 import { secured } from "./stream.ts";
 
 const MAX_INPUT = 16 << 20;
 // Without `resume`, the socket's buffer paces the input, and nothing but memory paces a browser's output.
 const MAX_BUFFERED = 64 << 10;
 const POLL_MS = 10;
-const MAX_UNTAKEN = 4 << 20;
+const SKIP_AT = 4 << 20;
 
 export type SessionOptions = Omit<Attempt, "terminal" | "signal"> & {
   terminal: SessionTerminal;
@@ -140,7 +140,7 @@ export class Session {
 
   /**
    * Without `resume`, drops all but the newest of the output that has not been taken, as after a Ctrl-C. A browser cannot
-   * stop reading, so there this happens by itself at 4 MiB. With `resume` it does nothing.
+   * stop reading, so there this happens by itself at 4 MiB, if the terminal has `skipped`. With `resume` it does nothing.
    */
   skip(): void {
     if (this.#link && !this.#link.resumes) this.#output.skip();
@@ -199,7 +199,8 @@ export class Session {
       if (link.resumes) link.send({ type: "close" }); // RES-26
       this.#end(this.#closing ? { type: "closed", confirmed: true } : { type: "exit", exitCode: frame.exitCode });
     }
-    if (this.#output.size > MAX_UNTAKEN) this.skip();
+    if (this.#output.size > SKIP_AT && terminal.skipped) this.skip();
+    if (this.#output.size > MAX_UNTAKEN) this.#end({ type: "failed", failure: this.#failure(tooSlow()) });
     this.#step();
   }
 

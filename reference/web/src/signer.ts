@@ -19,8 +19,11 @@ export function ed25519Signer(seed: Uint8Array = ed25519.utils.randomSecretKey()
   };
 }
 
+/** `CryptoKey`, which Node's types do not have under that name. */
+type Key = Parameters<typeof crypto.subtle.sign>[1];
+
 /** A P-256 key in WebCrypto. Without `pair` it is new, and its private half cannot be exported. */
-export async function p256Signer(pair?: CryptoKeyPair): Promise<Signer> {
+export async function p256Signer(pair?: { publicKey: Key; privateKey: Key }): Promise<Signer> {
   const algorithm = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
   const { publicKey, privateKey } = pair ?? (await crypto.subtle.generateKey(algorithm, false, ["sign"]));
   const { crv, x, y } = await crypto.subtle.exportKey("jwk", publicKey);

@@ -70,11 +70,12 @@ export class Stream {
   }
 
   /** Ends the stream. A Failure that this device raised against the peer carries the code to close with. */
-  fail(error: unknown): void {
+  fail(error: unknown): Failure {
     const failure = error instanceof Failure ? error : new Failure("report", messageOf(error), { cause: error });
     failure.cutOff = true;
     if (failure.closeCode === 4104) this.end({ type: "failed", failure }, 4104, "handshake_failed");
     else this.end({ type: "failed", failure }, failure.closeCode === 4002 ? 4002 : 1000);
+    return failure;
   }
 
   #receive(data: unknown): void {

@@ -58,7 +58,7 @@ test("the example reaches a shell and ends with its exit code", () => {
 
 test("the example names what is wrong with its file", () => {
   const { stderr, status } = example([fromRoot("reference/web/package.json")]);
-  assert.deepEqual({ stderr, status }, { stderr: "shell: url is missing or not valid\n", status: 255 });
+  assert.deepEqual({ stderr, status }, { stderr: "shell: this is not a file of `bothy demo --serve`\n", status: 255 });
 });
 
 test("a session survives a detach and a renewed token, and is replayed (DEV-17, DEV-21)", async () => {

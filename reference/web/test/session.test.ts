@@ -89,6 +89,26 @@ test("without resume, slow output stops the reading where it can, and is skipped
   }
 });
 
+test("a socket that cannot stop reading is cut off at the bound, unless the terminal agrees to skip (DEV-45)", async (t) => {
+  const [reader, stuck] = [gate(), gate()];
+  let shown = 0;
+  const browserDial: bothy.Dial = (url) => {
+    const socket = dial(url);
+    socket.pause = undefined;
+    socket.addEventListener("close", stuck.open);
+    return socket;
+  };
+  const output = (data: Uint8Array) => reader.opened.then(() => (shown += data.length));
+  const { session, first } = await opened(t, { resumes: false, dial: browserDial }, { output });
+  for (let i = 0; i < 150; i++) first.send({ type: "data", data: new Uint8Array(MAX_DATA) });
+  first.send({ type: "exit", exitCode: 3 });
+  await stuck.opened;
+  reader.open();
+  const end = await session.ended;
+  assert.ok(end.type === "failed" && end.failure.cutOff);
+  assert.ok(shown > 8 << 20 && shown < 150 * MAX_DATA, `${shown} bytes were shown`);
+});
+
 test("input past 16 MiB is refused whole, and writable waits for room", async (t) => {
   const { session, first } = await opened(t, { resumes: true });
   session.write(new Uint8Array((16 << 20) - 1));
