@@ -5,18 +5,36 @@ import 'dart:async';
 import 'dart:convert';
 
 import 'package:bothy_terminal/bothy_terminal.dart';
-import 'package:bothy_terminal/native.dart';
 
 import 'drivers.dart';
 import 'vectors.dart';
 
-final class Adapter {
-  Adapter(this._crypto, this._newKey);
+/// Opens a store of pins that began empty, as an app does at each start.
+typedef OpenPins = Pins Function();
 
+final class Adapter {
+  Adapter(
+    this._name,
+    this._crypto, {
+    required Transport Function(Json login) newTransport,
+    required OpenPins Function() newPins,
+    FutureOr<Signer> Function()? newKey,
+    List<String> features = const [],
+  }) : _newTransport = newTransport,
+       _newPins = newPins,
+       _newKey = newKey,
+       _features = features;
+
+  final String _name;
   final Primitives _crypto;
-  final Signer Function() _newKey;
+  final Transport Function(Json login) _newTransport;
+  final OpenPins Function() _newPins;
+
+  /// Without it, the variant is `cookie`.
+  final FutureOr<Signer> Function()? _newKey;
+  final List<String> _features;
+  late void Function() _restart;
   late void Function(Json) _send;
-  IoTransport? _transport;
   Device? _device;
   Driver? _driver;
 
@@ -48,15 +66,18 @@ final class Adapter {
         return {
           'version': 1,
           'role': 'device',
-          'name': 'bothy_terminal (Dart)',
-          'variant': 'native',
+          'name': _name,
+          'variant': _newKey == null ? 'cookie' : 'native',
           'responder': true,
           'extensions': 'resume,terminal',
+          'features': ['pause', 'restart', ..._features],
         };
       case 'vector':
         return runVector(_crypto, r.text('kind'), r['input'] as Json);
       case 'login':
         return _login(r);
+      case 'restart':
+        _restart();
       case 'open' || 'attach':
         await _connect(r);
       case 'write':
@@ -68,7 +89,10 @@ final class Adapter {
       case 'detach':
         _driver!.detach();
       case 'pause':
-        (_driver! as SessionDriver).pause(r['paused'] == true);
+        final events = _driver!.events, paused = r['paused'] == true;
+        if (paused != events.isPaused) {
+          paused ? events.pause() : events.resume();
+        }
       case 'release':
         (_driver! as SessionDriver).release(r['send'] == true);
       case 'close_session':
@@ -79,25 +103,37 @@ final class Adapter {
     return {};
   }
 
-  Json _login(Json r) {
-    _driver?.detach();
-    _driver = null;
-    _transport?.close();
-    final login = Login(
-      server: r.text('server'),
-      deviceId: r.text('device_id'),
-      loginId: r.text('login_id'),
-      tokens: _Tokens(r.text('access_token'), r.text('renewed_access_token')),
-      dpopKey: _newKey(),
-      stepUpKey: _newKey(),
-    );
-    _device = Device(
-      login,
-      crypto: _crypto,
-      transport: _transport = IoTransport(),
-      pins: MemoryPins(),
-    );
-    return {'step_up_jwk': login.stepUpKey.jwk};
+  Future<Json> _login(Json r) async {
+    final login = _newKey == null
+        ? CookieLogin(
+            server: r.text('server'),
+            deviceId: r.text('device_id'),
+            passkey: (_) async => r['passkey'],
+          )
+        : Login(
+            server: r.text('server'),
+            deviceId: r.text('device_id'),
+            loginId: r.text('login_id'),
+            tokens: _Tokens(
+              r.text('access_token'),
+              r.text('renewed_access_token'),
+            ),
+            dpopKey: await _newKey(),
+            stepUpKey: await _newKey(),
+          );
+    final pins = _newPins();
+    _restart = () {
+      _driver?.detach();
+      _driver = null;
+      _device = Device(
+        login,
+        crypto: _crypto,
+        transport: _newTransport(r),
+        pins: pins(),
+      );
+    };
+    _restart();
+    return {if (login is NativeLogin) 'step_up_jwk': login.stepUpKey.jwk};
   }
 
   Future<void> _connect(Json r) async {

@@ -15,12 +15,13 @@ abstract interface class Driver {
   void resize(int cols, int rows);
   void close();
   void detach();
+  StreamSubscription<Event> get events;
 }
 
 /// One channel, with no extension.
 final class AttachmentDriver implements Driver {
   AttachmentDriver._(this._attachment, Report report) {
-    _attachment.events.listen((event) {
+    events = _attachment.events.listen((event) {
       if (event is! ReplayBegins) _report(event, report);
     });
   }
@@ -53,6 +54,9 @@ final class AttachmentDriver implements Driver {
   final Attachment _attachment;
 
   @override
+  late final StreamSubscription<Event> events;
+
+  @override
   Future<void> write(List<int> bytes) async =>
       _attachment.write(bytes).ignore();
 
@@ -69,7 +73,7 @@ final class AttachmentDriver implements Driver {
 /// A session that attaches again by itself.
 final class SessionDriver implements Driver {
   SessionDriver._(this._session, Report report) {
-    _events = _session.events.listen(
+    events = _session.events.listen(
       (event) => _report(event, report, {'confirmed': ?_confirmed}),
     );
     var up = false;
@@ -116,8 +120,10 @@ final class SessionDriver implements Driver {
   }
 
   final Session _session;
-  late final StreamSubscription<Event> _events;
   bool? _confirmed;
+
+  @override
+  late final StreamSubscription<Event> events;
 
   @override
   Future<void> write(List<int> bytes) => _session.write(bytes);
@@ -130,10 +136,6 @@ final class SessionDriver implements Driver {
 
   @override
   void detach() => _session.detach().ignore();
-
-  void pause(bool paused) {
-    if (paused != _events.isPaused) paused ? _events.pause() : _events.resume();
-  }
 
   void release(bool send) => _session.release(send: send);
 }

@@ -15,82 +15,86 @@ extension Members on Json {
 }
 
 /// Returns null for a kind that a device does not have.
-Json? runVector(Primitives crypto, String kind, Json v) => switch (kind) {
-  'prologue' => {'prologue': toHex(_prologue(v))},
-  'cek' => _cek(crypto, KeyPair(crypto, v.bytes('ephemeral_private'))),
-  'initiator' => _initiator(crypto, v),
-  'responder' => _responder(crypto, v),
-  'frame_encode' => {'frame': toHex(_frame(v).encode())},
-  'frame_decode' => _ok(
-    () => _fields(Frame.decode(_from(v), v.bytes('frame'))),
-  ),
-  'frame_order' => {'accepted': _accepted(v, FrameReader(_from(v)).read)},
-  'answer' => _ok(() {
-    final answer = decodeMessage2(v.bytes('payload'), _names(v, 'offered'));
-    return {'in_force': answer.inForce.toList()..sort()};
-  }),
-  'extension_frame' => _ok(() => _extensionFrame(v)),
-  'extension_order' => {
-    'accepted': _accepted(
-      v,
-      ExtendedReader(_from(v), _names(v, 'in_force')).read,
-    ),
-  },
-  'message2_payload' => _ok(() {
-    final info = decodeHostInfo(v.bytes('payload'));
-    return {'host_version': info.hostVersion, 'profile': info.profile};
-  }),
-  'message' => _ok(() {
-    decodeHello(v.text('text'));
-    return {'op': 'hello'};
-  }),
-  _ => null,
-};
+Future<Json?> runVector(Primitives crypto, String kind, Json v) async =>
+    switch (kind) {
+      'prologue' => {'prologue': toHex(_prologue(v))},
+      'cek' => await _cek(crypto, await _key(crypto, v, 'ephemeral')),
+      'initiator' => await _initiator(crypto, v),
+      'responder' => await _responder(crypto, v),
+      'frame_encode' => {'frame': toHex(_frame(v).encode())},
+      'frame_decode' => _ok(
+        () => _fields(Frame.decode(_from(v), v.bytes('frame'))),
+      ),
+      'frame_order' => {'accepted': _accepted(v, FrameReader(_from(v)).read)},
+      'answer' => _ok(() {
+        final answer = decodeMessage2(v.bytes('payload'), _names(v, 'offered'));
+        return {'in_force': answer.inForce.toList()..sort()};
+      }),
+      'extension_frame' => _ok(() => _extensionFrame(v)),
+      'extension_order' => {
+        'accepted': _accepted(
+          v,
+          ExtendedReader(_from(v), _names(v, 'in_force')).read,
+        ),
+      },
+      'message2_payload' => _ok(() {
+        final info = decodeHostInfo(v.bytes('payload'));
+        return {'host_version': info.hostVersion, 'profile': info.profile};
+      }),
+      'message' => _ok(() {
+        decodeHello(v.text('text'));
+        return {'op': 'hello'};
+      }),
+      _ => null,
+    };
 
 Uint8List _prologue(Json v) =>
     prologue(v.text('session_id'), v.text('host_id'));
 
-Json _cek(Primitives crypto, KeyPair key) => {
+Future<KeyPair> _key(Primitives crypto, Json v, String name) =>
+    KeyPair.of(crypto, v.bytes('${name}_private'));
+
+Future<Json> _cek(Primitives crypto, KeyPair key) async => {
   'ephemeral_public': toHex(key.public),
-  'cek': key.hash(crypto),
+  'cek': await key.hash(crypto),
 };
 
-Json _initiator(Primitives crypto, Json v) {
+Future<Json> _initiator(Primitives crypto, Json v) async {
   final hostKey = v.bytes('responder_static_public');
-  final e = KeyPair(crypto, v.bytes('ephemeral_private'));
+  final e = await _key(crypto, v, 'ephemeral');
   final c = Initiator(crypto, _prologue(v), hostKey, e);
   return {
-    'message1': _hex(() => c.writeMessage1(v.bytes('message1_payload'))),
-    'message2_payload': _hex(() => c.readMessage2(v.bytes('message2'))),
-    ..._transport(c, v),
+    'message1': await _hex(c.writeMessage1(v.bytes('message1_payload'))),
+    'message2_payload': await _hex(c.readMessage2(v.bytes('message2'))),
+    ...await _transport(c, v),
   };
 }
 
-Json _responder(Primitives crypto, Json v) {
-  final s = KeyPair(crypto, v.bytes('static_private'));
-  final e = KeyPair(crypto, v.bytes('ephemeral_private'));
+Future<Json> _responder(Primitives crypto, Json v) async {
+  final s = await _key(crypto, v, 'static');
+  final e = await _key(crypto, v, 'ephemeral');
   final c = Responder(crypto, _prologue(v), s, e);
   return {
-    'message1_payload': _hex(() => c.readMessage1(v.bytes('message1'))),
-    'message2': _hex(() => c.writeMessage2(v.bytes('message2_payload'))),
-    ..._transport(c, v),
+    'message1_payload': await _hex(c.readMessage1(v.bytes('message1'))),
+    'message2': await _hex(c.writeMessage2(v.bytes('message2_payload'))),
+    ...await _transport(c, v),
   };
 }
 
-Json _transport(Channel c, Json v) => {
-  'handshake_hash': _hex(() => c.handshakeHash),
-  'steps': [for (final step in v.list<Json>('steps')) _step(c, step)],
+Future<Json> _transport(Channel c, Json v) async => {
+  'handshake_hash': await _hex(Future.value(c.handshakeHash)),
+  'steps': [for (final step in v.list<Json>('steps')) await _step(c, step)],
 };
 
-String _step(Channel c, Json step) {
+Future<String> _step(Channel c, Json step) async {
   switch (step['op']) {
     case 'send':
-      return _hex(() => c.send(step.bytes('bytes')));
+      return _hex(c.send(step.bytes('bytes')));
     case 'receive':
-      return _hex(() => c.receive(step.bytes('bytes')));
+      return _hex(c.receive(step.bytes('bytes')));
     default:
       BigInt nonce(String name) => BigInt.parse(step.text(name));
-      c.skipNonces(nonce('send'), nonce('receive'));
+      await c.skipNonces(nonce('send'), nonce('receive'));
       return 'ok';
   }
 }
@@ -155,9 +159,9 @@ int _accepted(Json v, AnyFrame Function(Uint8List) read) {
   return v.list<String>('frames').takeWhile(accepts).length;
 }
 
-String _hex(Uint8List? Function() call) {
+Future<String> _hex(Future<Uint8List?> call) async {
   try {
-    final bytes = call();
+    final bytes = await call;
     return bytes == null ? 'refused' : toHex(bytes);
   } on ChannelException {
     return 'refused';

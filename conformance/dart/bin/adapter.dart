@@ -13,7 +13,33 @@ import '../adapter/adapter.dart';
 
 Future<void> main(List<String> arguments) async {
   final sodium = Sodium();
-  final adapter = Adapter(sodium, sodium.ed25519);
+  final folder = Directory.systemTemp.createTempSync('bothy-dart-');
+  final pins = File('${folder.path}/pins.json');
+  Never end() {
+    folder.deleteSync(recursive: true);
+    exit(0);
+  }
+
+  if (!Platform.isWindows) ProcessSignal.sigterm.watch().listen((_) => end());
+  IoTransport? transport;
+  final adapter = Adapter(
+    'Dart on the VM',
+    sodium,
+    newTransport: (login) {
+      transport?.close();
+      final trust = SecurityContext();
+      if (login['ca'] case final String ca) {
+        trust.setTrustedCertificatesBytes(ascii.encode(ca));
+      }
+      return transport = IoTransport(HttpClient(context: trust));
+    },
+    newPins: () {
+      if (pins.existsSync()) pins.deleteSync();
+      return () => FilePins(pins);
+    },
+    newKey: sodium.ed25519,
+    features: ['tls', 'timers'],
+  );
   if (arguments case [final url]) {
     final runner = await WebSocket.connect(url);
     await adapter.serve(runner.cast(), runner.add);
@@ -22,5 +48,5 @@ Future<void> main(List<String> arguments) async {
     await adapter.serve(lines, stdout.writeln);
     await stdout.flush();
   }
-  exit(0);
+  end();
 }

@@ -1,7 +1,7 @@
-/// A native device for `bothy-terminal/1`. Start at [Device].
+/// A device for `bothy-terminal/1`. Start at [Device].
 ///
-/// This library needs neither `dart:io` nor `dart:ffi`. What does is in
-/// `native.dart`, and can be replaced piece by piece.
+/// This library runs on every platform. What does not is in `native.dart` and
+/// `web.dart`, and can be replaced piece by piece.
 library;
 
 export 'src/api.dart' show Api;

@@ -5,8 +5,10 @@ import 'dart:async';
 import 'dart:typed_data';
 
 import 'package:bothy_terminal/bothy_terminal.dart';
+import 'package:bothy_terminal/native.dart';
 import 'package:bothy_terminal/wire.dart';
 
+import 'support/frames.dart';
 import 'support/harness.dart';
 import 'support/peer.dart';
 
@@ -95,6 +97,7 @@ void main() => run({
     final peer = Peer();
     final attachment = await peer.attach();
     await attachment.events.listen(null).cancel();
+    await Future<void>.delayed(Duration.zero);
     await thrownBy<StateError>(() => attachment.write([1]));
     expect(
       [peer.stream.frames, peer.stream.closedWith],
@@ -104,6 +107,61 @@ void main() => run({
       ],
     );
   },
+  // DEV-16, FRM-6
+  'frames keep their order, however long each primitive takes': () async {
+    final peer = Peer(crypto: _Slow());
+    final attachment = await peer.attach();
+    final letters = 'abcdefgh'.split('');
+    for (final letter in letters) {
+      attachment.write(letter.codeUnits).ignore();
+      peer.stream.output(data(letter));
+    }
+    peer.stream.end(4013);
+    final events = await attachment.events.toList();
+    expect([
+      for (final e in events.whereType<Output>()) String.fromCharCodes(e.bytes),
+    ], letters);
+    expect(peer.stream.frames.skip(1).toList(), [
+      for (final l in letters) 'data $l',
+    ]);
+  },
+  'closing waits for frames that are still being encrypted': () async {
+    final peer = Peer(crypto: _Slow());
+    final attachment = await peer.attach();
+    attachment.write('a'.codeUnits).ignore();
+    await attachment.close();
+    await Future<void>.delayed(Duration.zero);
+    expect(peer.stream.frames, ['start 80x24', 'data a', 'close']);
+  },
+  // DEV-14, DEV-29
+  'a primitive that throws fails the channel, and is not quoted': () async {
+    final crypto = _Slow(), peer = Peer(crypto: crypto);
+    final attachment = await peer.attach();
+    crypto.broken = true;
+    await attachment.write([1]);
+    final failure = (await attachment.events.single as CutOff).failure;
+    expect(
+      [failure.reaction, peer.stream.closedWith, failure.message],
+      [Reaction.warn, 4104, 'a primitive threw StateError'],
+    );
+  },
+  // DEV-45
+  'an attachment refuses input past 16 MiB whole, and lives on': () async {
+    final peer = Peer();
+    final attachment = await peer.attach();
+    final first = attachment.write('a'.codeUnits);
+    await thrownBy<StateError>(() => attachment.write(Uint8List(16 << 20)));
+    await first;
+    expect(peer.stream.frames, ['start 80x24', 'data a']);
+  },
+  // DEV-40
+  'a renewal that ends after a revocation brings no token back': () async {
+    final peer = Peer();
+    final renewal = peer.tokens.renew(peer.device.api);
+    await peer.tokens.erase();
+    await renewal;
+    expect(peer.tokens.accessToken, null);
+  },
   // DEV-9
   'a grant to attach that names another host is not dialled': () async {
     final peer = Peer();
@@ -112,6 +170,47 @@ void main() => run({
     expect([failure.reaction, peer.streams.length], [Reaction.report, 0]);
   },
 });
+
+/// Asynchronous primitives, of which a later call often finishes sooner.
+final class _Slow implements Primitives {
+  final _real = Sodium();
+  var _calls = 0, broken = false;
+
+  Future<T> _late<T>(T result) => Future.delayed(
+    Duration(milliseconds: 6 - 2 * (_calls++ % 4)),
+    () => broken ? throw StateError('secret') : result,
+  );
+
+  @override
+  Future<Uint8List> random(int length) => _late(_real.random(length));
+
+  @override
+  Future<Uint8List> sha256(Uint8List data) => _late(_real.sha256(data));
+
+  @override
+  Future<Uint8List> hmacSha256(Uint8List key, Uint8List data) =>
+      _late(_real.hmacSha256(key, data));
+
+  @override
+  Future<Uint8List?> x25519(Uint8List scalar, Uint8List point) =>
+      _late(_real.x25519(scalar, point));
+
+  @override
+  Future<Uint8List> seal(
+    Uint8List k,
+    Uint8List n,
+    Uint8List ad,
+    Uint8List text,
+  ) => _late(_real.seal(k, n, ad, text));
+
+  @override
+  Future<Uint8List?> open(
+    Uint8List k,
+    Uint8List n,
+    Uint8List ad,
+    Uint8List box,
+  ) => _late(_real.open(k, n, ad, box));
+}
 
 extension on Peer {
   Future<Attachment> attach([String hostId = id]) =>

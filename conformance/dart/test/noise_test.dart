@@ -7,31 +7,31 @@ import 'support/harness.dart';
 // CHN-1, CHN-8
 void main() => run({
   for (final name in ['cacophony', 'noise-c'])
-    'public Noise vectors of $name': () {
+    'public Noise vectors of $name': () async {
       final folder = Platform.environment['NOISE_VECTORS'] ?? '';
       if (folder.isEmpty) skip('NOISE_VECTORS is not set (make noise-vectors)');
       final ours = readJson(File('$folder/$name.json'))
           .list<Json>('vectors')
           .where((v) => (v['protocol_name'] ?? v['name']) == noiseProtocol);
       expect(ours.isNotEmpty, true, 'an entry for $noiseProtocol');
-      ours.forEach(_replay);
+      await Future.forEach(ours, _replay);
     },
 });
 
-void _replay(Json v) {
+Future<void> _replay(Json v) async {
   final crypto = Sodium();
-  KeyPair key(String name) => KeyPair(crypto, v.bytes(name));
+  Future<KeyPair> key(String name) => KeyPair.of(crypto, v.bytes(name));
   final device = Initiator(
     crypto,
     v.bytes('init_prologue'),
     v.bytes('init_remote_static'),
-    key('init_ephemeral'),
+    await key('init_ephemeral'),
   );
   final host = Responder(
     crypto,
     v.bytes('resp_prologue'),
-    key('resp_static'),
-    key('resp_ephemeral'),
+    await key('resp_static'),
+    await key('resp_ephemeral'),
   );
   for (final (i, m) in v.list<Json>('messages').indexed) {
     final (write, read) = switch (i) {
@@ -40,8 +40,16 @@ void _replay(Json v) {
       _ when i.isEven => (device.send, host.receive),
       _ => (host.send, device.receive),
     };
-    expect(toHex(write(m.bytes('payload'))), m['ciphertext'], 'writing $i');
-    expect(toHex(read(m.bytes('ciphertext'))), m['payload'], 'reading $i');
+    expect(
+      toHex(await write(m.bytes('payload'))),
+      m['ciphertext'],
+      'writing $i',
+    );
+    expect(
+      toHex(await read(m.bytes('ciphertext'))),
+      m['payload'],
+      'reading $i',
+    );
   }
   expect(toHex(device.handshakeHash!), v['handshake_hash']);
   expect(toHex(host.handshakeHash!), v['handshake_hash']);

@@ -84,6 +84,7 @@ final _tests = <String, Future<void> Function(_App)>{
     await app.up(room: 0);
     await app.type('a');
     app.session.resize(100, 30);
+    await app.time.pass();
     expect(app.stream.frames.last, 'resize 100x30');
     await app.cut();
     expect(app.stream.frames.last, 'start 100x30');
@@ -110,6 +111,7 @@ final _tests = <String, Future<void> Function(_App)>{
     expect(app.session.status.hold, Hold.waited);
     expect(app.peer.streams.map((s) => s.frames.length).toList(), [2, 2]);
     app.session.release(send: true);
+    await app.time.pass();
     expect(app.stream.frames.last, 'data a');
   },
   // RES-17, DEV-21
@@ -131,6 +133,7 @@ final _tests = <String, Future<void> Function(_App)>{
     app.session.release(send: false);
     await app.type('new');
     await app.session.detach();
+    await app.time.pass();
     expect(app.stream.frames, ['start 80x24', 'data new']);
   },
   'without resume, a paused listener stops the reading': (app) async {
@@ -252,6 +255,7 @@ final _tests = <String, Future<void> Function(_App)>{
   'cancelling the events sends detach': (app) async {
     await app.up();
     await app.listener.cancel();
+    await app.time.pass();
     expect([app.stream.frames.last, app.stream.closedWith], ['detach', 1000]);
   },
   'detaching ends an attempt that is under way': (app) async {
@@ -371,6 +375,7 @@ final class _App {
       onError: (Object error) => events.add('$error'),
     );
     session.statusChanges.map((s) => s.linkUp).distinct().listen(links.add);
+    await time.pass();
   }
 
   Future<void> up({int room = 100}) async {

@@ -11,16 +11,16 @@ import 'package:bothy_terminal/wire.dart';
 
 const _hostId = '019b7ca9-2000-7da2-8700-da27da270000';
 
-void main() => stdout.write(record(Sodium()));
+Future<void> main() async => stdout.write(await record(Sodium()));
 
-String record(Primitives crypto) {
+Future<String> record(Primitives crypto) async {
   final json = const JsonEncoder.withIndent('  ').convert({
     'format': 1,
     'protocol': noiseProtocol,
     'generator': 'dart',
     'scenarios': [
       for (final (i, story) in _stories.entries.indexed)
-        _scenario(
+        await _scenario(
           crypto,
           story.key,
           '019b7ca9-2001-7da2-8700-da27da27000${i + 1}',
@@ -60,31 +60,36 @@ final _stories = <String, List<(Role, Frame)>>{
   ],
 };
 
-Map<String, Object> _scenario(
+Future<Map<String, Object>> _scenario(
   Primitives crypto,
   String name,
   String sessionId,
   List<(Role, Frame)> frames,
-) {
+) async {
   final keys = <String, String>{};
-  KeyPair key(String use) {
-    final private = crypto.sha256(utf8.encode('dart/$name/$use'));
-    final pair = KeyPair(crypto, private);
+  Future<KeyPair> key(String use) async {
+    final private = await crypto.sha256(utf8.encode('dart/$name/$use'));
+    final pair = await KeyPair.of(crypto, private);
     keys['${use}_private'] = toHex(private);
     keys['${use}_public'] = toHex(pair.public);
     return pair;
   }
 
   final ids = prologue(sessionId, _hostId);
-  final s = key('responder_static');
-  final device = Initiator(crypto, ids, s.public, key('initiator_ephemeral'));
-  final host = Responder(crypto, ids, s, key('responder_ephemeral'));
-  final message1 = device.writeMessage1(utf8.encode('no.real.token'));
-  final payload1 = host.readMessage1(message1);
-  final message2 = host.writeMessage2(
+  final s = await key('responder_static');
+  final device = Initiator(
+    crypto,
+    ids,
+    s.public,
+    await key('initiator_ephemeral'),
+  );
+  final host = Responder(crypto, ids, s, await key('responder_ephemeral'));
+  final message1 = await device.writeMessage1(utf8.encode('no.real.token'));
+  final payload1 = await host.readMessage1(message1);
+  final message2 = await host.writeMessage2(
     utf8.encode('{"v":1,"host_version":"1.0.0","profile":"shell"}'),
   );
-  final payload2 = device.readMessage2(message2);
+  final payload2 = await device.readMessage2(message2);
   return {
     'name': name,
     'session_id': sessionId,
@@ -101,7 +106,7 @@ Map<String, Object> _scenario(
           'from': from.name,
           'frame': toHex(frame.encode()),
           'message': toHex(
-            (from == Role.device ? device : host).send(frame.encode()),
+            await (from == Role.device ? device : host).send(frame.encode()),
           ),
         },
     ],

@@ -32,6 +32,8 @@ final class Api {
   /// The one that keeps the nonce and the renewal.
   Api get _root => _parent ?? this;
 
+  NativeLogin? get _native => _login is NativeLogin ? _login : null;
+
   /// Returns the answer's JSON, or throws a [Failure]. It steps up and renews
   /// the token when the server asks, each at most once (DEV-4, DEV-5).
   /// [beforeStepUp] spares the person the step-up by throwing.
@@ -67,10 +69,24 @@ final class Api {
       'challenge': final String challenge,
     }) {
       _patience.check();
-      final claims = {'challenge': challenge, 'sid': _login.loginId};
-      await _callRenewing('POST', '/auth/step-up/device-key', {
+      final (route, proof) = switch (_login) {
+        NativeLogin(:final stepUpKey, :final loginId) => (
+          'device-key',
+          {
+            'signature': await _sign(stepUpKey, {}, {
+              'challenge': challenge,
+              'sid': loginId,
+            }),
+          },
+        ),
+        CookieLogin(:final passkey) => (
+          'passkey',
+          {'credential': await passkey(answer['passkey_options'])},
+        ),
+      };
+      await _callRenewing('POST', '/auth/step-up/$route', {
         'challenge_id': id,
-        'signature': await _sign(_login.stepUpKey, {}, claims),
+        ...proof,
       });
     } else {
       throw const Failure(Reaction.report, 'the server sent no challenge');
@@ -87,16 +103,18 @@ final class Api {
     try {
       return await _send(method, path, body, token, headers);
     } on Failure catch (failure) {
-      if (failure.problem != 'token_expired') rethrow;
+      if (failure.problem != 'token_expired' || token == null) rethrow;
     }
     _root._refusedToken = token;
     return _send(method, path, body, await _token(), headers);
   }
 
   /// Callers share one renewal: on some servers a refresh token works once.
-  /// So it also runs to its end when a caller stops waiting.
-  Future<String> _token() async {
-    final tokens = _login.tokens, root = _root;
+  /// So it also runs to its end when a caller stops waiting. A cookie login has
+  /// no token.
+  Future<String?> _token() async {
+    final tokens = _native?.tokens, root = _root;
+    if (tokens == null) return null;
     if (root._refusedToken != null &&
         tokens.accessToken == root._refusedToken) {
       await _patience.answer(
@@ -109,7 +127,7 @@ final class Api {
         (throw const Failure(Reaction.logout, 'the login is over'));
   }
 
-  // DEV-1, DEV-2
+  // DEV-1, DEV-2, DEV-3
   Future<Object?> _send(
     String method,
     String path,
@@ -122,7 +140,15 @@ final class Api {
       final allHeaders = {
         ...headers,
         if (token != null) 'Authorization': 'DPoP $token',
-        'DPoP': await _proof(method, url.split('?').first, token, _root._nonce),
+        if (_native != null)
+          'DPoP': await _proof(
+            method,
+            url.split('?').first,
+            token,
+            _root._nonce,
+          )
+        else if (method != 'GET' && method != 'HEAD')
+          'X-Console-Request': '1',
         if (body != null) 'Content-Type': 'application/json',
       };
       final text = body == null ? null : jsonEncode(body);
@@ -135,7 +161,7 @@ final class Api {
 
       final retryAfter = answer.headers['retry-after'];
       final failure = Failure.refused(answer.status, json, retryAfter);
-      if (failure.reaction == Reaction.logout) await _login.tokens.erase();
+      if (failure.reaction == Reaction.logout) await _login.erase();
       if (failure.problem != 'use_dpop_nonce' || repeats == _maxNonceRepeats) {
         throw failure;
       }
@@ -147,14 +173,15 @@ final class Api {
     String url,
     String? token,
     String? nonce,
-  ) => _sign(
-    _login.dpopKey,
-    {'typ': 'dpop+jwt', 'jwk': _login.dpopKey.jwk},
+  ) async => _sign(
+    _native!.dpopKey,
+    {'typ': 'dpop+jwt', 'jwk': _native!.dpopKey.jwk},
     {
-      'jti': toBase64Url(_crypto.random(16)),
+      'jti': toBase64Url(await _crypto.random(16)),
       'htm': method,
       'htu': url,
-      if (token != null) 'ath': toBase64Url(_crypto.sha256(utf8.encode(token))),
+      if (token != null)
+        'ath': toBase64Url(await _crypto.sha256(utf8.encode(token))),
       'nonce': ?nonce,
     },
   );
@@ -174,13 +201,15 @@ extension ForAttempts on Api {
       'd': {
         'protocol_version': 1,
         'device_id': _login.deviceId,
-        'access_token': token,
-        'dpop': await _proof('GET', '$url$streamPath', token, nonce),
+        'access_token': ?token,
+        if (token != null)
+          'dpop': await _proof('GET', '$url$streamPath', token, nonce),
       },
     });
   }
 
-  void renewBeforeNextCall() => _root._refusedToken = _login.tokens.accessToken;
+  void renewBeforeNextCall() =>
+      _root._refusedToken = _native?.tokens.accessToken;
 }
 
 Future<String> _sign(

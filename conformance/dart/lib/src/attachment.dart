@@ -5,6 +5,7 @@ import 'dart:typed_data';
 import 'event.dart';
 import 'failure.dart';
 import 'frame.dart';
+import 'input_queue.dart';
 import 'link.dart';
 import 'messages.dart';
 
@@ -17,6 +18,7 @@ final class Attachment {
   final Link _link;
   final Future<void> Function(Failure) _onFailure;
   Event? _end;
+  var _unsent = 0;
 
   /// Output in order, then one of [Exited], [CutOff] and [Left] (DEV-16).
   /// Listen once. A pause slows the program down, and cancelling detaches.
@@ -28,15 +30,24 @@ final class Attachment {
   );
   Completer<void>? _paused;
 
-  /// Sends input of any length (FRM-6). Await it to keep pace with the host.
-  /// After the end this and [resize] throw a [StateError].
-  Future<void> write(List<int> bytes) => _send([
-    for (var i = 0; i < bytes.length; i += maxData)
-      Frame(
-        FrameType.data,
-        Uint8List.fromList(bytes.sublist(i, min(i + maxData, bytes.length))),
-      ),
-  ]);
+  /// Sends input (FRM-6). Await it to keep pace with the host. It throws a
+  /// [StateError], and takes nothing, if more than 16 MiB would be unsent
+  /// (DEV-45). After the end, this and [resize] throw one too.
+  Future<void> write(List<int> bytes) {
+    final length = bytes.length;
+    if (_unsent + length > maxInput) {
+      throw StateError('too much input is waiting');
+    }
+    final sent = _send([
+      for (var i = 0; i < length; i += maxData)
+        Frame(
+          FrameType.data,
+          Uint8List.fromList(bytes.sublist(i, min(i + maxData, length))),
+        ),
+    ]);
+    _unsent += length;
+    return sent.whenComplete(() => _unsent -= length);
+  }
 
   Future<void> resize(int cols, int rows) =>
       _send([Frame.size(FrameType.resize, cols, rows)]);
@@ -57,12 +68,7 @@ final class Attachment {
 
   Future<void> _send(List<Frame> frames) {
     if (_end != null) throw StateError('the attachment has ended');
-    try {
-      return Future.wait(frames.map(_link.send).toList());
-    } on Failure catch (failure) {
-      _end = CutOff(failure);
-      return Future.error(failure);
-    }
+    return Future.wait(frames.map(_link.send).toList());
   }
 
   Future<void> _deliver() async {

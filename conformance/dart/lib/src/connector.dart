@@ -69,13 +69,13 @@ final class Connector {
 
     for (Pin? agreed; ;) {
       // DEV-6, DEV-7, DEV-24
-      final key = KeyPair.generate(_crypto);
+      final key = await KeyPair.generate(_crypto);
       final request = {
         'profile': ?profile,
         'workdir_index': ?workdirIndex,
         'cols': cols,
         'rows': rows,
-        'client_ephemeral_key_hash': key.hash(_crypto),
+        'client_ephemeral_key_hash': await key.hash(_crypto),
         if (agreed != null) 'pin_changed': true,
       };
       final answer = await api.call('POST', path, request, look, {
@@ -113,7 +113,7 @@ final class Connector {
   Future<void> prepare(Failure failure) async {
     if (failure.reaction == Reaction.stepUp) _stepUpDue = true;
     if (failure.reaction == Reaction.refresh) api.renewBeforeNextCall();
-    if (failure.reaction == Reaction.logout) await _login.tokens.erase();
+    if (failure.reaction == Reaction.logout) await _login.erase();
   }
 
   Future<void> _abandon(Grant grant) async {

@@ -12,7 +12,7 @@ import 'primitives.dart';
 import 'session.dart';
 import 'transport.dart';
 
-/// A native device. An attempt that fails throws a [Failure], whose reaction
+/// A device. An attempt that fails throws a [Failure], whose reaction
 /// says what is due.
 final class Device {
   /// A test may bring its own [clock].

@@ -2,6 +2,9 @@ import 'dart:collection';
 import 'dart:math';
 import 'dart:typed_data';
 
+/// The most input that a device holds (DEV-45, RES-15).
+const maxInput = 16 << 20;
+
 /// Input from the moment it is typed until the host has it (RES-12).
 final class InputQueue {
   final _sent = Queue<_Piece>(), _unsent = Queue<_Piece>();

@@ -9,14 +9,20 @@ import 'messages.dart';
 import 'patience.dart';
 import 'transport.dart';
 
-/// A stream and the channel inside it. Its methods throw a [Failure], after
-/// closing the stream with the code that is due.
+/// A stream and the channel inside it. [handshake] and [receive] throw a
+/// [Failure], after closing the stream with the code that is due.
 final class Link {
   Link(this._connection, this._channel);
 
   final Connection _connection;
   final Initiator _channel;
   late final _frames = ExtendedReader(Role.host, inForce);
+
+  /// Completes when the connection has every frame that was sent so far.
+  var _handedOver = Future<void>.value();
+
+  /// Why this side has ended the stream.
+  Failure? _ended;
 
   /// What message 2 has said.
   late final HostInfo host;
@@ -33,25 +39,37 @@ final class Link {
   ) async {
     final hello = _hello(await patience.message(_next<String>));
     unawaited(_connection.send(await identify(hello.nonce)));
-    unawaited(_connection.send(guarded(() => _channel.writeMessage1(token))));
+    unawaited(_connection.send(await _secured(_channel.writeMessage1(token))));
     final message2 = await patience.message(_next<Uint8List>);
-    final answer = guarded(
-      () => decodeMessage2(_channel.readMessage2(message2), offer),
-    );
+    final payload = await _secured(_channel.readMessage2(message2));
+    final answer = guarded(() => decodeMessage2(payload, offer));
     host = answer.host;
     inForce = answer.inForce;
   }
 
   Future<AnyFrame> receive() async {
-    final message = await _next<Uint8List>();
-    return guarded(() => _frames.read(_channel.receive(message)));
+    final bytes = await _secured(_channel.receive(await _next<Uint8List>()));
+    if (_ended case final failure?) throw failure;
+    return guarded(() => _frames.read(bytes));
   }
 
-  /// Encrypts at once, so frames leave in the order of the calls.
-  Future<void> send(AnyFrame frame) =>
-      _connection.send(guarded(() => _channel.send(frame.encode())));
+  /// Frames leave in the order of the calls. It completes when there is room
+  /// for more, and never fails: [receive] tells why a link has ended.
+  Future<void> send(AnyFrame frame) {
+    if (_ended != null) return Future.value();
+    Future<void>? room;
+    _handedOver = _secured(_channel.send(frame.encode())).then<void>((message) {
+      room = _connection.send(message);
+    }, onError: (Object _) {});
+    return _handedOver.then((_) => room);
+  }
 
-  Future<void> close() => _connection.close(1000);
+  /// Closes after the frames that were sent.
+  Future<void> close() async {
+    _ended ??= Failure.closed(null);
+    await _handedOver;
+    await _connection.close(1000);
+  }
 
   Hello _hello(String text) {
     final Hello hello;
@@ -69,7 +87,8 @@ final class Link {
   // WSC-4
   Future<T> _next<T>() async => switch (await _connection.next()) {
     final T message => message,
-    Closed(:final code, :final reason) => throw Failure.closed(code, reason),
+    Closed(:final code, :final reason) =>
+      throw _ended ?? Failure.closed(code, reason),
     _ => throw _undecodable('a message came out of turn'),
   };
 
@@ -77,12 +96,18 @@ final class Link {
   T guarded<T>(T Function() step) {
     try {
       return step();
-    } on ChannelException catch (e) {
-      throw _insecure(e.message);
     } on FormatException catch (e) {
       throw _insecure(e.message);
     }
   }
+
+  /// A primitive that throws fails the channel too. Its error might quote a key
+  /// or content (DEV-29).
+  Future<T> _secured<T>(Future<T> step) => step.catchError(
+    (Object e) => throw _insecure(
+      e is ChannelException ? e.message : 'a primitive threw ${e.runtimeType}',
+    ),
+  );
 
   // WSC-3
   Failure _undecodable(String message) {
@@ -94,6 +119,11 @@ final class Link {
   Failure _insecure(String message) {
     const reason = 'handshake_failed';
     unawaited(_connection.close(4104, reason));
-    return Failure(Reaction.warn, message, closeCode: 4104, reason: reason);
+    return _ended ??= Failure(
+      Reaction.warn,
+      message,
+      closeCode: 4104,
+      reason: reason,
+    );
   }
 }

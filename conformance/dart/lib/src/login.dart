@@ -3,24 +3,70 @@ import 'bytes.dart';
 import 'failure.dart';
 import 'primitives.dart';
 
-/// What a native device holds after it has logged in.
-final class Login {
-  /// Throws a [FormatException] for a [server] that must not get credentials.
-  Login({
+/// What a device holds after it has logged in. Both kinds throw a
+/// [FormatException] for a server that must not get credentials.
+sealed class Login {
+  /// The login of a native device: tokens and two keys.
+  factory Login({
+    required String server,
+    required String deviceId,
+    required String loginId,
+    required Tokens tokens,
+    required Signer dpopKey,
+    required Signer stepUpKey,
+  }) = NativeLogin;
+
+  Login._(String server, String deviceId)
+    : server = _checkServer(server),
+      deviceId = checkId(deviceId);
+
+  /// The server's URL, with no final slash.
+  final String server;
+  final String deviceId;
+
+  /// The server has revoked the login.
+  Future<void> erase();
+}
+
+final class NativeLogin extends Login {
+  NativeLogin({
     required String server,
     required String deviceId,
     required this.loginId,
     required this.tokens,
     required this.dpopKey,
     required this.stepUpKey,
-  }) : server = _checkServer(server),
-       deviceId = checkId(deviceId);
+  }) : super._(server, deviceId);
 
-  /// The server's URL, with no final slash.
-  final String server;
-  final String deviceId, loginId;
+  final String loginId;
   final Tokens tokens;
   final Signer dpopKey, stepUpKey;
+
+  @override
+  Future<void> erase() => tokens.erase();
+}
+
+/// Answers `passkey_options` with a credential, both in WebAuthn's JSON form.
+typedef Passkey = Future<Object?> Function(Object? options);
+
+/// The login of a page on the server's origin, whose cookie the browser sends
+/// (DEV-3).
+final class CookieLogin extends Login {
+  CookieLogin({
+    required String server,
+    required String deviceId,
+    required this.passkey,
+    this.onLogout,
+  }) : super._(server, deviceId);
+
+  /// Called for each step-up. `browserPasskey` asks the browser.
+  final Passkey passkey;
+
+  /// The login was revoked: have the person log in.
+  final void Function()? onLogout;
+
+  @override
+  Future<void> erase() async => onLogout?.call();
 }
 
 /// The tokens of a login. Servers differ in how they are renewed.
@@ -55,7 +101,8 @@ final class RefreshTokens implements Tokens {
       'access_token': final String access,
       'refresh_token': final String refresh,
     }) {
-      return _set(access, refresh);
+      // A revocation in the meantime stands (DEV-40).
+      return _access == null ? null : _set(access, refresh);
     }
     throw const Failure(Reaction.report, 'the server sent no new tokens');
   }

@@ -10,6 +10,7 @@ import 'extension_frame.dart';
 import 'extensions.dart';
 import 'failure.dart';
 import 'frame.dart';
+import 'input_queue.dart';
 import 'link.dart';
 import 'messages.dart';
 import 'patience.dart';
@@ -20,7 +21,6 @@ import 'status.dart';
 
 /// A write waits while more input than this is kept (RES-15).
 const _comfortableInput = 2 << 20;
-const _maxInput = 16 << 20;
 
 /// A stream that never worked is more likely blocked than broken.
 const _firstAttempts = 5;
@@ -107,7 +107,7 @@ final class Session {
   /// kept. After the end, this, [resize] and [close] throw one too.
   Future<void> write(List<int> bytes) {
     _checkOpen();
-    if (_streams.kept + bytes.length > _maxInput) {
+    if (_streams.kept + bytes.length > maxInput) {
       throw StateError('too much input is waiting');
     }
     _streams.type(bytes, _now());

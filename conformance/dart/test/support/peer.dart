@@ -14,7 +14,7 @@ final _sodium = Sodium();
 
 /// Server and host in one, in memory, with a device that talks to them.
 final class Peer implements Transport {
-  Peer({Clock? clock, Signer? stepUpKey}) {
+  Peer({Clock? clock, Signer? stepUpKey, Primitives? crypto}) {
     device = Device(
       Login(
         server: 'https://terminal.example',
@@ -24,7 +24,7 @@ final class Peer implements Transport {
         dpopKey: _sodium.ed25519(),
         stepUpKey: stepUpKey ?? _sodium.ed25519(),
       ),
-      crypto: _sodium,
+      crypto: crypto ?? _sodium,
       transport: this,
       pins: MemoryPins(),
       clock: clock,
@@ -90,7 +90,7 @@ final class Peer implements Transport {
       'stream_path': '/api/v1/terminal/sessions/$id/stream',
       'noise_protocol': noiseProtocol,
       'prologue_version': prologueVersion,
-      ...Pin(toBase64Url(_key.public), 1, 'F').toJson(),
+      ...Pin(toBase64Url((await _key).public), 1, 'F').toJson(),
     });
     return (status: 200, headers: <String, String>{}, body: body);
   }
@@ -100,6 +100,12 @@ final class Peer implements Transport {
     final stream = PeerStream._(
       this,
       speaks.intersection({...?offer?.split(',')}),
+      Responder(
+        _sodium,
+        prologue(id, id),
+        await _key,
+        await KeyPair.generate(_sodium),
+      ),
     );
     await _travel();
     streams.add(stream);
@@ -108,7 +114,7 @@ final class Peer implements Transport {
 }
 
 final class PeerStream implements Connection {
-  PeerStream._(this._peer, this._inForce) {
+  PeerStream._(this._peer, this._inForce, this._channel) {
     _toDevice.add(
       '{"op":"hello","d":{"protocol_versions":[1],"dpop_nonce":"n",'
       '"server_time":"2026-01-02T03:04:05Z"}}',
@@ -117,15 +123,10 @@ final class PeerStream implements Connection {
 
   final Peer _peer;
   final Set<String> _inForce;
-  final _toDevice = StreamController<Object>();
+  final _toDevice = StreamController<FutureOr<Object>>();
   late final _unread = StreamIterator(_toDevice.stream);
   late final _reader = ExtendedReader(Role.device, _inForce);
-  late final _channel = Responder(
-    _sodium,
-    prologue(id, id),
-    _peer._key,
-    KeyPair.generate(_sodium),
-  );
+  final Responder _channel;
 
   /// What the device has sent, as [show] gives it.
   final frames = <String>[];
@@ -139,7 +140,7 @@ final class PeerStream implements Connection {
   @override
   Future<Object> next() async {
     reads++;
-    return await _unread.moveNext() ? _unread.current : const Closed();
+    return await _unread.moveNext() ? await _unread.current : const Closed();
   }
 
   @override
@@ -147,12 +148,12 @@ final class PeerStream implements Connection {
     if (message is! Uint8List || closedWith != null) return;
     if (_channel.handshakeHash != null) {
       try {
-        return frames.add(show(_reader.read(_channel.receive(message))));
+        return frames.add(show(_reader.read(await _channel.receive(message))));
       } on FormatException catch (e) {
         return frames.add('refused: ${e.message}');
       }
     }
-    _channel.readMessage1(message);
+    await _channel.readMessage1(message);
     final info = jsonEncode({
       'v': 1,
       'host_version': '1.0.0',
