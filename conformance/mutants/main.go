@@ -34,7 +34,7 @@ type mutant struct {
 
 var roles = map[string][]mutant{
 	"device": slices.Concat(deviceMutants, deviceNetworkMutants, plantedDeviceMutants, deviceExtensionMutants),
-	"host":   slices.Concat(hostMutants, hostNetworkMutants, hostStateMutants, hostExtensionMutants),
+	"host":   slices.Concat(hostMutants, hostNetworkMutants, hostStateMutants, hostExtensionMutants, hostScreenMutants),
 	"server": serverMutants,
 }
 

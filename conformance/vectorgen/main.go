@@ -55,6 +55,7 @@ func files() map[string][]byte {
 		"extension_frame": extensionFrames,
 		"extension_order": extensionOrders,
 		"terminal_facts":  terminalFacts,
+		"screen":          screens,
 	} {
 		f := &file{kind: name}
 		build(f)

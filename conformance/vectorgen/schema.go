@@ -99,6 +99,10 @@ func kindShapes() obj {
 		},
 		"extension_order", []obj{shape("from", aSide, "in_force", aString, "frames", listOf(in)), shape("accepted", anInteger)},
 		"terminal_facts", []obj{shape("body", someHex), shape("facts", listOf(aString))},
+		"screen", []obj{
+			shape("cols", anInteger, "rows", anInteger, "output", someHex, "attach_cols", anInteger, "attach_rows", anInteger, "then", someHex),
+			shape("rows", listOf(aString), "x", anInteger, "y", anInteger),
+		},
 		"data_path", []obj{shape("data_path", aString), verdict()},
 		"pairing_code", []obj{shape("code", aString), verdict()},
 		"noise_key", []obj{shape("noise_public_key", aString), verdict()},

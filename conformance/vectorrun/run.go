@@ -38,6 +38,7 @@ var kinds = map[string]func([]byte) (result, error){
 	"extension_frame":  decoded(frameDecode),
 	"extension_order":  decoded(frameOrder),
 	"terminal_facts":   decoded(terminalFacts),
+	"screen":           decoded(replayedScreen),
 }
 
 // Kinds lists the kinds that Run knows.

@@ -17,6 +17,7 @@ type Extensions string
 const (
 	ExtResume   Extensions = "resume"    // device and host: flow control, signs of life and resumption
 	ExtTerminal Extensions = "terminal"  // device and host: the terminal's type and locale
+	ExtScreen   Extensions = "screen"    // device and host: a replay draws the screen that was left
 	ExtEndedAck Extensions = "ended-ack" // host and server: session.ended is acknowledged
 )
 

@@ -2,6 +2,7 @@
 package hostcases
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -25,12 +26,13 @@ const (
 // All returns the cases, each after those that it needs.
 func All() ([]suite.Case, error) {
 	model, err := modelCases()
+	screens, screenErr := screenCases()
 	return slices.Concat(pairCases(), loginCases(), openCases(),
 		offerCases(), patienceCases(), silenceCases(), // the longest waits begin first
 		attachCases(), endCases(), admissionCases(), orderCases(), onceCases(), startCases(), channelCases(), controlCases(), closeCodeCases(), model,
 		reattachCases(), limitCases(), crashCases(), serverWordCases(), confirmCases(), revokedCases(), earlyCases(), badHelloCases(),
 		failedPairingCases(), dialCases(), heartbeatCases(), stormCases(), tlsCases(), pressureCases(), secretCases(),
-		flowCases(), cutCases(), turnCases(), untrueCases(), waitingCases(), factCases(), endedAckCases()), err
+		flowCases(), cutCases(), turnCases(), untrueCases(), waitingCases(), factCases(), endedAckCases(), screens), errors.Join(err, screenErr)
 }
 
 // settings are what the adapter configures the host with.

@@ -134,7 +134,7 @@ func hello(_ int64, m struct{ Role string }) (any, error) {
 		result["variant"], result["responder"], result["extensions"] = "native", true, "resume,terminal"
 		result["features"] = []string{"tls", "timers", "pause", "restart"}
 	} else {
-		result["extensions"] = "resume,terminal,ended-ack"
+		result["extensions"] = "resume,terminal,screen,ended-ack"
 		result["features"] = []string{"tls", "timers", "confirm"}
 	}
 	return result, nil

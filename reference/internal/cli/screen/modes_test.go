@@ -11,7 +11,7 @@ import (
 
 // replayed returns what a host sends in place of output that it has dropped.
 func replayed(output string) string {
-	b := scrollback.New(0)
+	b := scrollback.New(0, 1, 1, nil)
 	b.Append([]byte(output))
 	return string(b.Replay()[0])
 }

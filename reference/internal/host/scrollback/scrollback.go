@@ -1,4 +1,4 @@
-// Package scrollback keeps a terminal's most recent output for the next attach.
+// Package scrollback keeps what the next attach replays: a terminal's most recent output, and its screen.
 package scrollback
 
 import (
@@ -6,6 +6,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi/parser"
+
+	"bothy.example/terminal/internal/screen"
 )
 
 // A Buffer holds the last bytes written to it, and grows only as they come.
@@ -17,13 +19,24 @@ type Buffer struct {
 
 	overflowed bool
 	dropped    scanner // the terminal's state after the bytes that fell out
+
+	model  model // nil after a fault
+	unseen int   // how many of the last bytes the model has yet to take
+	fits   bool  // the model has the window's size
+	failed func()
 }
 
-// New returns a buffer that holds at most limit bytes.
-func New(limit int) *Buffer { return &Buffer{limit: limit} }
+// New returns a buffer that holds at most limit bytes, for a window of this
+// size. It calls failed if it ever has to give up following the screen.
+func New(limit, cols, rows int, failed func()) *Buffer {
+	b := &Buffer{limit: limit, model: screen.New(cols, rows, min(limit, maxHistory)), failed: failed}
+	b.Resize(cols, rows)
+	return b
+}
 
 // Append adds output, and drops the oldest to make room.
 func (b *Buffer) Append(p []byte) {
+	b.follow(p)
 	if n := min(len(p), b.limit-len(b.ring)); n > 0 {
 		if need := len(b.ring) + n; need > cap(b.ring) {
 			b.ring = append(make([]byte, 0, min(2*need, b.limit)), b.ring...)

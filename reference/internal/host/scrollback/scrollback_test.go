@@ -9,6 +9,10 @@ import (
 	"pgregory.net/rapid"
 )
 
+func newBuffer(limit int) *Buffer {
+	return New(limit, 80, 24, func() { panic("the model has failed") })
+}
+
 func replay(b *Buffer) string {
 	parts := b.Replay()
 	return string(bytes.Join(parts[:], nil))
@@ -23,7 +27,7 @@ func TestReplayBeginsBetweenSequences(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		output := rapid.SliceOfN(rapid.SampledFrom(units), 0, 60).Draw(t, "output")
 		limit := rapid.IntRange(0, 200).Draw(t, "limit")
-		b := New(limit)
+		b := newBuffer(limit)
 		for part := range slices.Chunk([]byte(strings.Join(output, "")), rapid.IntRange(1, 300).Draw(t, "write")) {
 			b.Append(part)
 		}
@@ -52,7 +56,7 @@ func TestReplayRestoresModes(t *testing.T) {
 		"\x1b[2004h\x1b]0;[?2004h\a":             "",
 		"\x1b[?99999999999999999999h\x1b[?h":     "",
 	} {
-		b := New(4)
+		b := newBuffer(4)
 		b.Append([]byte(output + "....tail"))
 		if got := replay(b); got != want+"tail" {
 			t.Errorf("after %q the replay is %q, want %q", output, got, want+"tail")
@@ -61,7 +65,7 @@ func TestReplayRestoresModes(t *testing.T) {
 }
 
 func TestModeCutInHalfIsRestoredAndReplayIsRepeatable(t *testing.T) {
-	b := New(6)
+	b := newBuffer(6)
 	b.Append([]byte("\x1b[?2004hab"))
 	for range 2 {
 		if got := replay(b); got != "\x1b[?2004hab" {
@@ -71,7 +75,7 @@ func TestModeCutInHalfIsRestoredAndReplayIsRepeatable(t *testing.T) {
 }
 
 func TestBytesThatAreNoTextStay(t *testing.T) {
-	b := New(8)
+	b := newBuffer(8)
 	b.Append([]byte("\x82\xac\xff"))
 	if got := replay(b); got != "\x82\xac\xff" {
 		t.Fatalf("replayed %q before anything was dropped", got)
@@ -83,7 +87,7 @@ func TestBytesThatAreNoTextStay(t *testing.T) {
 }
 
 func TestMemoryGrowsWithOutputUpToTheLimit(t *testing.T) {
-	b := New(1 << 20)
+	b := newBuffer(1 << 20)
 	if b.Append(make([]byte, 100)); cap(b.ring) > 200 {
 		t.Errorf("100 bytes take %d", cap(b.ring))
 	}
@@ -99,7 +103,7 @@ func TestMemoryGrowsWithOutputUpToTheLimit(t *testing.T) {
 func FuzzReplay(f *testing.F) {
 	f.Add([]byte("\x1b[?1049h€\x1b]0;x\x1b\\\x1b[ q"), uint8(5))
 	f.Fuzz(func(t *testing.T, output []byte, limit uint8) {
-		b := New(int(limit))
+		b := newBuffer(int(limit))
 		b.Append(output)
 		parts := b.Replay()
 		if kept := slices.Concat(parts[1], parts[2]); len(kept) > int(limit) || !bytes.HasSuffix(output, kept) {
@@ -109,7 +113,7 @@ func FuzzReplay(f *testing.F) {
 }
 
 func BenchmarkAppend(b *testing.B) {
-	buffer, chunk := New(1<<20), bytes.Repeat([]byte("\x1b[32ma line of coloured output\x1b[0m and some more\r\n"), 700)
+	buffer, chunk := newBuffer(1<<20), bytes.Repeat([]byte("\x1b[32ma line of coloured output\x1b[0m and some more\r\n"), 700)
 	b.SetBytes(int64(len(chunk)))
 	for b.Loop() {
 		buffer.Append(chunk)

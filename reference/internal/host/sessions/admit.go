@@ -31,9 +31,9 @@ func (s *session) handshake(c *connection) error {
 		c.refuse(refusal.Detail)
 		return refusal
 	}
-	inForce := c.claims.Ext.Answer(s.table.spoken()) // EXT-3
-	c.channel.Agree(inForce)
-	payload, err := channel.HostInfo{HostVersion: client.Version, Profile: c.claims.Prf, Extensions: inForce}.Encode()
+	c.inForce = c.claims.Ext.Answer(s.table.spoken()) // EXT-3
+	c.channel.Agree(c.inForce)
+	payload, err := channel.HostInfo{HostVersion: client.Version, Profile: c.claims.Prf, Extensions: c.inForce}.Encode()
 	if err == nil {
 		message, err = c.channel.WriteHandshake(payload)
 	}

@@ -27,6 +27,7 @@ type connection struct {
 	// Set by the handshake:
 	channel *channel.Channel
 	claims  token.Claims
+	inForce protocol.Extensions
 	workdir string
 	facts   []string // of the terminal frame
 

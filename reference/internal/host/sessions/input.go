@@ -46,6 +46,7 @@ func (s *session) resize(c *connection, f frame.Frame) {
 	defer s.mu.Unlock()
 	if c.size = (helper.Size{Cols: f.Cols, Rows: f.Rows}); s.attachment() == c {
 		_ = s.pty.Resize(c.size) // FRM-7; it fails only if the session has just ended
+		s.fitScreen(c)
 		s.queue(nil)
 	}
 }

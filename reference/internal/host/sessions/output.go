@@ -58,8 +58,7 @@ func (s *session) output(data []byte) {
 // does not resume. It takes c.sending before any output can, so that live
 // output follows with no byte lost or repeated (FRM-10).
 func (s *session) replay(c *connection) {
-	parts := s.scrollback.Replay()
-	scrollback := slices.Concat(parts[:]...)
+	scrollback := s.replayFor(c)
 	c.sending.Lock()
 	s.table.running.Go(func() {
 		defer c.sending.Unlock()
@@ -68,6 +67,20 @@ func (s *session) replay(c *connection) {
 		c.send(frame.Frame{Type: frame.ReplayEnd})
 	})
 }
+
+// replayFor returns what goes between replay_begin and replay_end.
+func (s *session) replayFor(c *connection) []byte {
+	if c.inForce.Has(protocol.ExtScreen) {
+		if dump := s.scrollback.Screen(); dump != nil {
+			return dump
+		}
+	}
+	parts := s.scrollback.Replay()
+	return slices.Concat(parts[:]...)
+}
+
+// fitScreen has the screen take the size of c, before any replay (SCR-4).
+func (s *session) fitScreen(c *connection) { s.scrollback.Resize(int(c.size.Cols), int(c.size.Rows)) }
 
 // endUnlessAwaited ends a session whose program has ended, unless a device that resumes has yet to hear of it (RES-25).
 func (s *session) endUnlessAwaited() {

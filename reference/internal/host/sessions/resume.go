@@ -2,7 +2,6 @@ package sessions
 
 import (
 	"errors"
-	"slices"
 	"time"
 
 	"bothy.example/terminal/internal/stream"
@@ -19,10 +18,11 @@ var errEarly = errors.New("data or ack before resumed") // RES-3
 
 // spoken returns the extensions between device and host that this host speaks.
 func (t *Table) spoken() protocol.Extensions {
+	const always = protocol.ExtTerminal + "," + protocol.ExtScreen
 	if t.Config.ScrollbackBytes < minResumeScrollback {
-		return protocol.ExtTerminal
+		return always
 	}
-	return protocol.ExtResume + "," + protocol.ExtTerminal
+	return protocol.ExtResume + "," + always
 }
 
 // A resumption is what a connection has besides when resume is in force. It is under the session's lock.
@@ -89,6 +89,7 @@ func (s *session) lockAndFlush(c *connection) {
 
 // join gives the streams to c, whose start has taken effect. It reports whether the earlier turn's input is to go (RES-8).
 func (s *session) join(c *connection) (discard bool, err error) {
+	s.fitScreen(c)
 	r := c.resume
 	if r == nil {
 		discard = s.resumed || s.input.device != c.claims.Dev // LIF-21
@@ -96,14 +97,15 @@ func (s *session) join(c *connection) (discard bool, err error) {
 		s.stream.AttachBase()
 		return discard, nil
 	}
-	parts := s.scrollback.Replay()
-	continues, err := s.stream.Attach(c.claims.Dev, r.asked, len(parts[0])+len(parts[1])+len(parts[2]), time.Now())
+	trial := s.stream // most attaches go on where they stopped, and need no replay made
+	if _, err := trial.Attach(c.claims.Dev, r.asked, 0, time.Now()); err == nil && trial.Replays() {
+		r.replay = s.replayFor(c)
+	}
+	continues, err := s.stream.Attach(c.claims.Dev, r.asked, len(r.replay), time.Now())
 	if err != nil {
 		return false, err
 	}
-	if s.resumed, r.joined = true, true; s.stream.Replays() {
-		r.replay = slices.Concat(parts[:]...)
-	}
+	s.resumed, r.joined = true, true
 	s.table.running.Go(func() { s.lockAndFlush(c) })
 	return !continues, nil
 }

@@ -105,7 +105,9 @@ func (s *session) startPTY(c *connection, command machine.Command, size helper.S
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.pty, s.scrollback = pty, scrollback.New(t.Config.ScrollbackBytes)
+	s.pty, s.scrollback = pty, scrollback.New(t.Config.ScrollbackBytes, int(size.Cols), int(size.Rows), func() {
+		s.log.Error("lost track of the screen, so an attach will replay the last output")
+	})
 	_, refusal := s.join(c) // also if c has gone, so that the first output waits for its device (RES-11)
 	if s.step(lifecycle.Event{Kind: lifecycle.PTYStarted}); refusal != nil {
 		s.refuseFrame(c, refusal)

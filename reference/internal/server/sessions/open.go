@@ -34,7 +34,7 @@ type opening struct {
 }
 
 // channelExtensions are those between device and host that this server lets through.
-const channelExtensions = protocol.ExtResume + "," + protocol.ExtTerminal
+const channelExtensions = protocol.ExtResume + "," + protocol.ExtTerminal + "," + protocol.ExtScreen
 
 func (s *Service) newOpening(r *http.Request, c identity.Caller, action api.Action, body api.AttachRequest) (*opening, error) {
 	target, err := httpx.PathID(r, "id")
