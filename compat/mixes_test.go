@@ -14,6 +14,7 @@ import (
 var uses = []func(*site){
 	(*site).useShell,
 	(*site).useReattach,
+	(*site).useScreen,
 	(*site).useLongOutput,
 	(*site).useCutLink,
 }
@@ -57,6 +58,23 @@ func (s *site) useReattach() {
 	term.Expect("before 42")
 	term.Type("echo after $kept\r")
 	term.Expect("after 42")
+	term.Type("~.")
+	s.expectExit(term, 0)
+}
+
+// useScreen attaches to text that was overwritten. Where all three speak screen only the result
+// is replayed, and elsewhere the program's bytes.
+func (s *site) useScreen() {
+	term := s.shell()
+	term.Type(`printf 'old %d\rnew %d\n' 41 42` + "\r")
+	term.Expect("new 42")
+	term.Type("~d")
+	s.expectExit(term, 0)
+	term = s.terminal("attach")
+	term.Expect("new 42")
+	if screen := term.Screen.String(); strings.Contains(screen, "old 41\rnew 42") == (s.mix == mix{today, today, today}) {
+		s.t.Errorf("the replay is of the wrong kind: %q", screen)
+	}
 	term.Type("~.")
 	s.expectExit(term, 0)
 }

@@ -24,6 +24,9 @@ type TerminalOptions struct {
 	Options
 	// Environment is as [os.Environ] gives it. Only TERM, COLORTERM and the locale go to the host.
 	Environment []string
+	// RawReplay asks that a replay be the program's last bytes, for a caller that is no terminal.
+	// Otherwise, where the host can, it draws the screen as it was left, for the size of the attach.
+	RawReplay bool
 	// MaxWaiting raises the bound on input that waits, which is 1 MiB.
 	MaxWaiting int
 	// OnStatus is told when the link or the hold changes, and of new input that
@@ -103,10 +106,14 @@ func (c *Client) terminal(ctx context.Context, action api.Action, target protoco
 }
 
 func (t *Terminal) offer() protocol.Extensions {
+	offer := protocol.ExtResume
 	if _, some := frame.Describe(t.options.Environment); some {
-		return protocol.ExtResume + "," + protocol.ExtTerminal
+		offer += "," + protocol.ExtTerminal
 	}
-	return protocol.ExtResume
+	if !t.options.RawReplay {
+		offer += "," + protocol.ExtScreen
+	}
+	return offer
 }
 
 // An Output is the next thing to show.

@@ -18,7 +18,7 @@ import (
 	"bothy.example/terminal/reference/protocol/api"
 )
 
-var shell = device.TerminalOptions{Options: device.Options{Profile: demo.Profile, Cols: 80, Rows: 24}}
+var shell = device.TerminalOptions{Options: device.Options{Profile: demo.Profile, Cols: 80, Rows: 24}, RawReplay: true}
 
 // behind starts an instance whose streams have the kind "stream" in n. So many of them are refused first.
 func behind(t *testing.T, n *testkit.Network, refusals int32, scrollback int, script string) *demo.Demo {

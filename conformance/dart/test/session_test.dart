@@ -18,7 +18,7 @@ final _tests = <String, Future<void> Function(_App)>{
   // EXT-1, RES-2, TRM-1, DEV-13
   'only facts travel, between resume and start': (app) async {
     await app.open({'TERM': 'vt100', 'SECRET': 'x', 'LANG': 'a\nTERM=b'});
-    expect(app.peer.offer, 'resume,terminal');
+    expect(app.peer.offer, 'resume,screen,terminal');
     expect(app.stream.frames, [
       'resume 1 0 $window',
       'terminal TERM=vt100\n',

@@ -87,7 +87,7 @@ export class Session {
       this.#step();
     };
     this.#output = new OutputQueue(terminal, taken, (error) => this.#abandon(error));
-    const offer = this.#facts.length ? ["resume", "terminal"] : ["resume"];
+    const offer = this.#facts.length ? ["resume", "screen", "terminal"] : ["resume", "screen"];
     this.#dialer = new Dialer({ ...target, offer, size: () => this.#currentSize() }, means, {
       stream: () => (this.#ledger.alive(now()) ? "alive" : this.#link ? "silent" : "none"),
       granted: () => this.#link && this.#dropLink(),

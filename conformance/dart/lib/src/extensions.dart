@@ -3,6 +3,7 @@ import 'dart:typed_data';
 
 /// The names of the extensions that this device speaks.
 const resumeExtension = 'resume', terminalExtension = 'terminal';
+const screenExtension = 'screen';
 
 final _factName = RegExp(
   r'^(TERM|COLORTERM|LANG|LC_(ALL|COLLATE|CTYPE|MESSAGES|MONETARY|NUMERIC|TIME))$',

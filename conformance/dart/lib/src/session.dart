@@ -183,7 +183,11 @@ final class Session {
 
   // RES-20
   Future<Link> _connect({required bool first}) async {
-    final offer = {resumeExtension, if (_facts.isNotEmpty) terminalExtension};
+    final offer = {
+      resumeExtension,
+      screenExtension,
+      if (_facts.isNotEmpty) terminalExtension,
+    };
     for (var attempts = 1; ; attempts++) {
       _retry.attempt(_now());
       _patience.beginAttempt();

@@ -93,10 +93,11 @@ func (d *Display) Write(p []byte) (n int, err error) {
 	return n, err
 }
 
-// BeginReplay makes room for a replay, so that nothing shows twice (DEV-17).
+// BeginReplay makes room for a replay, so that nothing shows twice (DEV-17, SCR-1).
 func (d *Display) BeginReplay() {
 	d.around(func() {
-		clearing := clearScreen
+		cols, _ := d.size()
+		clearing := d.filter.modes.layout(int(cols)) + clearScreen
 		if d.used {
 			clearing += clearScrollback
 		}

@@ -12,7 +12,7 @@ import (
 
 // The private modes that a program may leave behind, by their state in a shell.
 var (
-	normallyOff = []int{1049, 1047, 47, 1, 5, 9, 66, 69, 1000, 1002, 1003, 1004, 1005, 1006, 1007, 1015, 1016, 2004, 2026, 2031, 2048}
+	normallyOff = []int{1049, 1047, 47, 1, 5, 9, 45, 66, 69, 1000, 1002, 1003, 1004, 1005, 1006, 1007, 1015, 1016, 2004, 2026, 2031, 2048, 7727}
 	normallyOn  = []int{7, 25}
 )
 
@@ -22,6 +22,8 @@ type modes struct {
 	undo        []string // in the order of the changes
 	cursorSaved bool     // and not yet restored
 	otherKeys   int      // the level of xterm's modifyOtherKeys
+	// Undoing these moves the cursor, so only a replay does it.
+	origin, tabs bool
 }
 
 // The kitty keyboard protocol has flags for each of the two screens, so each has an undoing of its own.
@@ -62,6 +64,8 @@ func (m *modes) csi(cmd ansi.Cmd, params ansi.Params) {
 		params.ForEach(0, func(_, mode int, _ bool) { m.standard(mode, cmd.Final() == 'h') })
 	case 's', 'u':
 		m.cursorSaved = cmd == 's'
+	case 'g':
+		m.tabs = true
 	case 'm':
 		m.note(len(params) > 1 || first != 0, "\x1b[m")
 	case 'r': // setting the margins moves the cursor, so it is saved around that
@@ -85,6 +89,7 @@ func (m *modes) csi(cmd ansi.Cmd, params ansi.Params) {
 func resetMode(mode int) string { return fmt.Sprintf("\x1b[?%dl", mode) }
 
 func (m *modes) private(mode int, on bool) {
+	m.origin = m.origin || mode == 6
 	if slices.Contains(normallyOff, mode) {
 		m.note(on, resetMode(mode))
 	} else if slices.Contains(normallyOn, mode) {
@@ -113,6 +118,8 @@ var colourResets = map[string]string{"4": "104", "10": "110", "11": "111", "12":
 func (m *modes) osc(number, payload string) {
 	if reset := colourResets[number]; reset != "" && !strings.HasSuffix(payload, "?") {
 		m.note(true, "\x1b]"+reset+"\x1b\\")
+	} else if _, address, _ := strings.Cut(payload, ";"); number == "8" {
+		m.note(address != "", "\x1b]8;;\x1b\\")
 	} else if payload == "" {
 		m.note(false, "\x1b]"+number+"\x1b\\")
 	}
@@ -122,13 +129,28 @@ func (m *modes) esc(cmd ansi.Cmd) {
 	switch {
 	case cmd == '=' || cmd == '>':
 		m.note(cmd == '=', "\x1b>")
-	case cmd.Intermediate() == '(':
-		m.note(cmd.Final() != 'B', "\x1b(B")
+	case '(' <= cmd.Intermediate() && cmd.Intermediate() <= '+':
+		m.note(cmd.Final() != 'B', string([]byte{ansi.ESC, cmd.Intermediate(), 'B'}))
+	case cmd == 'n' || cmd == 'o':
+		m.note(true, "\x0f")
+	case cmd == 'H':
+		m.tabs = true
 	case cmd == '7' || cmd == '8':
 		m.cursorSaved = cmd == '7'
 	case cmd == 'c':
 		m.undo = nil
 	}
+}
+
+// layout returns what undoes the origin mode and the tab stops, in a window of this width.
+func (m *modes) layout(cols int) (undo string) {
+	if m.origin {
+		undo = resetMode(6)
+	}
+	if m.tabs {
+		undo += "\x1b[3g\r" + strings.Repeat("\x1b[8C\x1bH", (cols-1)/8)
+	}
+	return undo
 }
 
 // Restore undoes the modes that the output has set, and drops a sequence that it left unfinished.

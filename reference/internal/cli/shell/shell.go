@@ -48,7 +48,7 @@ func (s *Shell) run(parent context.Context, target protocol.ID, connect connecto
 	ctx, leave := context.WithCancelCause(parent)
 	defer leave(nil)
 	n := s.newNotices(leave)
-	options := device.TerminalOptions{Options: s.Options, Environment: os.Environ(), OnStatus: n.take}
+	options := device.TerminalOptions{Options: s.Options, Environment: os.Environ(), RawReplay: n.display == nil, OnStatus: n.take}
 	options.Cols, options.Rows = s.Terminal.Size()
 	keyboard := s.Terminal.Keyboard()
 	if keyboard != nil {
