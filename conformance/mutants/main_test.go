@@ -17,9 +17,11 @@ import (
 func TestEveryMutantStillApplies(t *testing.T) {
 	deviceVectors, err := offlinecases.All("device")
 	testkit.Check(t, err)
+	hostVectors, err := offlinecases.All("host")
+	testkit.Check(t, err)
 	hostCases, err := hostcases.All()
 	testkit.Check(t, err)
-	for role, cases := range map[string][]suite.Case{"device": append(deviceVectors, devicecases.All()...), "host": hostCases} {
+	for role, cases := range map[string][]suite.Case{"device": append(deviceVectors, devicecases.All()...), "host": append(hostVectors, hostCases...)} {
 		for _, m := range roles[role] {
 			path, text, err := m.apply(testkit.Root(t))
 			if err == nil {
