@@ -155,6 +155,6 @@ var serverMutants = []mutant{
 
 	{"passes on a name that it does not speak", "resume/offer", "EXT-2",
 		serverSessions + "open.go", "o.offer.Answer(channelExtensions)", "instead(FAULT, protocol.Extensions(o.offer), SAME)"},
-	{"acknowledges an end unasked", "ended-ack/not-offered", "WSC-2",
+	{"acknowledges an end unasked", "ended-ack/not-offered", "EXT-7",
 		serverControl + "receive.go", "c.extensions.Has(protocol.ExtEndedAck)", always},
 }

@@ -79,6 +79,12 @@ func auditCases() []suite.Case {
 				r.require(!strings.Contains(all, text), "rows without a credential, or a text that a person typed", all)
 			}
 		}),
+		live("audit/revocation", "AUD-1", "a session that a revocation ends has its row", func(r *run) {
+			h, ann, grant := r.admitted()
+			id := h.opened(ann)
+			r.owner.revoke(grant).ok()
+			h.expectRow(row{"terminal.terminate", allowed, anyone, id, detail{"close_reason": "access_revoked"}})
+		}),
 		live("audit/denials", "AUD-2", "a refused open, change and stream are recorded", func(r *run) {
 			h, ann, phone := r.newHost(), r.newPerson(false).stepUp(), r.owner.newDevice()
 			h.assign(ann)

@@ -89,7 +89,6 @@ func extensionCases() (cases []suite.Case) {
 			h.control.send(exited(id, 3))
 			early := r.Watch(firstSpan/2, func() bool { return slices.ContainsFunc(h.control.inbox, matching[message.SessionEndedAck](nil)) })
 			r.require(!early, "no session.ended_ack for an end that cannot be stored", "one")
-			r.restoreDatabase()
 		}).TwinOf(twin).Needs(outage),
 		live("ended-ack/not-offered", "EXT-7 EXT-4 EXT-5", "no answer and no acknowledgement without an offer on this control connection", func(r *run) {
 			h := r.acknowledging()
@@ -102,7 +101,7 @@ func extensionCases() (cases []suite.Case) {
 			}
 			h.connect(id).control.send(exited(id, 0))
 			r.await(id, api.SessionClosed)
-			h.control.sync() // an acknowledgement would not decode
+			h.control.sync() // an acknowledgement fails the case as it comes
 		}).In(protocol.ExtEndedAck).TwinOf(twin),
 	)
 }

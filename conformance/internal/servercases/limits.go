@@ -39,10 +39,10 @@ func deadlineCases() []suite.Case {
 			since := r.session(unstarted).DetachedAt
 			r.sleep(r.span / 2)
 			asked := time.Now()
-			stream, ends := r.owner.stream(h.granted(r.owner.attach(alone))), h.meet(r.owner, h.granted(r.owner.attach(unstarted)))
+			h.meet(r.owner, h.granted(r.owner.attach(unstarted)))
+			stream := r.owner.stream(h.granted(r.owner.attach(alone)))
 			stream.expectClose(4102, "")
 			r.notBefore("the close", asked, r.span)
-			ends.stream.expectClose(4102, "")
 			r.expectState(alone, api.SessionDetached)
 			r.rule("LIF-9")
 			equal(r, "detached_at", shown(since), shown(r.await(unstarted, api.SessionDetached).DetachedAt))

@@ -1,7 +1,9 @@
 package servercases
 
 import (
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"bothy.example/terminal/conformance/internal/adapter"
@@ -13,18 +15,18 @@ import (
 
 func (r *run) cutDatabase() {
 	r.Finally("restore_database", nil)
+	r.server.settings = nil // so that no later case meets what the outage has left
 	r.Do("cut_database", nil)
 }
 
-// restoreDatabase returns when every node serves again.
+// restoreDatabase returns when every node serves many requests at once, and so has replaced its dead connections.
 func (r *run) restoreDatabase() {
 	r.Do("restore_database", nil)
-	for _, n := range []node{near, far} {
-		poll(r, "that the server serves again", func() (string, bool) {
-			a := r.owner.via(n).call("POST /hosts", api.CreateHostRequest{Name: newName(), Reason: why})
-			return string(a.text), a.matches("success")
-		})
-	}
+	poll(r, "that the server serves again", func() ([]string, bool) {
+		answers := make([]string, 16)
+		r.together(len(answers), func(i int) { answers[i] = strings.Join(r.owner.via(node(i%2)).call("GET /grants", nil).words(), " ") })
+		return answers, !slices.ContainsFunc(answers, func(a string) bool { return a != "success" })
+	})
 }
 
 func restartCases() []suite.Case {
@@ -32,13 +34,13 @@ func restartCases() []suite.Case {
 	return []suite.Case{
 		live("restart/in-order", "RLY-13", "every connection gets 4013, and the session can be attached after the restart", func(r *run) {
 			h := r.newHost()
-			ends := h.run(r.owner)
+			ends, unknown := h.run(r.owner), r.greeted(message.Control)
 			r.Do("stop", nil)
-			for _, s := range []*socket{ends.stream, ends.data, h.control} {
+			for _, s := range []*socket{ends.stream, ends.data, h.control, unknown} {
 				s.expectClose(4013, "")
 			}
 			r.start(r.server.settings)
-			r.await(ends.id, api.SessionDetached)
+			equal(r, "bytes_out", 3, r.await(ends.id, api.SessionDetached).BytesOut)
 			h.awaitGone()
 			h.connect(ends.id).rejoin(r.owner, r.owner.attach(ends.id))
 		}),

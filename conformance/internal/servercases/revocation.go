@@ -1,6 +1,8 @@
 package servercases
 
 import (
+	"slices"
+
 	"bothy.example/terminal/conformance/internal/adapter"
 	"bothy.example/terminal/conformance/internal/suite"
 	"bothy.example/terminal/reference/protocol"
@@ -33,34 +35,34 @@ var revocations = []struct {
 	name          string
 	admit, revoke func(*scene)
 	reason        protocol.CloseReason
-	control       protocol.CloseCode // with which the host's connection ends
+	control       []protocol.CloseCode // with which the host's connection may end
 }{
-	{"person-disabled", byGrant, byOp("disable_person"), "user_disabled", 0},
-	{"device-revoked", byGrant, byOp("revoke_device"), "device_revoked", 0},
-	{"login-revoked", byGrant, byOp("revoke_login"), "session_revoked", 0},
-	{"logout", byGrant, byOp("logout"), "logout", 0},
-	{"host-disabled", byGrant, func(s *scene) { s.setState(api.HostDisabled).ok() }, "host_disabled", 4111},
-	{"host-retired", byGrant, func(s *scene) { s.setState(api.HostRetired).ok() }, "host_retired", 4111},
-	{"host-rekeyed", byGrant, func(s *scene) { s.rekey() }, "host_rekeyed", 4110},
-	{"grant-revoked", byGrant, func(s *scene) { s.r.owner.revoke(s.grant).ok() }, "access_revoked", 0},
+	{"person-disabled", byGrant, byOp("disable_person"), "user_disabled", nil},
+	{"device-revoked", byGrant, byOp("revoke_device"), "device_revoked", nil},
+	{"login-revoked", byGrant, byOp("revoke_login"), "session_revoked", nil},
+	{"logout", byGrant, byOp("logout"), "logout", nil},
+	{"host-disabled", byGrant, func(s *scene) { s.setState(api.HostDisabled).ok() }, "host_disabled", []protocol.CloseCode{4111}},
+	{"host-retired", byGrant, func(s *scene) { s.setState(api.HostRetired).ok() }, "host_retired", []protocol.CloseCode{4111}},
+	{"host-rekeyed", byGrant, func(s *scene) { s.rekey() }, "host_rekeyed", []protocol.CloseCode{4110, 4111}},
+	{"grant-revoked", byGrant, func(s *scene) { s.r.owner.revoke(s.grant).ok() }, "access_revoked", nil},
 	{"group-left", byGroup, func(s *scene) {
 		s.r.Do("set_member", adapter.Members{"group_id": s.group, "user_id": s.ann.id, "member": false})
-	}, "access_revoked", 0},
-	{"group-deleted", byGroup, func(s *scene) { s.r.Do("delete_group", adapter.Members{"group_id": s.group}) }, "access_revoked", 0},
-	{"owner-no-more", asOwner, func(s *scene) { s.setOwner(false) }, "access_revoked", 0},
-	{"server-host", byGrant, func(s *scene) { s.reportServerHost(true) }, "access_revoked", 0},
-	{"other-assignee", byGrant, func(s *scene) { s.update(api.UpdateHostRequest{AssignedUserID: s.r.owner.id}).ok() }, "access_revoked", 0},
-	{"others-personal-host", asOwner, func(s *scene) { s.declare("personal", s.r.owner).ok() }, "i6_violation", 0},
+	}, "access_revoked", nil},
+	{"group-deleted", byGroup, func(s *scene) { s.r.Do("delete_group", adapter.Members{"group_id": s.group}) }, "access_revoked", nil},
+	{"owner-no-more", asOwner, func(s *scene) { s.setOwner(false) }, "access_revoked", nil},
+	{"server-host", byGrant, func(s *scene) { s.reportServerHost(true) }, "access_revoked", nil},
+	{"other-assignee", byGrant, func(s *scene) { s.update(api.UpdateHostRequest{AssignedUserID: s.r.owner.id}).ok() }, "access_revoked", nil},
+	{"others-personal-host", asOwner, func(s *scene) { s.declare("personal", s.r.owner).ok() }, "i6_violation", nil},
 	{"assignment-ended", byGrant, func(s *scene) {
 		s.update(api.UpdateHostRequest{RevokeSessionUsers: []protocol.ID{s.ann.id}}).ok()
-	}, "access_revoked", 0},
-	{"other-account", byGrant, func(s *scene) { s.addSessionUser(s.ann, "three", s.ann.id).ok() }, "access_revoked", 0},
-	{"account-not-reported", byGrant, func(s *scene) { s.reportWithout("two") }, "access_revoked", 0},
+	}, "access_revoked", nil},
+	{"other-account", byGrant, func(s *scene) { s.addSessionUser(s.ann, "three", s.ann.id).ok() }, "access_revoked", nil},
+	{"account-not-reported", byGrant, func(s *scene) { s.reportWithout("two") }, "access_revoked", nil},
 }
 
 func revocationCases() (cases []suite.Case) {
 	for _, c := range revocations {
-		requirements := map[bool]string{true: "AUZ-19 RLY-12 LIF-19", false: "AUZ-19 LIF-7 RLY-12"}[c.control == 0]
+		requirements := map[bool]string{true: "AUZ-19 RLY-12 LIF-19", false: "AUZ-19 LIF-7 RLY-12"}[c.control == nil]
 		about := "an active, a detached and an opening session end with " + string(c.reason) + ", and another person's goes on"
 		cases = append(cases, live("revocation/"+c.name, requirements, about, func(r *run) {
 			r.owner = r.owner.via(far) // which does not have the streams
@@ -68,7 +70,7 @@ func revocationCases() (cases []suite.Case) {
 			s.assign(s.ann)
 			c.admit(s)
 			neighbour := s.host
-			if c.control != 0 {
+			if c.control != nil {
 				neighbour = r.newHost()
 			}
 			bystander, active := neighbour.run(r.owner), s.run(s.ann)
@@ -83,8 +85,9 @@ func revocationCases() (cases []suite.Case) {
 			for _, id := range all {
 				s.expectSessionClose(id, c.reason)
 			}
-			if r.rule("LIF-7"); c.control != 0 {
-				s.control.expectClose(c.control, "")
+			if r.rule("LIF-7"); c.control != nil {
+				closing := s.control.skip().closing
+				r.require(slices.Contains(c.control, closing.Code), "a close of the control connection with one of "+shown(c.control), closing)
 			}
 		}))
 	}

@@ -289,6 +289,15 @@ func attachCases() []suite.Case {
 			h.connect(id)
 			r.owner.attach(id).is(noProfile)
 		}).TwinOf(twin),
+		live("attach/workdir", "AUZ-12", "an attach is checked against its working directory only while the session is opening", func(r *run) {
+			h := r.newHost()
+			opening, started := h.granted(r.owner.openAgent(h, new(1))), h.granted(r.owner.stepUp().openAgent(h, new(1)))
+			h.start(started)
+			h.report.SessionUsers[0].Workdirs = []string{"a"}
+			h.sendReport()
+			r.owner.stepUp().attach(opening).is(noProfile)
+			r.owner.attach(started).ok()
+		}).TwinOf(twin),
 		live("attach/closed", "LIF-10", "an attach to a closed session gets 409", func(r *run) {
 			id := r.newHost().run(r.owner).detach()
 			r.owner.close(id).ok()

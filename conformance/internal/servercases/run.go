@@ -55,7 +55,7 @@ var usual = settings{
 	"sweep_interval_ms": ms(time.Hour), "host_heartbeat_interval_ms": ms(time.Hour), "relay_stall_timeout_ms": ms(time.Hour),
 	"open_timeout_ms": ms(10 * time.Minute), "host_auth_timeout_ms": ms(10 * time.Minute), "host_duplicate_probe_timeout_ms": ms(time.Minute),
 	"step_up_max_age_ms": ms(10 * time.Minute), "quick_reattach_window_ms": ms(10 * time.Minute),
-	"max_sessions_per_person": perPerson, "max_sessions_per_host": perHost,
+	"session_token_ttl_ms": ms(45 * time.Second), "max_sessions_per_person": perPerson, "max_sessions_per_host": perHost,
 }
 
 // A server is what an adapter has started.

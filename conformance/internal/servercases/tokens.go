@@ -17,6 +17,9 @@ import (
 // claims returns those of the session grant in a, as a host reads them.
 func (h *host) claims(a *answer) token.Claims {
 	grant, _ := h.ordered(a)
+	if _, claims := h.r.parse(grant.SessionToken); claims["att"] == "attach" && claims["wdi"] != nil {
+		h.r.Fail("TOK-4", "no wdi in an attach token", "%v", claims["wdi"])
+	}
 	if err := schemas.Claims("session-token-claims", grant.SessionToken); err != nil {
 		h.r.Fail("TOK-2", "the claims of the table, each of its type", "%v", err)
 	}
@@ -76,7 +79,7 @@ func tokenCases() []suite.Case {
 				r.require(!seen[claims.Jti], "a new jti", "the same again")
 				seen[claims.Jti] = true
 				r.expectTime("iat", time.Unix(claims.Iat, 0), asked, 0)
-				equal(r, "exp minus iat", 30, claims.Exp-claims.Iat)
+				equal(r, "exp minus iat", usual["session_token_ttl_ms"]/1000, claims.Exp-claims.Iat)
 				equal(r, "session_token_expires_at", claims.Exp, body[api.SessionGrant](a).SessionTokenExpiresAt.Unix())
 			}
 		}),

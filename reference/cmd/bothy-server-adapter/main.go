@@ -12,6 +12,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"bothy.example/terminal/internal/version"
 	"bothy.example/terminal/reference/protocol"
@@ -55,6 +57,8 @@ func run(postgres string, args []string) error {
 	if len(args) != 1 {
 		return errors.New("name the file of bothy-server")
 	}
+	// The runner closes standard input first, so a signal would only cut the tidying short.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGPIPE)
 	i, err := newInstance(args[0], postgres)
 	if err != nil {
 		return err
