@@ -1,6 +1,6 @@
 package main
 
-// plantedDeviceMutants were written by a model that had the specification and no sight of the cases. Each once passed the suite.
+// plantedDeviceMutants were written by a model that had the specification and no sight of the cases. Most once passed the suite.
 var plantedDeviceMutants = []mutant{
 	{"cuts the token off at 1,024 bytes", "open/long-token", "CHN-3", "device/handshake.go",
 		"[]byte(sessionToken))",
