@@ -24,9 +24,8 @@ func TestTheReferenceServerConforms(t *testing.T) {
 			if database == "postgres" {
 				args = append(args, "-postgres", testkit.Postgres(t))
 			}
-			out := expect(t, 0, append(args, testkit.Binary(t, "reference/cmd/bothy-server")),
-				"CONFORMING at the base and hardened levels; also in ended-ack, resume, terminal")
-			if database == "postgres" && strings.Contains(out, "not checked") {
+			out := expect(t, 0, append(args, testkit.Binary(t, "reference/cmd/bothy-server")), "CONFORMING at the base and hardened levels")
+			if strings.Contains(out, "not run") || database == "postgres" && strings.Contains(out, "not checked") {
 				t.Error(out)
 			}
 		})
