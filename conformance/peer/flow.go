@@ -246,6 +246,12 @@ func (f *Flow) AwaitAck() (room uint64) {
 	return room
 }
 
+// AwaitAckOrClose waits until all data is acknowledged, or the other side has closed instead.
+func (f *Flow) AwaitAckOrClose(requirement string) (closed bool) {
+	f.s.Wait(requirement, "an ack of all the data, or a close", func() bool { closed = f.Acked != f.Sent; return !closed || f.Over })
+	return closed
+}
+
 // Text returns the live data so far.
 func (f *Flow) Text() string { return Read(f.s, func() string { return string(f.Live) }) }
 

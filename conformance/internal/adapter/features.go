@@ -14,6 +14,8 @@ const (
 	Restart = "restart"
 	// Confirm says that a host has the answers once and silent to a local confirmation, and takes its time-out.
 	Confirm = "confirm"
+	// Backoff says that a host takes its first and its longest delay from the settings.
+	Backoff = "backoff"
 	// Stderr is not named. An adapter has it when the runner started it, and so reads its standard error.
 	Stderr = "stderr"
 )

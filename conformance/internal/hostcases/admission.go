@@ -84,6 +84,8 @@ var refusals = []struct {
 	{"attach-without-pty", "ADM-6", "an attach to a session without a PTY", tokenInvalid, claim("att", token.Attach)},
 	{"unknown-profile", "ADM-7", "a profile that is not offered", profileUnknown, claim("prf", "unknown")},
 	{"unknown-user", "ADM-8", "a session user that is not configured", userUnknown, claim("osu", "root")},
+	{"longer-profile", "ADM-7", "a profile that only begins like one that is offered", profileUnknown, claim("prf", "shell2")},
+	{"longer-user", "ADM-8", "a session user that only begins like a configured one", userUnknown, claim("osu", "adam")},
 	{"wdi-not-due", "ADM-10", "a wdi for a profile of another kind", profileUnknown, claim("wdi", 0)},
 	{"wdi-missing", "ADM-10", "a claude profile without wdi", profileUnknown, claude},
 	{"wdi-out-of-range", "ADM-10", "a wdi one past the last directory", profileUnknown, both(claude, claim("wdi", 2))},

@@ -17,6 +17,7 @@ var badFrames = []badFrame{
 	{"unknown-type", "FRM-2", "the type 0x08", []byte{0x08}},
 	{"exit-from-device", "FRM-3", "exit from the device", peer.Exit(0)},
 	{"replay-from-device", "FRM-3", "replay_begin from the device", peer.Bare(frame.ReplayBegin)},
+	{"replay-end-from-device", "FRM-3", "replay_end from the device", peer.Bare(frame.ReplayEnd)},
 	{"empty-data", "FRM-4", "data with no bytes", peer.Data("")},
 	{"short-resize", "FRM-4", "resize with 3 bytes", peer.Resize(80, 24)[:4]},
 	{"resize-to-zero", "FRM-4", "resize to 0 rows", peer.Resize(80, 0)},

@@ -46,14 +46,15 @@ func controlCases() []suite.Case {
 	const twin = "control/error"
 	cases := []suite.Case{
 		live(twin, "WSC-15 WSC-2", "an error, even of exactly 1 MiB, leaves the connection open", func(r *run) {
-			r.server.Control.SendText(anError + strings.Repeat(" ", message.MaxSize-len(anError)))
+			r.server.Control.SendText(strings.Repeat(" ", message.MaxSize-len(anError)) + anError)
 			r.server.Control.Ask()
 		}),
 		bare("control/heartbeat", "WSC-16", "heartbeats come at the interval that hello names, and count the PTYs", func(r *run) {
 			c := r.bootBeating()
 			r.Wait(r.Rule, "three heartbeats, 50 ms apart", func() bool { return c.Acks >= 3 })
 			r.open().detach()
-			r.Wait(r.Rule, "a heartbeat with active_sessions 1", func() bool { return c.Active == 1 })
+			before := peer.Read(r.Script, func() int { return c.Acks })
+			r.Wait(r.Rule, "a heartbeat with active_sessions 1", func() bool { return c.Acks > before+2 && c.Active == 1 })
 		}),
 		live("control/keys-in-hello", "WSC-18 TOK-8", "the keys of a new hello replace the old", func(r *run) {
 			old := r.newOpen()

@@ -19,6 +19,7 @@ func cutCases() []suite.Case {
 		extended(cutAtRest, "RES-10 RES-9 RES-8", "after each cut the turn goes on at both positions, with no replay and the new size", func(r *run) {
 			s := r.running(ample).exchange().cut().rejoin(echoed, ample).expectResumed(r.Rule, echoed).exchange()
 			s.expectSize(100, 30)
+			s.flow.AwaitAck()
 			at := peer.Position{Turn: 1, Output: 8, Input: 8}
 			s.cut().rejoin(at, ample).expectResumed(r.Rule, at).exchange()
 		}),
@@ -117,16 +118,30 @@ func turnCases() []suite.Case {
 		extended("resume/turn/without-the-extension", "RES-8 EXT-7", "an attach without the extension gets the base's replay, and has a turn of its own", func(r *run) {
 			r.running(ample).exchange().cut().rejoinPlain().expectReplay("pong").cut().rejoin(echoed, ample).expectResumed(r.Rule, turn(3))
 		}).TwinOf(cutAtRest),
-		extended("resume/turn/input-discarded", "RES-8", "input that waits is discarded when another device attaches", func(r *run) {
-			s := r.running(ample)
-			sent, _ := s.fill()
+		extended("resume/turn/input-discarded", "RES-8", "input that waits is discarded when another device attaches", discards(func(s *session) {
 			s.device = protocol.NewID()
-			s.rejoin(peer.Position{Replay: true}, ample).expectResumed(r.Rule, peer.Position{Turn: 2}).listen()
-			s.flow.Write("!")
-			var got string
-			r.Wait(r.Rule, "the program reads the new input", func() bool { got = string(s.program.input); return bytes.HasSuffix(s.program.input, []byte("!")) })
-			const ptyHolds = 128 << 10 // at most, with what the program has read
-			peer.SameBytes(r.Script, r.Rule, "what the PTY held, and then the new input", sent[:min(len(got)-1, len(sent), ptyHolds)]+"!", got)
-		}).TwinOf(otherDevice),
+			s.rejoin(peer.Position{Replay: true}, ample).expectResumed("RES-8", peer.Position{Turn: 2})
+		})).TwinOf(otherDevice),
+		extended("resume/turn/input-discarded-same-device", "RES-8", "so it is when the same device begins a turn", discards(func(s *session) {
+			s.rejoin(peer.Position{Replay: true}, ample).expectResumed("RES-8", peer.Position{Turn: 2})
+		})).TwinOf(otherDevice),
+		extended("resume/turn/input-discarded-without", "RES-8", "and when it attaches without the extension", discards(func(s *session) {
+			s.rejoinPlain().expectReplay("")
+		})).TwinOf(otherDevice),
+	}
+}
+
+// discards fails unless the input that waits is gone once nextTurn has attached.
+func discards(nextTurn func(*session)) func(*run) {
+	return func(r *run) {
+		s := r.running(ample)
+		sent, _ := s.fill()
+		nextTurn(s)
+		s.listen()
+		s.flow.Write("!")
+		var got string
+		r.Wait(r.Rule, "the program reads the new input", func() bool { got = string(s.program.input); return bytes.HasSuffix(s.program.input, []byte("!")) })
+		const ptyHolds = 128 << 10 // at most, with what the program has read
+		peer.SameBytes(r.Script, r.Rule, "what the PTY held, and then the new input", sent[:min(len(got)-1, len(sent), ptyHolds)]+"!", got)
 	}
 }

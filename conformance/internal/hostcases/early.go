@@ -2,6 +2,7 @@ package hostcases
 
 import (
 	"strings"
+	"time"
 
 	"bothy.example/terminal/conformance/internal/suite"
 	"bothy.example/terminal/conformance/peer"
@@ -49,6 +50,17 @@ func earlyCases() []suite.Case {
 			first.Drop()
 			r.expectSecondGrant(first.Attempt.Session)
 		}),
+		bare("early/gone-behind-start", "WSC-21", "a PTY that starts when its device has just gone is reported", func(r *run) {
+			r.settings.LocalConfirm, r.late = "agree", true
+			r.boot()
+			a := r.admit(r.newOpen())
+			a.SendFrames(peer.Start(80, 24))
+			r.Watch(2*time.Millisecond, never) // about when a PTY is on its way
+			a.Drop()
+			if r.Watch(settle, func() bool { return len(r.programs) > 0 }) {
+				r.server.Control.ExpectStarted(a.Attempt.Session)
+			}
+		}).TwinOf("open/local-confirm"),
 		live("early/control-lost", "WSC-25", "a PTY that starts while the control connection is down is listed at the next login", func(r *run) {
 			a := r.admit(r.newOpen())
 			r.goOffline()

@@ -38,6 +38,7 @@ func exits(code int, output string) func(*run) {
 
 func endsChildren(end func(*terminal)) func(*run) {
 	return func(r *run) {
+		r.open() // so that the host cannot simply end all that the account runs
 		t := r.open()
 		t.program.do(r.Rule, order{Child: true, Stubborn: true})
 		child := r.nextProgram(r.Rule)

@@ -59,6 +59,17 @@ func endedAckCases() []suite.Case {
 			r.server.Control.Send(message.SessionEndedAck{SessionID: s.id})
 			r.expectForgotten(s.id)
 		}),
+		acknowledging("ended-ack/one-of-two", "END-2", "an acknowledgement counts for its own session alone", func(r *run) {
+			lost, stored := r.exited(), r.exited()
+			r.server.Control.Send(message.SessionEndedAck{SessionID: stored.id})
+			r.server.Control.Ask()
+			lost.expectAgain()
+		}).TwinOf(endedLost),
+		acknowledging("ended-ack/answer-on-data", "EXT-6", "an answer in the hello of a data connection is refused", func(r *run) {
+			a := r.newOpen().Ask()
+			a.Send(r.server.Hello())
+			a.ExpectClose(r.Rule, protocol.CloseDecodeError)
+		}).TwinOf(endedLost),
 		acknowledging("ended-ack/closed-by-server", "END-2", "an end is listed no more once the server has closed the session", func(r *run) {
 			s := r.exited()
 			s.closeByServer()

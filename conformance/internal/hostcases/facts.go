@@ -73,12 +73,17 @@ func factCases() []suite.Case {
 		}),
 		withResume.TwinOf(factsCase),
 		live("terminal/fallback", "TRM-3", "a terminal type and a locale that the host lacks give way to its own",
-			withoutEffect("TERM=no-such-terminal\n", "LANG=zz_ZZ.UTF-8\n", "LC_TIME=zz_ZZ\n")).TwinOf(factsCase),
+			withoutEffect("TERM=no-such-terminal\n", "LANG=zz_ZZ.UTF-8\n", "LC_TIME=zz_ZZ\n", "LC_ALL=zz_ZZ\n", "LC_CTYPE=zz_ZZ\n")).TwinOf(factsCase),
 		live("terminal/no-facts", "TRM-2", "other names, values with a slash or a space, and a line with no end are ignored",
 			withoutEffect("EDITOR=ed\n", "LC_PAPER=C\n", "TERM=../v/vt100\n", "COLORTERM=two words\n", "LC_TIME=POSIX")).TwinOf(factsCase),
 		live("terminal/first-counts", "TRM-2 TRM-1", "of two facts with one name the first counts, in a frame of 1,024 bytes", func(r *run) {
 			const two = "COLORTERM=first\nCOLORTERM=second\n"
 			r.described(strings.Repeat("\n", frame.MaxTerminal-len(two)), two).expectFacts("COLORTERM=first")
+		}).TwinOf(factsCase),
+		live("terminal/own-facts", "TRM-3", "the facts of one session do not reach the next", func(r *run) {
+			usual := r.described().variable("COLORTERM")
+			r.described("COLORTERM=earlier\n")
+			peer.Equal(r.Script, r.Rule, "in the program's environment", usual, r.described().variable("COLORTERM"))
 		}).TwinOf(factsCase),
 		live("terminal/on-attach", "TRM-1", "the facts of an attach are accepted", func(r *run) {
 			s := r.described().cut()

@@ -80,10 +80,15 @@ func flowCases() []suite.Case {
 			r.boot()
 			r.running(ample).exchange()
 		})),
-		extended("resume/timer/signs-of-life", "RES-18", "an idle host repeats its ack, twice running", func(r *run) {
-			s := r.running(ample)
+		extended("resume/timer/signs-of-life", "RES-18", "a host repeats its ack, twice running: when idle, with output unacknowledged, and in a replay that has no room", func(r *run) {
+			idle, unacknowledged, replaying := r.running(ample), r.running(ample), r.running(ample).exchange().cut()
+			unacknowledged.flow.Set(peer.AcksLost)
+			unacknowledged.print("lost")
+			replaying.rejoin(peer.Position{Replay: true}, 0).flow.Await("FRM-10", frame.ReplayBegin)
 			for acks := range 2 {
-				r.Within(5*time.Second, r.Rule, "an ack", func() bool { return s.flow.Acks > acks })
+				r.Within(5*time.Second, r.Rule, "an ack on each channel", func() bool {
+					return min(idle.flow.Acks, unacknowledged.flow.Acks, replaying.flow.Acks) > acks
+				})
 			}
 		}).Slow(),
 	}

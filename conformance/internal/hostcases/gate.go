@@ -11,6 +11,7 @@ import (
 
 	"bothy.example/terminal/conformance/internal/suite"
 	"bothy.example/terminal/conformance/peer"
+	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 )
 
@@ -67,6 +68,10 @@ func (g *gate) admit(request *http.Request) (prefix string, instead mishap) {
 		r.Fail("WSC-40", "no redirect is followed", "%s %s", request.Method, request.URL)
 	case !below && prefix != "":
 		r.Fail(r.Rule, "a path below "+prefix+api.Prefix, "%s %s", request.Method, request.URL)
+	}
+	// A wrong offer is no fault at the base level, so only the cases of agreeing look.
+	if offer := request.Header.Values(protocol.ExtensionsHeader); r.Rule == "EXT-6" && offer != nil && protocol.OfferIn(offer) == "" {
+		r.Fail("EXT-1", "one list of extensions in "+protocol.ExtensionsHeader+", or no such header", "%q", offer)
 	}
 	kind := data
 	switch path {

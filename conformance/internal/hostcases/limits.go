@@ -54,7 +54,18 @@ func limitCases() []suite.Case {
 			connection := a.Ask()
 			connection.Send(r.server.Hello())
 			connection.AwaitClose(r.Rule, "the data connection is closed at expires_at")
+			r.server.Control.ExpectEnded(r.Rule, a.Session, protocol.ReasonOpenFailed, protocol.DetailOpenTimeout)
 		}).TwinOf("start/timeout"),
+		graced("limit/failed-attaches", "attaches that fail do not start the grace anew", func(r *run) {
+			t := r.open().detach()
+			for began := time.Now(); !r.Watch(shortLimit/8, func() bool { return t.program.ended }); {
+				a := t.newAttach().Ask()
+				a.Close(protocol.CloseNoCounterpart, "")
+				if time.Since(began) > shortLimit+r.Patience() {
+					r.TimeOut(r.Rule, "the end of the grace", shortLimit+r.Patience())
+				}
+			}
+		}),
 		bare("limit/heartbeat-count", "WSC-16 WSC-25", "a session that waits for start or has ended is neither counted nor listed", countedSessions).TwinOf("control/heartbeat"),
 		live("limit/heartbeat-interval", "WSC-16", "the interval is that of the latest hello, and heartbeats come no faster", func(r *run) {
 			const interval, beats = 200 * time.Millisecond, 4

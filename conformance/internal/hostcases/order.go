@@ -86,6 +86,24 @@ func onceCases() []suite.Case {
 			r.refuse(with(r.newOpen(), checks[4].fault, checks[3].fault), tokenExpired)
 			r.admit(with(r.newOpen(), checks[4].fault))
 		}),
+		live("once/many", "ADM-4", "the first of 40 spent tokens is still refused", func(r *run) {
+			first := r.admit(r.newOpen()).Attempt
+			for range 39 {
+				with(r.newOpen(), checks[5].fault).Expect(r.Rule, tokenInvalid)
+			}
+			r.refuse(first, tokenReplayed)
+		}).TwinOf(openCase),
+		live("once/many-forgotten", "ADM-17", "the floor is that of the latest of the tokens that are forgotten together", func(r *run) {
+			began := time.Now()
+			latest := r.admit(r.newOpen()).Attempt
+			for i := range int64(15) {
+				with(r.newOpen(), expiredBy(-100-i), checks[5].fault).Expect(r.Rule, tokenInvalid)
+			}
+			r.setClock(began.Add(time.Hour))
+			r.admit(r.newOpen())
+			r.setClock(began)
+			r.refuseStale(latest)
+		}).TwinOf(openCase),
 		live("once/after-reconnect", "ADM-4", "a token stays spent over a new control connection", func(r *run) {
 			a := r.admit(r.newOpen()).Attempt
 			r.relogin()

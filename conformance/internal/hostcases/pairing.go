@@ -73,6 +73,12 @@ func failedPairingCases() (cases []suite.Case) {
 		}).TwinOf(loginCase))
 	}
 	return append(cases,
+		live("pair/other-ids", "LIF-4", "the IDs of a second pairing replace those of the first", func(r *run) {
+			r.Do("stop", nil)
+			r.server.PairingCode, r.server.HostID, r.server.InstanceID = protocol.PairingCode.New(), protocol.NewID(), protocol.NewID()
+			r.boot()
+			r.open()
+		}).TwinOf(openCase),
 		bare("pair/after-lost-answer", "LIF-4", "the pairing after one whose answer was lost has new keys, and works", func(r *run) {
 			r.spoil(pairing, halfAnswered)
 			r.startPairing().Try(r.Rule)

@@ -20,7 +20,9 @@ func reattachCases() []suite.Case {
 				r.refuse(with(t.newAttach(), checks[check].fault), checks[check].outcome)
 			}
 			r.refuse(with(t.newAttach(), claim("sid", r.open().id)), tokenInvalid)
+			r.refuse(with(t.newAttach(), claim("sid", protocol.NewID()), checks[3].fault), tokenInvalid)
 			r.refuse(with(t.newAttach(), func(a *peer.Attempt) { a.Signer = peer.NewTokenKey().Private }), tokenInvalid)
+			r.refuse(with(t.newAttach(), claim("att", "resume")), tokenInvalid)
 			t.echo("ADM-14")
 			r.server.Control.ExpectNoNews("ADM-14", t.id)
 		}),
@@ -81,6 +83,32 @@ func reattachCases() []suite.Case {
 			for range 2 {
 				peer.SameBytes(r.Script, r.Rule, "the replay", "pong", t.detach().attach())
 			}
+		}),
+		live("attach/every-byte", "FRM-6 FRM-10", "bytes that are no UTF-8 are replayed unchanged", func(r *run) {
+			t, text := r.open(), "a\x00\x7f\xff\xc3(\xe2\x82z\r\n"
+			t.program.tell(order{Print: []byte(text)})
+			t.ExpectData(r.Rule, text)
+			peer.SameBytes(r.Script, r.Rule, "the replay", text, t.detach().attach())
+		}),
+		live("attach/close-frame", "FRM-8", "close ends the session on an attach too", func(r *run) {
+			t := r.open().detach()
+			t.attach()
+			t.SendFrames(peer.Bare(frame.Close))
+			t.expectEnded(protocol.ReasonClientClosed, "")
+		}),
+		live("attach/exit-behind-replay", "FRM-9 FRM-10", "exit waits for a replay that is stuck", func(r *run) {
+			t := r.open().detach()
+			t.program.do("LIF-12", order{Print: []byte(peer.Numbered(1 << 20))})
+			t.Attachment = r.admit(t.newAttach())
+			t.Ping(r.Rule) // the runner is now in a read, so the first frame still arrives
+			t.Stall(true)
+			t.SendFrames(peer.Start(80, 24))
+			r.Wait("FRM-10", "replay_begin", t.Ready)
+			t.program.tell(order{Exit: new(3)})
+			t.program.expectEnd(r.Rule)
+			r.Watch(settle, never)
+			t.Stall(false)
+			peer.Equal(r.Script, r.Rule, "the exit code", 3, t.Follow("").Await(r.Rule, frame.Exit).ExitCode)
 		}),
 		live("attach/most-recent", "FRM-10 FRM-6 LIF-12", "after 3 MB of output the replay is the most recent, in one piece, and live output follows", mostRecent),
 	}

@@ -74,6 +74,20 @@ func revokedCases() []suite.Case {
 			r.open()
 		}).TwinOf("admission/bound-after-restart"),
 	}
+	cases = append(cases,
+		live("revoked/before-hello", "WSC-30", "4110 in place of hello ends the PTYs and the dialling", func(r *run) {
+			t := r.open()
+			r.redial().Close(protocol.CloseHostUnpaired, "")
+			r.expectStopped()
+			t.program.expectEnd(r.Rule)
+		}).TwinOf("close-code/control-4110"),
+		live("revoked/data-at-login", "WSC-30", "4100 in answer to the identify of a data connection ends the PTY", func(r *run) {
+			t := r.open().detach()
+			a := t.newAttach().Ask()
+			a.Greet()
+			a.Close(protocol.CloseSessionClosed, string(protocol.ReasonAccessRevoked))
+			t.program.expectEnd(r.Rule)
+		}).TwinOf("close-code/data-4100"))
 	for _, code := range []protocol.CloseCode{4110, 4111, 4114} {
 		cases = append(cases, live(fmt.Sprint("revoked/at-login-", code), "WSC-30", "the code also ends the PTYs when it is the answer to identify", func(r *run) {
 			t := r.open()

@@ -31,8 +31,8 @@ func All() ([]suite.Case, error) {
 		offerCases(), patienceCases(), silenceCases(), // the longest waits begin first
 		attachCases(), endCases(), admissionCases(), orderCases(), onceCases(), startCases(), channelCases(), controlCases(), closeCodeCases(), model,
 		reattachCases(), limitCases(), crashCases(), serverWordCases(), confirmCases(), revokedCases(), earlyCases(), badHelloCases(),
-		failedPairingCases(), dialCases(), heartbeatCases(), stormCases(), tlsCases(), pressureCases(), secretCases(),
-		flowCases(), cutCases(), turnCases(), untrueCases(), waitingCases(), factCases(), endedAckCases(), screens), errors.Join(err, screenErr)
+		failedPairingCases(), dialCases(), heartbeatCases(), stormCases(), backoffCases(), tlsCases(), pressureCases(), secretCases(),
+		flowCases(), cutCases(), turnCases(), untrueCases(), waitingCases(), edgeCases(), promptCases(), factCases(), endedAckCases(), screens), errors.Join(err, screenErr)
 }
 
 // settings are what the adapter configures the host with.
@@ -45,6 +45,8 @@ type settings struct {
 	CA           string        `json:"ca,omitempty"`
 
 	LocalConfirmTimeoutMS int64 `json:"local_confirm_timeout_ms,omitempty"`
+	FirstDelayMS          int64 `json:"first_delay_ms,omitempty"`
+	LongestDelayMS        int64 `json:"longest_delay_ms,omitempty"`
 }
 
 type profile struct {

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"strings"
+	"time"
 
 	"bothy.example/terminal/conformance/internal/suite"
 	"bothy.example/terminal/conformance/peer"
@@ -38,11 +39,16 @@ func openCases() []suite.Case {
 			r.expectHostInfo(attachment, "other")
 			r.start(attachment)
 		}),
-		live("open/fresh-key", "CHN-7", "every handshake has a new ephemeral key", func(r *run) {
+		live("open/fresh-key", "CHN-7", "every handshake has a new ephemeral key, also after a restart", func(r *run) {
 			t := r.open()
 			seen := map[string]bool{string(t.HostEphemeral): true}
-			for _, a := range []*peer.Attempt{r.newOpen(), t.newAttach()} {
-				key := r.admit(a).HostEphemeral
+			afterRestart := func() *peer.Attempt {
+				r.restart()
+				r.setClock(time.Now().Add(time.Minute))
+				return r.newOpen()
+			}
+			for _, next := range []func() *peer.Attempt{r.newOpen, t.newAttach, afterRestart} {
+				key := r.admit(next()).HostEphemeral
 				if seen[string(key)] {
 					r.Fail(r.Rule, "a new key in each message 2", "%x again", key)
 				}
@@ -55,8 +61,10 @@ func openCases() []suite.Case {
 		}),
 		live("open/resize", "FRM-7", "resize sets the size", func(r *run) {
 			t := r.open()
-			t.SendFrames(peer.Resize(0x0102, 0x0304))
-			t.echo("FRM-6").expectSize(0x0102, 0x0304)
+			for _, size := range [][2]uint16{{0x0102, 0x0304}, {0x0102, 1}, {0xffff, 1}, {132, 50}} {
+				t.SendFrames(peer.Resize(size[0], size[1]))
+				t.echo("FRM-6").expectSize(int(size[0]), int(size[1]))
+			}
 		}),
 		live("open/workdir", "ADM-10", "a claude profile starts in the working directory that wdi names", func(r *run) {
 			t := r.start(r.admit(r.newClaudeOpen(1)))

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"os"
@@ -40,19 +41,23 @@ type hostSettings struct {
 		Name     string `json:"os_user"`
 		Workdirs []config.Workdir
 	} `json:"session_users"`
-	IsServerHost bool   `json:"is_server_host"`
-	LocalConfirm string `json:"local_confirm"`
-	ConfirmMS    int64  `json:"local_confirm_timeout_ms"`
-	CA           string
+	IsServerHost   bool   `json:"is_server_host"`
+	LocalConfirm   string `json:"local_confirm"`
+	ConfirmMS      int64  `json:"local_confirm_timeout_ms"`
+	FirstDelayMS   int64  `json:"first_delay_ms"`
+	LongestDelayMS int64  `json:"longest_delay_ms"`
+	CA             string
+}
+
+func millis(ms int64, unset time.Duration) time.Duration {
+	return cmp.Or(time.Duration(ms)*time.Millisecond, unset)
 }
 
 func (s hostSettings) config() (config.Config, error) {
 	c := config.Default()
 	c.StateDir, c.Profiles, c.ClaudeWorkdirs = s.StateDir, nil, map[string][]config.Workdir{}
 	c.RequireLocalConfirm = s.LocalConfirm != ""
-	if s.ConfirmMS > 0 {
-		c.LocalConfirmTimeout.Duration = time.Duration(s.ConfirmMS) * time.Millisecond
-	}
+	c.LocalConfirmTimeout.Duration = millis(s.ConfirmMS, c.LocalConfirmTimeout.Duration)
 	for _, p := range s.Profiles {
 		if p.Kind == protocol.KindClaude && len(p.Command) > 0 {
 			c.ClaudeBin, p.Command = p.Command[0], nil
@@ -111,7 +116,7 @@ func (h *hostAdapter) run(id int64, m struct{ Settings hostSettings }) (any, err
 	}
 	options := host.Options{
 		Config: c, Checks: solo.Machine{Config: c, IsServerHost: m.Settings.IsServerHost},
-		Now: h.now, MinBackoff: minBackoff, MaxBackoff: maxBackoff,
+		Now: h.now, MinBackoff: millis(m.Settings.FirstDelayMS, minBackoff), MaxBackoff: millis(m.Settings.LongestDelayMS, maxBackoff),
 		Log:     slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelDebug})),
 		Confirm: confirm(m.Settings.LocalConfirm),
 	}

@@ -135,7 +135,7 @@ func hello(_ int64, m struct{ Role string }) (any, error) {
 		result["features"] = []string{"tls", "timers", "pause", "restart"}
 	} else {
 		result["extensions"] = "resume,terminal,screen,ended-ack"
-		result["features"] = []string{"tls", "timers", "confirm"}
+		result["features"] = []string{"tls", "timers", "confirm", "backoff"}
 	}
 	return result, nil
 }
