@@ -4,11 +4,14 @@ CONFORMANCE_FLAGS ?= --level hardened --timeout 60s
 CONFORM := $(CURDIR)/bin/bothy-conformance
 CONFORM_DEVICE := $(CONFORM) device $(CONFORMANCE_FLAGS)
 
-.PHONY: conformance conformance-tools conformance-clients conformance-go conformance-host conformance-server mutants
+.PHONY: conformance conformance-tools conformance-reference conformance-clients conformance-go conformance-host conformance-server mutants
 
-conformance: conformance-go conformance-host conformance-server conformance-clients ## run the suite on the Go, Dart and web devices, the host and the server
+conformance: conformance-reference conformance-server conformance-clients ## run the suite on the Go, Dart and web devices, the host and the server
 
-# They mostly wait for the timers of resume, so they run side by side.
+# They mostly wait for real timers, so they run side by side.
+conformance-reference:
+	@$(MAKE) --no-print-directory --jobs --output-sync conformance-go conformance-host
+
 conformance-clients:
 	@$(MAKE) --no-print-directory --jobs --output-sync $(CONFORMANCE_TARGETS)
 

@@ -34,12 +34,12 @@ type mutant struct {
 
 var roles = map[string][]mutant{
 	"device": slices.Concat(deviceMutants, deviceNetworkMutants, plantedDeviceMutants, deviceExtensionMutants, deviceClauseMutants),
-	"host":   slices.Concat(hostMutants, hostNetworkMutants, hostStateMutants, hostExtensionMutants, hostScreenMutants, hostClauseMutants),
+	"host":   slices.Concat(hostMutants, hostNetworkMutants, hostStateMutants, plantedHostMutants, hostExtensionMutants, hostScreenMutants, hostClauseMutants),
 	"server": serverMutants,
 }
 
 // further are the mutants that run only on request, since each costs a build or a new server, and some wait for a minute.
-var further = slices.Concat(deviceNetworkMutants, plantedDeviceMutants, hostNetworkMutants, hostStateMutants, serverMutants, deviceClauseMutants, hostClauseMutants)
+var further = slices.Concat(deviceNetworkMutants, plantedDeviceMutants, hostNetworkMutants, hostStateMutants, plantedHostMutants, serverMutants, deviceClauseMutants, hostClauseMutants)
 
 // building bounds the builds, which use a core each. More trials run at once, since most of them wait.
 var building = make(chan struct{}, runtime.NumCPU())

@@ -120,7 +120,7 @@ func screenCases() (cases []suite.Case, _ error) {
 		}),
 		live("screen/only-once", "SCR-5", "bells, queries, notifications and the clipboard are not replayed, and the host answers nothing", func(r *run) {
 			once := []string{"\a", "\x1b[6n", "\x1b[c", "\x1b]11;?", "\x1b]9;call", "\x1b]52;c;aGk="}
-			w := r.watched(protocol.ExtScreen, 20, 5).shows(strings.Join(once, "\x1b\\") + "\x1b\\text").comeBack(20, 5)
+			w := r.watched(protocol.ExtScreen, 20, 5).shows(strings.Join(once, "\x1b\\")+"\x1b\\text").comeBack(20, 5)
 			for _, sequence := range once {
 				if replay := w.replayed(); strings.Contains(replay, sequence) {
 					r.Fail(r.Rule, fmt.Sprintf("a replay without %q", sequence), "%s", peer.Quote(replay))
