@@ -46,6 +46,7 @@ func BenchmarkWrite(b *testing.B) {
 		{"yes", "y\r\n"},
 		{"one line", line},
 		{"colours", "\x1b[32ma line of coloured output\x1b[0m and some more\r\n"},
+		{"colours left on", "\x1b[32ma line of coloured output\x1b[33m and some more\r\n"},
 		{"Japanese", "日本語の行がここにあります\r\n"},
 		{"full screen", "\x1b[12;40H\x1b[1;38;5;200m42.0\x1b[m\x1b[K"},
 	} {

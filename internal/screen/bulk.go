@@ -3,6 +3,8 @@ package screen
 import (
 	"bytes"
 	"encoding/binary"
+	"unicode"
+	"unicode/utf8"
 )
 
 var spaces = bytes.Repeat([]byte(" "), MaxCols)
@@ -15,10 +17,13 @@ func (s *Screen) onFreshLine() bool {
 		s.margins == s.whole() && len(r.cells) == 0 && r.fill == 0 && !s.grid[s.y-1].wraps
 }
 
-// skip is the fast path for bulk output. The plain lines at the beginning of p that would only pass over
+// skip is the fast path for bulk output. The lines at the beginning of p that would only pass over
 // the screen go straight into the history. It returns how many bytes they have, and how many it has looked at.
 func (s *Screen) skip(p []byte) (skipped, scanned int) {
 	lines, bareFeeds := plainLines(p)
+	if !bareFeeds && s.x == 0 {
+		lines = p[:len(lines)+styledLines(p[len(lines):])]
+	}
 	scanned = len(lines)
 	for i := 1; i < s.rows && len(lines) > 0; i++ {
 		lines = lines[:bytes.LastIndexByte(lines[:len(lines)-1], '\n')+1]
@@ -74,4 +79,37 @@ func plainLines(p []byte) (lines []byte, bareFeeds bool) {
 		carried, bare = cr>>56, bare|lf&^afterCR
 	}
 	return p[:bytes.LastIndexByte(p[:n], '\n')+1], bare != 0
+}
+
+// styledLines returns the length of lines at the beginning of p that the history can hold as they
+// are, like those of a coloured log: text and SGR, with the plain pen and CR LF at the end of each.
+func styledLines(p []byte) (length int) {
+	for i, plain := 0, true; i < len(p); {
+		switch b := p[i]; {
+		case printable(b):
+			i++
+		case b >= utf8.RuneSelf:
+			r, n := utf8.DecodeRune(p[i:])
+			if n == 1 || r <= unicode.MaxLatin1 && unicode.IsControl(r) {
+				return length
+			}
+			i += n
+		case b == '\r' && plain && i+1 < len(p) && p[i+1] == '\n':
+			i += 2
+			length = i
+		case b == esc && i+1 < len(p) && p[i+1] == '[':
+			from := i + 2
+			for i = from; i < len(p) && '0' <= p[i] && p[i] <= ';'; {
+				i++
+			}
+			if i == len(p) || p[i] != 'm' || i-from > maxSequence/2 {
+				return length
+			}
+			parameters := string(p[from:i])
+			i, plain = i+1, parameters == "" || parameters == "0" || parameters == "00"
+		default:
+			return length
+		}
+	}
+	return length
 }

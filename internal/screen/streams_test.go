@@ -4,6 +4,8 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -116,7 +118,11 @@ func (g *stream) lines() string {
 		lines.WriteString("\x1b[m")
 	}
 	raw := g.dialect != forTmux && g.IntN(3) == 0
+	styled := g.IntN(3) == 0
 	for range 1 + g.IntN(3*g.rows) {
+		if styled {
+			lines.WriteString(g.oneOf("", "é─", "\x1b[1;32mok\x1b[m", "\x1b[38:5:9m€\x1b[0m", "\x1b[7m \x1b[00m", g.oneOf("", "", "\x1b[33m", "\x1b[0;3m")))
+		}
 		if lines.WriteString(g.word(g.IntN(g.cols * 3 / 2))); !raw || g.IntN(4) == 0 {
 			lines.WriteByte('\r')
 		}
@@ -134,12 +140,13 @@ func (g *stream) pen() string {
 			fmt.Sprint("38;5;", n()), fmt.Sprint("48:5:", n()), fmt.Sprintf("48;2;%d;%d;%d", n(), n(), n()), fmt.Sprintf("38:2::%d:%d:%d", n(), n(), n()),
 			fmt.Sprint("4;58:5:", n())))
 	}
-	pen := strings.Join(codes, ";")
-	if g.dialect == forXterm && g.saves && (strings.Contains(pen, "4:") || strings.Contains(pen, "58") || strings.Contains(pen, "21")) {
-		return "" // it saves no kind of underline with the cursor
+	if g.dialect == forXterm && g.saves { // it saves only half of an underline with the cursor
+		codes = slices.DeleteFunc(codes, underlines.MatchString)
 	}
-	return "\x1b[" + pen + "m"
+	return "\x1b[" + strings.Join(codes, ";") + "m"
 }
+
+var underlines = regexp.MustCompile(`^(4|21)\b`)
 
 // settled ends a pending wrap, past which tmux moves in a way of its own.
 func (g *stream) settled() string {

@@ -43,7 +43,7 @@ func (r *run) acknowledging() *host {
 }
 
 func extensionCases() (cases []suite.Case) {
-	for _, name := range []protocol.Extensions{protocol.ExtResume, protocol.ExtTerminal} {
+	for _, name := range []protocol.Extensions{protocol.ExtResume, protocol.ExtTerminal, protocol.ExtScreen} {
 		cases = append(cases,
 			live(string(name)+"/offer", "EXT-2 EXT-1 EXT-5", "ext has what was offered, and nothing unknown or for the control channel", func(r *run) {
 				h := r.newHost()
