@@ -75,10 +75,10 @@ func (k *colour) read(c *csi, i, end int) int {
 		return end
 	}
 	at, length := i+2, 2
-	switch kind := c.or(i+1, 0); {
-	case kind == 5:
+	switch c.or(i+1, 0) {
+	case 5:
 		*k, length = indexed|colour(c.or(at, 0)&0xff), 3
-	case kind == 2:
+	case 2:
 		if end-i > 5 { // a colour space comes first
 			at++
 		}

@@ -4,13 +4,21 @@ package device_test
 
 import (
 	"io"
+	"syscall"
 	"testing"
+	"time"
 
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/internal/demo"
 	"bothy.example/terminal/reference/protocol/frame"
 )
+
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	testkit.Check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
 
 // BenchmarkAttachAfter100MB goes from the request to the replay's end, each time at another
 // size. Server, host and device share the process, and talk over loopback.
@@ -28,6 +36,7 @@ func BenchmarkAttachAfter100MB(b *testing.B) {
 	for name, raw := range map[string]bool{"screen": false, "bytes": true} {
 		b.Run(name, func(b *testing.B) {
 			options := device.TerminalOptions{Options: shell.Options, RawReplay: raw}
+			before := cpuTime(b)
 			for b.Loop() {
 				options.Cols = 200 - options.Cols
 				attached, err := instance.Client.AttachTerminal(b.Context(), terminal.Session.ID, options)
@@ -42,6 +51,7 @@ func BenchmarkAttachAfter100MB(b *testing.B) {
 				b.ReportMetric(float64(replayed)/1024, "KiB")
 				b.StartTimer()
 			}
+			b.ReportMetric((cpuTime(b)-before).Seconds()*1000/float64(b.N), "cpu-ms/op")
 		})
 	}
 }
