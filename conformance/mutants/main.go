@@ -33,7 +33,7 @@ type mutant struct {
 }
 
 var roles = map[string][]mutant{
-	"device": slices.Concat(deviceMutants, deviceNetworkMutants, plantedDeviceMutants, deviceExtensionMutants, deviceClauseMutants),
+	"device": slices.Concat(deviceMutants, deviceNetworkMutants, plantedDeviceMutants, deviceExtensionMutants, deviceScreenMutants, deviceClauseMutants),
 	"host":   slices.Concat(hostMutants, hostNetworkMutants, hostStateMutants, plantedHostMutants, hostExtensionMutants, hostScreenMutants, hostClauseMutants),
 	"server": serverMutants,
 }

@@ -2,6 +2,11 @@ package main
 
 const screenModel = "../internal/screen/"
 
+var deviceScreenMutants = []mutant{
+	{"does not offer the screen that it names", "screen/replay", "EXT-1",
+		terminal + ".go", "!t.options.RawReplay", "false"},
+}
+
 var hostScreenMutants = []mutant{
 	{"replays bytes in place of the screen", "screen/long-ago", "SCR-2",
 		sessions + "output.go", "dump != nil", "false"},

@@ -69,7 +69,7 @@ final class Adapter {
           'name': _name,
           'variant': _newKey == null ? 'cookie' : 'native',
           'responder': true,
-          'extensions': 'resume,terminal',
+          'extensions': 'resume,terminal,screen',
           'features': ['pause', 'restart', ..._features],
         };
       case 'vector':
