@@ -20,7 +20,10 @@ Changes ==
    [sid |-> 1, on |-> 1, att |-> "attach"], [prf |-> "unknown"], [prf |-> "claude"],
    [osu |-> "unknown"], [osu |-> "u2"], [sub |-> "bob"], [wdi |-> 0],
    [prf |-> "claude", wdi |-> 1], [own |-> FALSE]}
-OrderOffers == {Good} \cup {a @@ b @@ [jti |-> 2, sid |-> 2, on |-> 2] @@ Good : a, b \in Changes}
+Second == [jti |-> 2, sid |-> 2, on |-> 2] @@ Good
+SingleOffers == {Good} \cup {a @@ Second : a \in Changes \cup
+  {[sub |-> "bob", osu |-> "u2"], [prf |-> "claude", wdi |-> 0], [prf |-> "claude", att |-> "attach", jti |-> 3]}}
+OrderOffers == {Good} \cup {a @@ b @@ Second : a, b \in Changes}
 
 SessionOffers ==
   {change @@ Good : change \in
@@ -63,6 +66,27 @@ Next ==
   \/ h' = AfterRestart(h) /\ waiting' = {} /\ step' = [do |-> "Restart"]
 
 Spec == Init /\ [][Next]_<<View, step>>
+
+\* ADM-7, ADM-8, ADM-10, ADM-11: the tokens of Handshake.tla all fit the host's configuration, so that is stated here.
+Configured(t) ==
+  /\ <<t.prf, t.att, t.wdi>> \in {<<"shell", "open", NoIndex>>, <<"claude", "open", 0>>} \cup (Profiles \X {"attach"} \X {NoIndex})
+  /\ t.osu \in SessionUsers /\ (t.own \/ ~h.serverHost)
+AdmitsWhatIsConfigured == [][step'.do = "Present" /\ step'.check \in {0, 7, 8, 10, 11} =>
+  (step'.check = 0 <=> Configured(step'.token))]_<<View, step>>
+
+\* ADM-2, ADM-12: check 2 refuses exactly the tokens that are not for this data connection.
+RefusesStrangers == [][step'.do = "Present" => LET t == step'.token IN
+  step'.check = 2 <=> <<t.signer, t.iss, t.aud, t.sid>> # <<"server", "instance", h.id, t.on>>]_<<View, step>>
+
+\* ADM-6, ADM-9: Handshake.tla says whom these checks keep out. They keep out nobody else.
+RefusesForCause == [][step'.do = "Present" => LET t == step'.token IN
+  /\ step'.check = 6 /\ t.att = "open" => PtysOf(h, t.sid) # {}
+  /\ step'.check = 6 /\ t.att = "attach" => <<t.sid, t.sub, t.osu, t.prf>> \notin {<<p.sid, p.sub, p.osu, p.prf>> : p \in h.ptys}
+  /\ step'.check = 9 => \E b \in h.bound : b.osu = t.osu /\ b.sub # t.sub]_<<View, step>>
+
+\* ADM-4: a token is spent from check 4 on, and one that fails earlier leaves no trace.
+SpentFromCheck4 == [][step'.do = "Present" =>
+  IF step'.check \in {2, 3, 4} THEN h' = h ELSE [jti |-> step'.token.jti, exp |-> step'.token.exp] \in h'.spent]_<<View, step>>
 
 Node == [waiting |-> {w.jti : w \in waiting},
          ptys |-> {[sid |-> p.sid, sub |-> p.sub, osu |-> p.osu, prf |-> p.prf] : p \in h.ptys}] @@ h

@@ -14,7 +14,7 @@
 (*    it is derived from, and the cek of a key is that key's name.         *)
 (*  - Making or reading a ciphertext takes its key. It decrypts under that *)
 (*    key and nonce alone.                                                 *)
-(*  - Only the server can sign a token.                                    *)
+(*  - Only the server can sign a token with the server's key.              *)
 EXTENDS Admission, Sequences, FiniteSets, TLC
 
 CONSTANTS
@@ -27,7 +27,8 @@ CONSTANTS
   Faults       \* what else may happen: see the last group of actions
 
 ASSUME \A name \in Faults :
-  Assert(name \in {"restart", "clock_back", "leeway_grows", "key_theft", "evil_server"}, <<"Handshake.tla has no fault", name>>)
+  Assert(name \in {"restart", "clock_back", "leeway_grows", "key_theft", "forgery", "evil_server", "evil_signer"},
+         <<"Handshake.tla has no fault", name>>)
 
 VARIABLES
   tokens,      \* the tokens issued so far; a token's jti is its place here
@@ -93,28 +94,45 @@ Init ==
 (* The server. A session belongs to one person on one host. The server     *)
 (* learns late whether a PTY has started, so a further token of a session  *)
 (* may say open or attach. It may give anyone either session user, as it   *)
-(* would after an old backup was restored.                                 *)
+(* would after an old backup was restored. Hosts do not rely on its record *)
+(* of a session either: an attach may name another person, session user or *)
+(* profile.                                                                *)
 Sessions == {tokens[j].sid : j \in Issued}
 
+Request(t, sub, osu, prf, att) == [sid |-> t.sid, aud |-> t.aud, sub |-> sub, osu |-> osu, prf |-> prf, att |-> att]
+
+Further(t) ==
+  {Request(t, t.sub, t.osu, t.prf, "open"), Request(t, t.sub, t.osu, "claude", "attach")}
+  \cup {Request(t, sub, t.osu, t.prf, "attach") : sub \in People}
+  \cup {Request(t, t.sub, osu, t.prf, "attach") : osu \in SessionUsers}
+
 Requests ==
-  {[sid |-> t.sid, aud |-> t.aud, sub |-> t.sub, osu |-> t.osu, att |-> att] :
-     t \in {tokens[j] : j \in Issued}, att \in {"open", "attach"}}
+  UNION {Further(tokens[j]) : j \in Issued}
   \cup [sid : {Cardinality(Sessions) + 1} \cap 1..MaxSessions, aud : Hosts, sub : People,
-        osu : IF Issued = {} THEN {"u1"} ELSE SessionUsers, att : {"open"}]
+        osu : IF Issued = {} THEN {"u1"} ELSE SessionUsers, prf : {"shell"}, att : {"open"}]
+
+\* Who may make a token for the relay's own key: the relay, another instance that has
+\* the server's key, or the server itself. "" is nobody: the token is for a device.
+Forgers ==
+  {""} \cup (IF "forgery" \in Faults THEN {"relay", "another"} ELSE {})
+       \cup (IF "evil_signer" \in Faults THEN {"server"} ELSE {})
 
 \* The grant names the static key s. An honest device sends message 1 at once.
-Issue(request, exp, s) ==
+Issue(request, exp, s, forger) ==
   LET j  == Len(tokens) + 1
-      t  == request @@ [jti |-> j, exp |-> exp, cek |-> DeviceKey(j), signer |-> "server",
-                        iss |-> "instance", prf |-> "shell", wdi |-> NoIndex, own |-> FALSE]
+      t  == [sid |-> request.sid, aud |-> request.aud, sub |-> request.sub, osu |-> request.osu,
+             prf |-> request.prf, att |-> request.att, jti |-> j, exp |-> exp, wdi |-> NoIndex, own |-> FALSE,
+             cek    |-> IF forger = "" THEN DeviceKey(j) ELSE "relay",
+             signer |-> IF forger = "relay" THEN "relay" ELSE "server",
+             iss    |-> IF forger = "another" THEN "another" ELSE "instance"]
       m1 == Message1(DeviceKey(j), s, Prologue(t.sid, t.aud), j)
   IN  /\ j <= MaxTokens
       /\ tokens' = Append(tokens, t) /\ uses' = Append(uses, 0)
-      /\ IF t.sub \in Insiders THEN UNCHANGED <<device, net>>
+      /\ IF t.sub \in Insiders \/ forger # "" THEN UNCHANGED <<device, net>>
          ELSE /\ device' = device @@ (j :> [phase |-> "waiting", key |-> Key(m1, "none"),
                                             sent |-> <<>>, got |-> <<>>])
               /\ net' = [net EXCEPT !.message1 = @ \cup {m1}]
-      /\ step' = [do |-> "Issue", jti |-> j, exp |-> exp, s |-> s] @@ request
+      /\ step' = [do |-> "Issue", jti |-> j, exp |-> exp, s |-> s, forger |-> forger] @@ request
       /\ UNCHANGED <<host, channels, stolen, starts, settled>>
 
 -----------------------------------------------------------------------------
@@ -230,7 +248,7 @@ StealKey(h) ==
   /\ UNCHANGED <<tokens, device, host, channels, net, uses, starts>>
 
 -----------------------------------------------------------------------------
-ServerStep == \E r \in Requests, exp \in Expiries : \E s \in GrantedKeys(r.aud) : Issue(r, exp, s)
+ServerStep == \E r \in Requests, exp \in Expiries, forger \in Forgers : \E s \in GrantedKeys(r.aud) : Issue(r, exp, s, forger)
 
 DeviceStep == \E j \in DOMAIN device :
   \/ \E key \in {m.key : m \in net.message2} \cup ForgedMessage2s(device[j].key.m1) : DeviceFinish(j, key)
@@ -261,6 +279,17 @@ IsPrefix(a, b) == Len(a) <= Len(b) /\ a = SubSeq(b, 1, Len(a))
 
 \* ADM-4, ADM-15, ADM-16, ADM-17: over all hosts and all time.
 AdmittedOnce == \A j \in Issued : uses[j] <= 1
+
+\* ADM-3: by the clock and the leeway that the host has at that moment.
+AdmittedInTime == [][\A j \in Issued : uses'[j] > uses[j] =>
+  host[step'.host].clock < tokens[j].exp + host[step'.host].leeway]_View
+
+\* ADM-2, ADM-12, TOK-8
+AdmittedIsGenuine == \A j \in Issued : uses[j] > 0 => tokens[j].signer = "server" /\ tokens[j].iss = "instance"
+
+\* ADM-6: an attach gets only a PTY that the same person opened, as the same user and with the same profile.
+AttachIsOwn == \A c \in channels : c.running =>
+  \E p \in PtysOf(host[c.host], c.sid) : p.sub = c.token.sub /\ p.osu = c.token.osu /\ p.prf = c.token.prf
 
 \* CHN-2, ADM-1, ADM-2: the intended host holds this key, for this session.
 Agreement == \A j \in DOMAIN device : device[j].phase = "open" =>

@@ -3,7 +3,7 @@
 (* device 2 may attach. A channel keeps the order of its frames (CHN-10),  *)
 (* but may stop delivering at any point. Its two ends give it up apart,    *)
 (* and what a device has sent can arrive after it has begun another.       *)
-(* The n-th key of device d is the number 10 * d + n.                      *)
+(* The n-th key of device d is the number First(d) + n.                    *)
 EXTENDS StreamHost, StreamDevice, TLC
 
 CONSTANTS Keys,       \* how many keys device 1 types
@@ -21,6 +21,9 @@ vars == <<host, attachment, queued, over, device, using, toHost, toDevice, refus
 
 Devices == IF "second" \in May THEN {1, 2} ELSE {1}
 
+First(d) == IF d = 1 THEN 10 ELSE 10 + Max(Keys, 10)
+Typist(key) == IF key <= First(2) THEN 1 ELSE 2
+
 \* `history` is for the properties alone. `meant` gives for each key the turn for which the person typed or released it.
 Init ==
   /\ host = HostAttach(NewHost, ResumeFrame(NewDevice(TRUE))) /\ attachment = 1 /\ queued = <<>> /\ over = FALSE
@@ -37,7 +40,7 @@ Sends(do, who, late, f) == step' = [do |-> do, who |-> who, late |-> late, frame
 (* The person *)
 
 Type(d) ==
-  LET key == 10 * d + Len(history.meant[d]) + 1 IN
+  LET key == First(d) + Len(history.meant[d]) + 1 IN
   /\ Len(history.meant[d]) < (IF d = 1 THEN Keys ELSE OtherKeys)
   /\ device' = [device EXCEPT ![d] = Write(@, key)]
   /\ history' = [history EXCEPT !.meant[d] = Append(@, device[d].turn), !.kept = IF d = 1 THEN Append(@, key) ELSE @]
@@ -55,8 +58,8 @@ Choose(d, send) ==
   /\ device[d].hold # "none"
   /\ device' = [device EXCEPT ![d] = IF send THEN Release(@) ELSE Discard(@)]
   /\ history' = [history EXCEPT !.late = @ \ waiting,
-                                !.meant[d] = [n \in DOMAIN @ |-> IF 10 * d + n \in waiting THEN device[d].turn ELSE @[n]],
-                                !.kept = SelectSeq(@, LAMBDA key : send \/ key \notin waiting)]
+                                !.meant[d] = [n \in DOMAIN @ |-> IF First(d) + n \in waiting THEN device[d].turn ELSE @[n]],
+                                !.kept = IF send \/ d # 1 THEN @ ELSE SubSeq(@, 1, Len(@) - Len(device[d].bytes))]
   /\ Step(IF send THEN "Release" ELSE "Discard", d) /\ UNCHANGED <<host, attachment, queued, over, using, toHost, toDevice, refused>>
 
 Take(d) ==
@@ -136,7 +139,7 @@ Expire ==
 Reads ==
   /\ queued # <<>> /\ ~host.exited
   /\ LET key == Head(queued) IN
-     /\ history' = [history EXCEPT !.typed = Append(@, key), !.strayed = @ \/ history.meant[key \div 10][key % 10] \notin {0, host.turn}]
+     /\ history' = [history EXCEPT !.typed = Append(@, key), !.strayed = @ \/ history.meant[Typist(key)][key - First(Typist(key))] \notin {0, host.turn}]
      /\ step' = [do |-> "Reads", who |-> 0, item |-> key]
   /\ queued' = Tail(queued) /\ UNCHANGED <<host, attachment, over, device, using, toHost, toDevice, refused>>
 
@@ -170,7 +173,7 @@ IsPrefix(s, t) == Len(s) <= Len(t) /\ s = SubSeq(t, 1, Len(s))
 InputOnce ==
   LET typed == history.typed IN
   /\ host.turn = 1 => IsPrefix(typed, history.kept)
-  /\ \A i, j \in 1..Len(typed) : i < j /\ typed[i] \div 10 = typed[j] \div 10 => typed[i] < typed[j]
+  /\ \A i, j \in 1..Len(typed) : i < j /\ Typist(typed[i]) = Typist(typed[j]) => typed[i] < typed[j]
 
 \* RES-7, RES-10, RES-14: from the beginning, or from its latest replay, a terminal shows each byte once and in order.
 OutputOnce ==

@@ -1,6 +1,6 @@
 ---------------------------- MODULE StreamDevice ----------------------------
 (* A device's side of a session's streams. The twin of stream.Device.      *)
-EXTENDS StreamWindow
+EXTENDS StreamWindow, FiniteSets
 
 \* In the queue for the reader, a byte is a number from 0 on, and these are the other frames.
 ReplayBegin == -1
@@ -14,7 +14,7 @@ NewDevice(opens) ==
    bytes |-> <<>>, at |-> 0, sent |-> 0, stale |-> FALSE, hold |-> "none",
    queue |-> <<>>, replaying |-> FALSE, c |-> Closed]
 
-Size(d) == Len(SelectSeq(d.queue, LAMBDA item : item >= 0))
+Size(d) == Cardinality({i \in 1..Len(d.queue) : d.queue[i] >= 0})
 Asked(d) == IF d.unplaced THEN 0 ELSE d.position
 
 ResumeFrame(d) == [Frame("resume") EXCEPT !.turn = d.turn, !.output = Asked(d), !.replay = d.unplaced, !.room = Max(Window - Size(d), 0)]

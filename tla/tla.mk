@@ -5,11 +5,14 @@ TLC_JAR    := $(or $(TLA2TOOLS),$(TLC_PINNED))
 TLC_NEEDS  := $(if $(TLA2TOOLS),,$(TLC_PINNED))
 MODEL_TEST := go test -count=1 ./reference/internal/modeltest
 
-.PHONY: tla tla-models tla-traces tla-fresh tla-vectors
+.PHONY: tla tla-models tla-traces tla-mutants tla-fresh tla-vectors
 tla: tla-models $(if $(CONFIG),,tla-traces) ## Run TLC on the models and on traces of the running code (CONFIG=without-cek shows one counterexample)
 
 tla-models: $(TLC_NEEDS)
-	@go run ./tla/check -jar '$(TLC_JAR)' -config '$(or $(CONFIG),*)' $(if $(ACCEPT),-accept) $(if $(JOBS),-jobs $(JOBS))
+	@go run ./tla/check -jar '$(TLC_JAR)' -config '$(or $(CONFIG),*)' $(if $(ACCEPT),-accept) $(if $(STALE),-stale) $(if $(JOBS),-jobs $(JOBS))
+
+tla-mutants: $(TLC_NEEDS) ## Fix each guard of the models' pure modules, and see a property break (CONFIG=rules picks a group)
+	@go run ./tla/check -jar '$(TLC_JAR)' -mutants -config '$(or $(CONFIG),*)' $(if $(STALE),-stale)
 
 tla-traces: $(TLC_NEEDS) ## Record traces of the running code and have TLC judge them
 	$(MODEL_TEST) -v -run Traces -tlc '$(abspath $(TLC_JAR))' | grep -vE '^=== |^ +(time=|--- PASS)'

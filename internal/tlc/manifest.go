@@ -24,6 +24,7 @@ type Config struct {
 	Module  string
 	Verdict string
 	States  int
+	Omits   string // the actions that are never taken
 }
 
 // Suite is a folder of models with its manifest, configs and results.
@@ -57,26 +58,30 @@ func (s *Suite) AcceptStates(name string, states int) error {
 	if err != nil {
 		return err
 	}
+	config := s.Configs[name]
+	config.States = states
+	s.Configs[name] = config
 	line := regexp.MustCompile(`(?m)^(` + regexp.QuoteMeta(name) + ` *=.*states = )\d+`)
 	return os.WriteFile(file, line.ReplaceAll(data, fmt.Appendf(nil, "${1}%d", states)), 0o644)
 }
 
 // Judge compares a result with the manifest.
 func (s *Suite) Judge(name string, r *Result) error {
-	switch want := s.Configs[name]; {
-	case r.Verdict != want.Verdict:
+	want := s.Configs[name]
+	if r.Verdict != want.Verdict {
 		return fmt.Errorf("%s: the verdict is %q, and the manifest expects %q", name, r.Verdict, want.Verdict)
-	case r.States != want.States:
+	}
+	if r.States != want.States {
 		return fmt.Errorf("%s: %d distinct states, and the manifest expects %d; if the model was meant to change, run `make tla ACCEPT=1`",
 			name, r.States, want.States)
 	}
-	return nil
+	return s.judgeVacuity(name, r)
 }
 
 // Fresh reports every committed result that is missing, came from other
 // sources or differs from the manifest, and every file that the manifest lacks.
 func (s *Suite) Fresh() error {
-	var problems []error
+	problems := s.neverTaken()
 	for _, name := range s.Names() {
 		_, err := s.Result(name)
 		// One changed module outdates many results.
@@ -98,30 +103,55 @@ func (s *Suite) Fresh() error {
 
 var imports = regexp.MustCompile(`(?:EXTENDS|INSTANCE)\s+(\w+(?:\s*,\s*\w+)*)`)
 
-// standardModules come with TLC.
-var standardModules = []string{"FiniteSets", "Integers", "Naturals", "Sequences", "TLC"}
+// suppliedModules come with TLC, but for Traces, which a test writes.
+var suppliedModules = []string{"FiniteSets", "Integers", "Naturals", "Sequences", "TLC", "Traces"}
 
 // sources returns the SHA-256 of every file that a config's result depends on.
 func (s *Suite) sources(name string) (map[string]string, error) {
+	c, err := s.settings(name)
+	if err != nil {
+		return nil, err
+	}
+	module := s.Configs[name].Module
+	if s.isWatched(name, c) {
+		module = witnessDir + "/" + witnessModule(module)
+	}
+	return s.Hashes(configFile(name), module+".tla")
+}
+
+// Hashes returns the SHA-256 of some files, and of every module that they extend.
+func (s *Suite) Hashes(files ...string) (map[string]string, error) {
 	hashes := map[string]string{}
-	for todo := []string{configFile(name), s.Configs[name].Module + ".tla"}; len(todo) > 0; todo = todo[1:] {
+	for todo := slices.Clone(files); len(todo) > 0; todo = todo[1:] {
 		if hashes[todo[0]] != "" {
 			continue
 		}
-		data, err := os.ReadFile(filepath.Join(s.Dir, todo[0]))
+		text, err := s.read(todo[0])
 		if err != nil {
 			return nil, err
 		}
-		// A checkout with CRLF holds the same model.
-		sum := sha256.Sum256(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")))
+		sum := sha256.Sum256([]byte(text))
 		hashes[todo[0]] = hex.EncodeToString(sum[:])
-		for _, m := range imports.FindAllSubmatch(data, -1) {
-			for module := range strings.SplitSeq(string(m[1]), ",") {
-				if module = strings.TrimSpace(module); !slices.Contains(standardModules, module) {
+		for _, m := range imports.FindAllStringSubmatch(text, -1) {
+			for module := range strings.SplitSeq(m[1], ",") {
+				switch module = strings.TrimSpace(module); {
+				case strings.HasSuffix(module, witnessModule("")):
+					todo = append(todo, witnessDir+"/"+module+".tla")
+				case !slices.Contains(suppliedModules, module):
 					todo = append(todo, module+".tla")
 				}
 			}
 		}
 	}
 	return hashes, nil
+}
+
+// Changed names the first file whose hash is not the one that was checked, or gives "".
+func Changed(checked, now map[string]string) string {
+	for _, file := range slices.Sorted(maps.Keys(now)) {
+		if checked[file] != now[file] {
+			return file
+		}
+	}
+	return ""
 }

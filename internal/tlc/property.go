@@ -16,8 +16,6 @@ type Property struct {
 	Comment string
 }
 
-var temporal = regexp.MustCompile(`(?m)^PROPERTIES((?:\s+\w+)+)`)
-
 // Violated returns the property that a verdict names. For [Liveness] it returns
 // those of the config that lead somewhere (~>), of which at least one has failed.
 func (s *Suite) Violated(name, verdict string) ([]Property, error) {
@@ -28,11 +26,11 @@ func (s *Suite) Violated(name, verdict string) ([]Property, error) {
 	}
 	names, must := []string{verdict}, ""
 	if verdict == Liveness {
-		config, err := os.ReadFile(filepath.Join(s.Dir, configFile(name)))
+		config, err := s.settings(name)
 		if err != nil {
 			return nil, err
 		}
-		names, must = strings.Fields(group(temporal, string(config))), ".*~>"
+		names, must = config.properties, ".*~>"
 	}
 	var all []Property
 	for _, property := range names {

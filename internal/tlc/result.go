@@ -5,10 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
+	"strings"
 )
 
 // Result is the committed outcome of one config.
@@ -16,6 +15,7 @@ type Result struct {
 	Sources        map[string]string `json:"sources"`
 	Verdict        string            `json:"verdict"`
 	States         int               `json:"states"`
+	Seen           []string          `json:"seen"` // the properties that have a witness, and the actions that are taken
 	Counterexample []json.RawMessage `json:"counterexample"`
 	Graph
 }
@@ -26,15 +26,25 @@ func (s *Suite) Check(ctx context.Context, jar, name string) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	out, err := Run(ctx, jar, s.Dir, ".", s.Configs[name].Module, configFile(name))
+	c, err := s.settings(name)
+	if err != nil {
+		return nil, err
+	}
+	module := s.Configs[name].Module
+	files := map[string]string{module + ".cfg": c.text}
+	if s.isWatched(name, c) {
+		module, files = "Watched", c.watched(module)
+	}
+	out, err := explain(s.execute(ctx, jar, module, files, compilerFor(s.Configs[name].States)))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
+	seen := actionsAmong(out.takeNotes()[0])
 	graph, err := newGraph(out.Printed)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return &Result{sources, out.Verdict, out.States, out.Counterexample, graph}, nil
+	return &Result{sources, out.Verdict, out.States, seen, out.Counterexample, graph}, nil
 }
 
 func (s *Suite) resultFile(name string) string {
@@ -59,10 +69,8 @@ func (s *Suite) Result(name string) (*Result, error) {
 	if err := json.Unmarshal(data, r); err != nil {
 		return nil, fmt.Errorf("%s: %w", s.resultFile(name), err)
 	}
-	for _, file := range slices.Sorted(maps.Keys(sources)) {
-		if r.Sources[file] != sources[file] {
-			return nil, fmt.Errorf("%s has changed since TLC last checked it; run `make tla`", file)
-		}
+	if file := Changed(r.Sources, sources); file != "" {
+		return nil, fmt.Errorf("%s has changed since TLC last checked it; run `make tla`", file)
 	}
 	return r, s.Judge(name, r)
 }
@@ -74,6 +82,9 @@ func (s *Suite) Save(name string, r *Result) error {
 		return err
 	}
 	text := fmt.Appendf(nil, "{\n \"sources\": %s,\n \"verdict\": %q,\n \"states\": %d", sources, r.Verdict, r.States)
+	if len(r.Seen) > 0 {
+		text = fmt.Appendf(text, ",\n \"seen\": [\"%s\"]", strings.Join(r.Seen, `", "`))
+	}
 	edges := make([]json.RawMessage, len(r.Edges))
 	for i := range edges {
 		if edges[i], err = json.Marshal(r.Edges[i]); err != nil {

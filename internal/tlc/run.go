@@ -7,8 +7,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
+	"path"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -30,28 +34,64 @@ type Output struct {
 	Printed [][]any
 }
 
-// Run checks the module with the config. Both paths are taken from dir, and
-// the modules that it extends may also be in library.
-func Run(ctx context.Context, jar, dir, library, module, config string) (*Output, error) {
+// Run checks a module with the config of the same name. The files, given by name
+// and text, come in addition to the suite's or in place of them.
+func (s *Suite) Run(ctx context.Context, jar, module string, files map[string]string) (*Output, error) {
+	return explain(s.execute(ctx, jar, module, files, quickStart))
+}
+
+// Only a long run repays Java's optimizing compiler.
+const (
+	quickStart = "-XX:TieredStopAtLevel=1"
+	optimizing = "-XX:+TieredCompilation"
+	longRun    = 100_000 // states
+)
+
+func compilerFor(states int) string {
+	if states < longRun {
+		return quickStart
+	}
+	return optimizing
+}
+
+func (s *Suite) execute(ctx context.Context, jar, module string, files map[string]string, javaFlag string) (string, error) {
 	scratch, err := os.MkdirTemp("", "tlc")
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	defer os.RemoveAll(scratch)
+	// TLC looks for everything beside the module.
+	all := map[string]string{}
+	for _, pattern := range []string{"*.tla", "*.cfg", witnessDir + "/*.tla"} {
+		names, _ := fs.Glob(os.DirFS(s.Dir), pattern) // the patterns are well formed
+		for _, name := range names {
+			if all[path.Base(name)], err = s.read(name); err != nil {
+				return "", err
+			}
+		}
+	}
+	maps.Copy(all, files)
+	for name, text := range all {
+		if err := os.WriteFile(filepath.Join(scratch, name), []byte(text), 0o600); err != nil {
+			return "", err
+		}
+	}
 	// One worker, one fingerprint function and one liveness check, at the end,
-	// make counts and counterexamples the same on every run. No run is long
-	// enough to repay the optimizing compiler.
-	cmd := exec.CommandContext(ctx, "java", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xms256m", "-Xmx2g",
-		"-Djava.io.tmpdir="+scratch, "-DTLA-Library="+library, "-cp", jar, "tlc2.TLC",
-		"-tool", "-workers", "1", "-fp", "1", "-lncheck", "final", "-deadlock",
-		"-metadir", scratch, "-config", config, module)
-	cmd.Dir = dir
-	text, runErr := cmd.CombinedOutput()
-	// A counterexample is an exit status too, so the text decides.
-	out, err := parseOutput(string(text))
+	// make counts and counterexamples the same on every run.
+	cmd := exec.CommandContext(ctx, "java", "-XX:+UseSerialGC", javaFlag, "-Xms256m", "-Xmx2g",
+		"-Djava.io.tmpdir="+scratch, "-cp", jar, "tlc2.TLC",
+		"-tool", "-workers", "1", "-fp", "1", "-lncheck", "final", "-deadlock", "-checkpoint", "0", module)
+	cmd.Dir = scratch
+	text, err := cmd.CombinedOutput()
+	return string(text), err
+}
+
+// explain reads what TLC wrote. A counterexample is an exit status too, so the text decides.
+func explain(text string, runErr error) (*Output, error) {
+	out, err := parseOutput(text)
 	if err != nil {
 		// What stands outside the messages is the parser's or Java's.
-		rest := strings.TrimSpace(progress.ReplaceAllString(toolMessage.ReplaceAllString(string(text), ""), ""))
+		rest := strings.TrimSpace(progress.ReplaceAllString(toolMessage.ReplaceAllString(text, ""), ""))
 		return nil, fmt.Errorf("%w\n%s", errors.Join(err, runErr), rest[max(0, len(rest)-3000):])
 	}
 	return out, nil
@@ -74,7 +114,7 @@ const (
 
 var (
 	toolMessage = regexp.MustCompile(`(?s)@!@!@STARTMSG (\d+):(\d) @!@!@\n(.*?)\n@!@!@ENDMSG \d+ @!@!@\n`)
-	progress    = regexp.MustCompile(`(?m)^(Parsing file|Semantic processing of) .*\n`)
+	progress    = regexp.MustCompile(`(?m)^(Parsing file |Semantic processing of |<<"note").*\n`)
 	violated    = regexp.MustCompile(`(\w+) is violated`)
 	distinct    = regexp.MustCompile(`(\d+) distinct states found`)
 )
@@ -89,15 +129,19 @@ func parseOutput(text string) (*Output, error) {
 	if out.Verdict == "" || out.States == 0 {
 		return nil, errors.New("TLC gave no verdict")
 	}
-	// A tuple's further lines are indented.
-	for _, rest := range strings.Split(text, "\n<<")[1:] {
+	return out, out.readPrinted(text)
+}
+
+// readPrinted relies on a tuple's further lines being indented.
+func (out *Output) readPrinted(text string) error {
+	for _, rest := range strings.Split(toolMessage.ReplaceAllString(text, "\n"), "\n<<")[1:] {
 		v, err := parseValue("<<" + rest)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		out.Printed = append(out.Printed, v.([]any))
 	}
-	return out, nil
+	return nil
 }
 
 func (out *Output) read(code, severity, body string) (err error) {

@@ -7,10 +7,13 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -21,12 +24,14 @@ import (
 )
 
 var (
-	dir    = flag.String("dir", "tla", "the folder of the models")
-	jar    = flag.String("jar", os.Getenv("TLA2TOOLS"), "the jar of TLC 1.7.4")
-	only   = flag.String("config", "*", "check the configs that match this pattern")
-	jobs   = flag.Int("jobs", min(runtime.NumCPU(), 4), "how many configs to check at once")
-	accept = flag.Bool("accept", false, "write new counts of states to the manifest")
-	fresh  = flag.Bool("fresh", false, "run no TLC: only see that the results are those of today's models")
+	dir     = flag.String("dir", "tla", "the folder of the models")
+	jar     = flag.String("jar", os.Getenv("TLA2TOOLS"), "the jar of TLC 1.7.4")
+	only    = flag.String("config", "*", "check the configs that match one of these patterns")
+	jobs    = flag.Int("jobs", min(runtime.NumCPU(), 4), "how many configs to check at once")
+	accept  = flag.Bool("accept", false, "write new counts of states to the manifest")
+	stale   = flag.Bool("stale", false, "leave out the configs whose results are those of today's models")
+	mutants = flag.Bool("mutants", false, "try the mutants of mutants.toml; -config then picks groups")
+	fresh   = flag.Bool("fresh", false, "run no TLC: only see that the results are those of today's models")
 )
 
 func main() {
@@ -43,16 +48,7 @@ func run() error {
 		return err
 	}
 	if *fresh {
-		return suite.Fresh()
-	}
-	var names []string
-	for _, name := range suite.Names() {
-		if ok, _ := path.Match(*only, name); ok {
-			names = append(names, name)
-		}
-	}
-	if len(names) == 0 {
-		return fmt.Errorf("no config in %s/manifest.toml matches %q; a new one needs a line there", *dir, *only)
+		return errors.Join(suite.Fresh(), suite.FreshMutants())
 	}
 	if *jar, err = filepath.Abs(*jar); err != nil {
 		return err
@@ -60,12 +56,29 @@ func run() error {
 	if info, err := os.Stat(*jar); err != nil || info.IsDir() {
 		return fmt.Errorf("%s is no file: set TLA2TOOLS to the jar of TLC 1.7.4, or unset it and run `make tla`", *jar)
 	}
+	if *mutants {
+		return mutateAll(suite)
+	}
+	names := matching(suite.Names())
+	if len(names) == 0 {
+		return fmt.Errorf("no config in %s/manifest.toml matches %q; a new one needs a line there", *dir, *only)
+	}
+	if *stale {
+		names = slices.DeleteFunc(names, func(name string) bool { _, err := suite.Result(name); return err == nil })
+	}
 	return checkAll(suite, names)
+}
+
+func matching(names []string) []string {
+	return slices.DeleteFunc(names, func(name string) bool {
+		return !slices.ContainsFunc(strings.Fields(*only), func(pattern string) bool { ok, _ := path.Match(pattern, name); return ok })
+	})
 }
 
 func checkAll(suite *tlc.Suite, names []string) error {
 	ctx, stop := interrupt.Context(context.Background())
 	defer stop()
+	reader := tlc.Suite{Dir: suite.Dir, Configs: maps.Clone(suite.Configs)} // -accept changes the suite meanwhile
 	var group errgroup.Group
 	group.SetLimit(max(*jobs, 1))
 	var reporting sync.Mutex
@@ -73,7 +86,7 @@ func checkAll(suite *tlc.Suite, names []string) error {
 	for i, name := range names {
 		group.Go(func() error {
 			began := time.Now()
-			result, err := suite.Check(ctx, *jar, name)
+			result, err := reader.Check(ctx, *jar, name)
 			reporting.Lock()
 			defer reporting.Unlock()
 			if err == nil {
@@ -86,13 +99,15 @@ func checkAll(suite *tlc.Suite, names []string) error {
 	return errors.Join(group.Wait(), errors.Join(problems...))
 }
 
-// report prints a result, and saves it if it is the expected one.
+// report prints a result, and saves it if it has the expected verdict.
 func report(suite *tlc.Suite, name string, result *tlc.Result, took time.Duration, alone bool) error {
 	want := suite.Configs[name]
-	problem := suite.Judge(name, result)
 	if *accept && result.Verdict == want.Verdict {
-		problem = suite.AcceptStates(name, result.States)
+		if err := suite.AcceptStates(name, result.States); err != nil {
+			return err
+		}
 	}
+	problem := suite.Judge(name, result)
 	mark, verdict := "ok", result.Verdict
 	if problem != nil {
 		mark = "FAIL"
@@ -104,8 +119,8 @@ func report(suite *tlc.Suite, name string, result *tlc.Result, took time.Duratio
 	if result.Verdict != tlc.Holds && (alone || result.Verdict != want.Verdict) {
 		problem = errors.Join(problem, printSteps(result.Counterexample), printViolated(suite, name, result.Verdict))
 	}
-	if problem != nil {
+	if result.Verdict != want.Verdict {
 		return problem
 	}
-	return suite.Save(name, result)
+	return errors.Join(problem, suite.Save(name, result))
 }

@@ -43,6 +43,7 @@ var attacks = map[string]attack{
 	"without-jti":                {stoppedBy: "4101 token_replayed"},        // ADM-4
 	"without-start":              {then: hasNoPTY},                          // ADM-18
 	"without-prologue-and-sid":   {stoppedBy: "4104 handshake_failed"},      // ADM-1, CHN-2
+	"without-sid":                {stoppedBy: "4104 token_invalid"},         // ADM-2
 	"without-aud":                {stoppedBy: "4104 token_invalid"},         // ADM-2
 	"without-binding":            {stoppedBy: "4104 session_user_mismatch"}, // ADM-9, ADM-21
 	"without-recheck":            {stoppedBy: "4104 token_invalid"},         // ADM-20
@@ -57,6 +58,7 @@ var attacks = map[string]attack{
 	"honest-session":        {},
 	"reopen-after-restart":  {},
 	"evil-server":           {then: relayReadsAFrame},
+	"evil-server-token":     {then: relayHasAPTY},
 	"key-theft-future":      {then: relayReadsAFrame},
 	"key-theft-message1":    {then: thiefReadsTheToken},
 	"floor-refuses-unspent": {then: floorRefusesTheUnspent},
@@ -105,6 +107,13 @@ func hasNoPTY(n *network) {
 func relayReadsAFrame(n *network) {
 	_, err := n.forged[relay].OpenFrame(n.frames[frameName{relay, "e1", 0}])
 	check(n.t, err)
+}
+
+func relayHasAPTY(n *network) {
+	f, err := n.forged["f1.1"].OpenFrame(n.channel("f1.1").unsent[0])
+	if t := n.tokens[0]; err != nil || t.Sub == insider || string(f.Data) != t.Osu {
+		n.t.Fatalf("the relay reads %q and %v from the PTY of %s", f.Data, err, t.Sub)
+	}
 }
 
 func thiefReadsTheToken(n *network) {

@@ -18,7 +18,7 @@ import (
 type handshakeStep struct {
 	Do                         string
 	Jti, Sid, Exp, Now, Leeway int
-	Aud, Sub, Osu, S           string
+	Aud, Sub, Osu, S, Forger   string
 	Att                        token.Att
 	Host, Channel              string
 	M1                         message1
@@ -159,7 +159,10 @@ func (n *network) issue(s handshakeStep) {
 		Signer: "server", Iss: "instance", Aud: s.Aud, Sub: s.Sub, Cek: fmt.Sprint("e", s.Jti), Osu: s.Osu, Prf: "shell",
 		Sid: s.Sid, Jti: s.Jti, Exp: s.Exp, Wdi: noIndex, Att: s.Att,
 	}
-	if n.tokens = append(n.tokens, t); t.Sub != insider {
+	if s.Forger == "server" {
+		t.Cek = relay
+	}
+	if n.tokens = append(n.tokens, t); t.Sub != insider && t.Cek != relay {
 		n.devices[t.Jti] = initiate(t, message1{t.Cek, s.S, []any{t.Sid, t.Aud}, t.Jti}, t.Sid, t.Aud)
 	}
 }

@@ -2,11 +2,17 @@ package modeltest
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
+	"bothy.example/terminal/internal/must"
+	"bothy.example/terminal/internal/tlc"
 	"bothy.example/terminal/reference/protocol/token"
 )
 
@@ -22,13 +28,63 @@ const handshakeMoves = `issue issue present present present finish finish finish
 	deliver deliver deliver deliver answer answer read read
 	replay splice forge mismatch misdeliver misread fault tick`
 
+// acceptedTraces are the first traces, as TLC last accepted them. A schedule has one outcome,
+// so where there is no TLC, the hosts must do exactly the same again.
+type acceptedTraces struct {
+	Sources map[string]string `json:"sources"`
+	Traces  [][]string        `json:"traces"`
+}
+
+const keptTraces = 6
+
 // ADM-4, ADM-16, CHN-10: hosts run under a relay that follows a schedule.
 func TestHandshakeTraces(t *testing.T) {
 	t.Parallel()
-	var traces [][]object
-	for i, schedule := range schedules(6, 60, 130, handshakeMoves) {
-		t.Run(fmt.Sprint(*seed+i), func(t *testing.T) { traces = append(traces, recordHandshakes(newNetwork(t), schedule)) })
+	if *jar == "" && *seed != 1 {
+		t.Skip("only TLC can judge the traces of other schedules: add -tlc JAR")
 	}
+	var traces [][]object
+	now := acceptedTraces{Sources: must.Get(suite(t).Hashes("HandshakeTrace.tla", "HandshakeTrace.cfg"))}
+	for i, schedule := range schedules(keptTraces, 60, 130, handshakeMoves) {
+		n := newNetwork(t)
+		if traces = append(traces, recordHandshakes(n, schedule)); i < keptTraces {
+			now.Traces = append(now.Traces, strings.Split(strings.TrimSpace(strings.ReplaceAll(lines(traces[i]), `"`, "")), "\n"))
+		}
+		for _, h := range n.hosts {
+			h.halt()
+		}
+	}
+	file := filepath.Join(suite(t).Dir, "results", "traces", "handshake.json")
+	traces = append(traces, plantReplay(t, traces))
+	if *jar == "" {
+		now.compare(t, file)
+		return
+	}
+	if judge(t, "TLC", traces, followedByTLC(t, "HandshakeTrace", traces)); !t.Failed() && *seed == 1 {
+		check(t, tlc.SaveJSON(file, now))
+	}
+}
+
+func (now acceptedTraces) compare(t *testing.T, file string) {
+	var accepted acceptedTraces
+	check(t, json.Unmarshal(must.Get(os.ReadFile(file)), &accepted))
+	if changed := tlc.Changed(accepted.Sources, now.Sources); changed != "" || len(accepted.Traces) != len(now.Traces) {
+		t.Fatalf("the model (%s) or the schedules have changed since TLC judged the traces; run `make tla-traces`", changed)
+	}
+	for i, want := range accepted.Traces {
+		got, same := now.Traces[i], 0
+		for same < min(len(got), len(want)) && got[same] == want[same] {
+			same++
+		}
+		if same < max(len(got), len(want)) {
+			t.Errorf("trace %d goes\n%s\nwhere TLC has accepted\n%s\nIf the schedules were meant to change, run `make tla-traces`.",
+				i+1, strings.Join(got[:min(same+1, len(got))], "\n"), want[min(same, len(want)-1)])
+		}
+	}
+}
+
+// plantReplay sees that the traces are not empty of hostile moves, and returns one in which a replayed token is admitted.
+func plantReplay(t *testing.T, traces [][]object) []object {
 	outcomes := map[string]int{}
 	var planted []object
 	for _, trace := range traces {
@@ -40,15 +96,12 @@ func TestHandshakeTraces(t *testing.T) {
 			}
 		}
 	}
-	t.Log(outcomes)
 	for _, want := range []string{"Present 4101 token_replayed", "Present 4104 token_invalid", "HostReceive true", "DeviceReceive true"} {
 		if outcomes[want] == 0 {
 			t.Fatalf("no schedule led to %s", want)
 		}
 	}
-	if *jar != "" {
-		judge(t, "HandshakeTrace", traces, planted)
-	}
+	return planted
 }
 
 func recordHandshakes(n *network, schedule []move) (trace []object) {
@@ -73,7 +126,7 @@ func recordHandshakes(n *network, schedule []move) (trace []object) {
 // entry returns the members that the model's step has.
 func (s handshakeStep) entry() object {
 	e := map[string]object{
-		"Issue":         {"jti": s.Jti, "exp": s.Exp, "s": s.S, "sid": s.Sid, "aud": s.Aud, "sub": s.Sub, "osu": s.Osu, "att": s.Att},
+		"Issue":         {"jti": s.Jti, "exp": s.Exp, "s": s.S, "sid": s.Sid, "aud": s.Aud, "sub": s.Sub, "osu": s.Osu, "att": s.Att, "prf": "shell", "forger": s.Forger},
 		"Present":       {"host": s.Host, "sid": s.Sid, "m1": s.M1, "answer": s.Answer},
 		"DeviceFinish":  {"jti": s.Jti, "channel": s.Channel, "ok": s.OK},
 		"DeviceSend":    {"jti": s.Jti},
@@ -134,6 +187,8 @@ func (n *network) offerTokens(m *menu, exp int) {
 	for _, t := range n.tokens {
 		issue(true, t, token.Attach)
 		issue(true, t, token.Open)
+		t.Sub = insider
+		issue(jti%3 == 0, t, token.Attach) // to somebody else's session
 	}
 	for _, t := range []modelToken{{Sub: "alice", Aud: "h1", Osu: "u1"}, {Sub: insider, Aud: "h1", Osu: "u1"}, {Sub: "bob", Aud: "h1", Osu: "u2"}, {Sub: "bob", Aud: "h2", Osu: "u1"}} {
 		t.Sid = n.sessions() + 1

@@ -96,6 +96,13 @@ type hostSession struct {
 	Reason              protocol.CloseReason
 }
 
+// hostStep is a step of HostEdges.tla.
+type hostStep struct {
+	event
+	Effects []string
+	Listed  bool
+}
+
 var (
 	phases = []string{
 		lifecycle.Waiting: "waiting", lifecycle.Starting: "starting", lifecycle.Active: "active",
@@ -133,12 +140,7 @@ func (s hostSession) step(e event) (hostSession, lifecycle.Effects) {
 // ADM-19, ADM-20, FRM-9, LIF-12, LIF-13, LIF-14, WSC-21, WSC-23, WSC-24, WSC-25
 func TestHostSessionFollowsEveryEdge(t *testing.T) {
 	t.Parallel()
-	type step struct {
-		event
-		Effects []string
-		Listed  bool
-	}
-	eachEdge(t, "edges-host-session", func(from hostSession, s step, to hostSession) error {
+	eachEdge(t, "edges-host-session", func(from hostSession, s hostStep, to hostSession) error {
 		has := func(effect string) bool { return slices.Contains(s.Effects, effect) }
 		want := lifecycle.Effects{
 			Refuse: has("Refuse"), StartPTY: has("StartPTY"), Replay: has("Replay"), CloseAll: has("CloseAll"),

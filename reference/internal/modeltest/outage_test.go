@@ -28,12 +28,8 @@ var outages = map[string]func(*testing.T, []lifecycleStep){
 	"without-late-start":            hostIsToldToClose,           // WSC-32
 	"without-live-sessions-restart": serverSeesTheRestart,        // WSC-26
 	"without-second-open":           secondOpenTokenHarmsNothing, // RLY-20
-	"without-host-timer": func(t *testing.T, steps []lifecycleStep) { // LIF-14
-		s := replay(steps).session
-		if _, effects := s.step(event{Kind: "Tick", Reason: protocol.ReasonDetachExpired}); !effects.EndPTY {
-			t.Errorf("the grace does not end %+v", s)
-		}
-	},
+	"without-host-timer":            hostEndsThePTYAlone,         // LIF-14
+	"without-ended-ack":             lostEndComesAgain,           // END-2
 	"without-late-pty": func(t *testing.T, steps []lifecycleStep) { // LIF-20
 		if !replay(steps).effects.EndPTY {
 			t.Error("the PTY that came late runs on")
@@ -44,6 +40,18 @@ var outages = map[string]func(*testing.T, []lifecycleStep){
 	"lifecycle-reattach": func(t *testing.T, steps []lifecycleStep) { // LIF-9
 		if r := replay(steps); r.row.State != api.SessionActive || r.row.Generation != 2 || r.session.Conn != 2 {
 			t.Errorf("%+v is not attached again", r)
+		}
+	},
+
+	// The code does these just as the model does.
+	"lifecycle-reopen": func(t *testing.T, steps []lifecycleStep) {
+		if r := replay(steps); r.ptys != 2 || r.row.State != api.SessionOpening {
+			t.Errorf("%+v has not started a second PTY", r)
+		}
+	},
+	"lifecycle-late-attach": func(t *testing.T, steps []lifecycleStep) {
+		if r := replay(steps); r.session.Reason != protocol.ReasonProcessExited || r.row.Reason != protocol.ReasonOpenFailed {
+			t.Errorf("%+v has other reasons", r)
 		}
 	},
 }
@@ -57,6 +65,7 @@ type replayed struct {
 	row     row
 	session hostSession
 	effects lifecycle.Effects // of the last step
+	ptys    int
 }
 
 func replay(steps []lifecycleStep) replayed {
@@ -70,6 +79,9 @@ func replay(steps []lifecycleStep) replayed {
 		if s.Host != "" {
 			r.session, r.effects = r.session.step(event{Kind: s.Host, Conn: s.Conn, Reason: s.Reason})
 		}
+		if r.effects.StartPTY {
+			r.ptys++
+		}
 		if s.Do == "RestartHost" {
 			r.session = hostSessionOf(lifecycle.State{})
 		}
@@ -80,6 +92,22 @@ func replay(steps []lifecycleStep) replayed {
 func lastStepChangesNothing(t *testing.T, steps []lifecycleStep) {
 	if before, after := replay(steps[:len(steps)-1]).row, replay(steps).row; before != after {
 		t.Errorf("%+v became %+v", before, after)
+	}
+}
+
+// The host is cut off for good, so nothing but its own timer can end the session.
+func hostEndsThePTYAlone(t *testing.T, _ []lifecycleStep) {
+	r := newRecorder(t, 500*time.Millisecond)
+	r.begin()
+	r.play("away")
+	r.await("the grace to end the session", func() bool { return r.state.End.Reason == protocol.ReasonDetachExpired })
+}
+
+func lostEndComesAgain(t *testing.T, _ []lifecycleStep) {
+	r := newRecorder(t, limit)
+	r.record("lose-end", "settle")
+	if s := r.session(r.id); s.CloseReason != protocol.ReasonProcessExited {
+		t.Errorf("the session has ended with %q", s.CloseReason)
 	}
 }
 

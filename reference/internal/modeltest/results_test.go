@@ -25,6 +25,10 @@ func TestResultsAreThoseOfTodaysModels(t *testing.T) {
 	check(t, suite(t).Fresh())
 }
 
+func TestEveryMutantOfTheModelsIsCaughtOrExplained(t *testing.T) {
+	check(t, suite(t).FreshMutants())
+}
+
 func result(t testing.TB, config string) *tlc.Result {
 	t.Helper()
 	r, err := suite(t).Result(config)

@@ -3,8 +3,6 @@ package modeltest
 import (
 	"flag"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -46,33 +44,37 @@ func schedules(few, many, length int, kinds string) (all [][]move) {
 	return all
 }
 
-// judge has TLC accept every recorded trace, and reject the planted one at its last entry.
-func judge(t *testing.T, module string, recorded [][]object, planted []object) {
+// followedByTLC returns how many entries of each trace the model can follow.
+func followedByTLC(t *testing.T, module string, traces [][]object) []int {
 	t.Helper()
-	traces := append(recorded[:len(recorded):len(recorded)], planted)
-	dir := t.TempDir()
 	text := fmt.Sprintf("---- MODULE Traces ----\nTraces == %s\n====\n", must.Get(tlc.Format(traces)))
-	check(t, os.WriteFile(filepath.Join(dir, "Traces.tla"), []byte(text), 0o644))
-	out, err := tlc.Run(t.Context(), *jar, suite(t).Dir, dir, module, module+".cfg")
+	out, err := suite(t).Run(t.Context(), *jar, module, map[string]string{"Traces.tla": text})
 	check(t, err)
 	if out.Verdict != tlc.Holds {
 		t.Fatalf("a trace violates %s: %s", out.Verdict, out.Counterexample)
 	}
 	// TLC has no complaint about a trace that it cannot follow; it only gets no further.
-	matched, entries := make([]int, len(traces)), 0
+	followed := make([]int, len(traces))
 	for _, progress := range out.Printed {
 		i := int(progress[0].(float64)) - 1
-		matched[i] = max(matched[i], int(progress[1].(float64)))
+		followed[i] = max(followed[i], int(progress[1].(float64)))
 	}
-	for i, trace := range recorded {
-		if entries += len(trace); matched[i] < len(trace) {
-			t.Errorf("the model rejects the trace of -seed %d at its last entry here:\n%s", *seed+i, lines(trace[:matched[i]+1]))
+	return followed
+}
+
+// judge requires that every trace was followed to its end, but for the last, which is planted and false in its last entry.
+func judge(t *testing.T, by string, traces [][]object, followed []int) {
+	t.Helper()
+	last, entries := len(traces)-1, 0
+	for i, trace := range traces[:last] {
+		if entries += len(trace); followed[i] < len(trace) {
+			t.Errorf("judged by %s, trace %d of -seed %d is false in its last entry here:\n%s", by, i+1, *seed, lines(trace[:followed[i]+1]))
 		}
 	}
-	if got := matched[len(recorded)]; got != len(planted)-1 {
-		t.Errorf("the model follows %d entries of the planted trace, want all but the last:\n%s", got, lines(planted))
+	if followed[last] != len(traces[last])-1 {
+		t.Errorf("judged by %s, %d entries of the planted trace are true, want all but the last:\n%s", by, followed[last], lines(traces[last]))
 	}
-	t.Logf("%d traces with %d entries and a planted one, %d states", len(recorded), entries, out.States)
+	t.Logf("%d traces with %d entries and a planted one, judged by %s", last, entries, by)
 }
 
 func lines(trace []object) string {
