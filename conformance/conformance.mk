@@ -31,5 +31,5 @@ conformance-server: ## run the suite on the reference server, on SQLite and on t
 	$(CONFORM_SERVER) bin/bothy-server
 	go run ./internal/testkit/withpostgres sh -c 'exec "$$@" -postgres "postgres:///postgres?user=postgres&host=$${TESTKIT_POSTGRES:?needs PostgreSQL}" bin/bothy-server' sh $(CONFORM_SERVER)
 
-mutants: conformance-tools ## sabotage the reference, and show the case that catches each fault; CASES=pin/ picks, CASES=. runs the further ones too
+mutants: conformance-tools ## sabotage the reference, and show the case that catches each fault; CASES=pin/ and ROLE=host pick some
 	go run ./conformance/mutants -runner $(CONFORM) -run '$(CASES)' -role '$(ROLE)'

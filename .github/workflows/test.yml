@@ -28,6 +28,17 @@ jobs:
         env:
           NOISE_VECTORS: .cache/noise-vectors
 
+  # .ci/run tries only a sample of them.
+  mutants:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      - run: make mutants
+
   # Without TLA2TOOLS, .ci/run only checks that the models' results are fresh. This job runs TLC.
   tla:
     runs-on: ubuntu-latest

@@ -35,10 +35,12 @@ var originalClient = []*mutant{
 func TestTheOriginalClientIsBaseAndNotHardened(t *testing.T) {
 	runner, dir := testkit.Binary(t, "conformance/cmd/bothy-conformance"), t.TempDir()
 	t.Chdir(testkit.Root(t))
-	adapter, err := build(t.Context(), dir, originalClient...)
+	faulty, err := withFaults(".", originalClient...)
+	testkit.Check(t, err)
+	adapter, err := build(t.Context(), dir, "device", faulty)
 	testkit.Check(t, err)
 	file := filepath.Join(dir, "report.json")
-	if out, err := exec.CommandContext(t.Context(), runner, "device", "--timeout", "1m", "--jobs", "4", "--json", file, "--", adapter).CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(t.Context(), runner, "device", "--timeout", "1m", "--jobs", "4", "--json", file, "--", adapter[0]).CombinedOutput(); err != nil {
 		t.Fatalf("it does not conform at the base level: %v\n%s", err, out)
 	}
 	text, err := os.ReadFile(file)

@@ -16,6 +16,7 @@ func TestAHangupLeavesNothingBehind(t *testing.T) {
 	bin, scratch := t.TempDir(), t.TempDir()
 	testkit.Check(t, os.WriteFile(filepath.Join(bin, "go"), []byte("#!/bin/sh\necho $$ >\"$0.pid\"; exec sleep 40\n"), 0o700))
 	cmd := exec.Command("env", "--default-signal", "PATH="+bin+":"+os.Getenv("PATH"), "TMPDIR="+scratch, testkit.Binary(t, "conformance/mutants"))
+	cmd.Dir = testkit.Root(t)
 	p := testkit.Start(t, cmd, new(testkit.Buffer))
 	var pid []byte
 	testkit.Eventually(t, "the build to start", func() bool {

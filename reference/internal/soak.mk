@@ -5,7 +5,7 @@ FUZZFLAGS ?=
 
 soak: console ## load, faults, old data and bad input at full size, on Linux; ONLY=regexp picks parts, SEED=n repeats a run
 	STRICT=1 go test -count=1 -timeout 30m -v ./reference/internal/soak -run '$(ONLY)' -full $(if $(SEED),-seed $(SEED))
-	if grep -qE '$(ONLY)' <<<Mutants; then $(MAKE) mutants CASES=.; fi
+	if grep -qE '$(ONLY)' <<<Mutants; then $(MAKE) mutants; fi
 	STRICT=1 go test -count=1 -timeout 30m -v ./internal/screen -run '$(ONLY)' -streams 10000 $(if $(SEED),-seed $(SEED))
 	if grep -qE '$(ONLY)' <<<TestConsoleSoak; then \
 		STRICT=1 go test -count=1 -timeout 40m -v ./conformance/chromium -run TestConsoleSoak -full $(if $(SEED),-seed $(SEED)); fi
