@@ -22,6 +22,8 @@ type Failure struct {
 	// Hint names the likely mistake, if it is a known one.
 	Hint     string `json:"hint,omitempty"`
 	TimedOut bool   `json:"timed_out,omitempty"`
+	// Late says that the right thing came, but after its time. A busy machine may be the cause.
+	Late bool `json:"late,omitempty"`
 }
 
 func (f *Failure) Error() string {
@@ -35,6 +37,9 @@ func (f *Failure) Error() string {
 // A Script holds one test's first failure, its record of the wire, and the lock
 // that guards all state which its goroutines share.
 type Script struct {
+	// Slack, if it is set before the script runs, is how far [Script.Within] lets a step overrun its time.
+	Slack time.Duration
+
 	ctx      context.Context
 	patience time.Duration
 
@@ -111,10 +116,16 @@ func (s *Script) Wait(requirement, expected string, done func() bool) {
 	s.Within(0, requirement, expected, done)
 }
 
-// Within is Wait for what may take a time. The patience comes on top, so that a busy machine changes no verdict.
+// Within is Wait for what may take a time. It waits for the patience on top of that time, so that it can
+// tell what is late from what never comes.
 func (s *Script) Within(allowed time.Duration, requirement, expected string, done func() bool) {
+	began := time.Now()
 	if limit := allowed + s.patience; !s.Watch(limit, done) {
 		s.TimeOut(requirement, expected, limit)
+	}
+	if took := time.Since(began); allowed > 0 && s.Slack > 0 && took > allowed+s.Slack {
+		s.Abort(&Failure{Requirement: requirement, Expected: expected, Late: true,
+			Actual: fmt.Sprintf("that after %s, where %s and a slack of %s are allowed", took.Round(time.Millisecond), allowed, s.Slack)})
 	}
 }
 

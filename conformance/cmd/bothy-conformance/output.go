@@ -89,7 +89,7 @@ func (o *options) rerun(cmd *cobra.Command, name string) string {
 	if o.listen.timers {
 		words = append(words, "--timers")
 	}
-	for _, name := range []string{"address", "tls", "serve", "proxy", "level", "timeout"} {
+	for _, name := range []string{"address", "tls", "serve", "proxy", "level", "timeout", "slack"} {
 		if flag := cmd.Flag(name); flag != nil && flag.Changed {
 			words = append(words, "--"+name, flag.Value.String())
 		}

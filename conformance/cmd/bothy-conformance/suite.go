@@ -36,7 +36,7 @@ type options struct {
 	run, known, level string
 	json, junit, html string
 	list, verbose     bool
-	timeout           time.Duration
+	timeout, slack    time.Duration
 	jobs              int
 	listen            listenOptions
 }
@@ -53,6 +53,9 @@ func (o *options) addTo(cmd *cobra.Command, jobs int) *cobra.Command {
 	flags.StringVar(&o.junit, "junit", "", "write the report to this `file` as JUnit XML")
 	flags.StringVar(&o.html, "html", "", "write the report to this `file` as one HTML page")
 	flags.DurationVar(&o.timeout, "timeout", 7*time.Second, "how long to wait for any one step")
+	if o.role != "server" { // the specification gives a server no such times
+		flags.DurationVar(&o.slack, "slack", 5*time.Second, "how far a time that the specification gives may be overrun; with 0 only --timeout bounds it")
+	}
 	flags.IntVar(&o.jobs, "jobs", jobs, "how many copies of the adapter run cases side by side")
 	flags.BoolVarP(&o.verbose, "verbose", "v", false, "print every case, every failure in full, and the adapter's standard error")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -75,6 +78,8 @@ func (o *options) check() error {
 		return fmt.Errorf("--level is base or hardened, not %q", o.level)
 	case o.timeout <= 0:
 		return errors.New("--timeout must be more than 0")
+	case o.slack < 0:
+		return errors.New("--slack must not be less than 0")
 	case o.jobs < 1 || o.jobs > maxJobs:
 		return fmt.Errorf("--jobs is from 1 to %d", maxJobs)
 	case o.listen.wanted() && o.jobs > 1:
@@ -181,7 +186,7 @@ func (o *options) fill(ctx context.Context, cmd *cobra.Command, r *suite.Report,
 	}
 	progress, done := newProgress(cmd, o.verbose)
 	defer done()
-	runner := suite.Runner{Adapters: slices.Clone(c.adapters), Spare: c.spare(ctx), Site: c.site, Timeout: o.timeout, Progress: progress}
+	runner := suite.Runner{Adapters: slices.Clone(c.adapters), Spare: c.spare(ctx), Site: c.site, Timeout: o.timeout, Slack: o.slack, Progress: progress}
 	began := time.Now()
 	r.Adapter = c.adapters[0].Info
 	r.NotRun, r.NotChecked = suite.NotSpoken(cases, r.Adapter), suite.NotChecked(cases, r.Adapter)

@@ -3,6 +3,7 @@ package suite
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -22,12 +23,17 @@ type Runner struct {
 	// Site is the one that the adapter dialled, if it did.
 	Site    *Site
 	Timeout time.Duration
+	// Slack is how far an implementation may overrun a time that the specification gives.
+	Slack time.Duration
 	// Progress, if set, is told of each result, one at a time.
 	Progress func(done, total int, r *Result)
 }
 
 // maxSpares bounds the further copies of an adapter.
 const maxSpares = 8
+
+// lateRuns is how often a case has to be late before it fails. A slow implementation is late each time, and a busy machine is not.
+const lateRuns = 3
 
 // Run returns a result for each case that applies to the adapter. With an error,
 // such as an [*adapter.Broken], it returns those that it has.
@@ -105,7 +111,16 @@ func (r *Runner) judge(ctx context.Context, get func() (*adapter.Adapter, error)
 	if err != nil {
 		return err
 	}
-	return r.execute(ctx, a, result)
+	for run := 1; ; run++ {
+		if err := r.execute(ctx, a, result); err != nil || result.Failure == nil || !result.Failure.Late {
+			return err
+		}
+		if run == lateRuns {
+			result.Failure.Hint = fmt.Sprintf("it was late in each of %d runs; if the machine is that slow, raise --slack", lateRuns)
+			return nil
+		}
+		result.Status, result.Failure, result.Wire, result.Log = "", nil, nil, nil
+	}
 }
 
 func (r *Runner) execute(ctx context.Context, a *adapter.Adapter, result *Result) error {
@@ -115,6 +130,7 @@ func (r *Runner) execute(ctx context.Context, a *adapter.Adapter, result *Result
 	a.Log.Take()
 	began := time.Now()
 	env := &Env{Script: peer.NewScript(ctx, r.Timeout), Adapter: a, Rule: result.Requirements[0], site: r.Site}
+	env.Slack = r.Slack
 	err := env.Run(func() { result.Run(env) })
 	failure, failed := errors.AsType[*peer.Failure](err)
 	if failed && env.Explain != nil {
