@@ -4,7 +4,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -47,7 +46,7 @@ func TestAnAdapterThatAnswersOnlyHello(t *testing.T) {
 		t.Run(role, func(t *testing.T) {
 			t.Parallel()
 			out, _ := exec.CommandContext(t.Context(), runner(t), role, "--timeout", "3s", "-v", "--", "sh", "-c", script).CombinedOutput()
-			if n := strings.Count(string(out), "\nfailed "); n > 16 || !regexp.MustCompile(`NOT CONFORMING|stopped answering`).Match(out) {
+			if n := strings.Count(string(out), "\nfailed "); n > 16 || !strings.Contains(string(out), "NOT CONFORMING") {
 				t.Errorf("%d cases failed, or there is no verdict:\n%s", n, out)
 			}
 		})

@@ -205,11 +205,25 @@ func (a *Adapter) Greet(role string, timeout time.Duration) error {
 
 // Demand breaks off an adapter that gives no reply to op. during names the case that it was in.
 func (a *Adapter) Demand(op, during string, timeout time.Duration) {
-	s := peer.NewScript(a.ctx, timeout)
-	defer s.Close()
-	if s.Run(func() { a.Start(s, op, Members{"version": Version, "role": a.Info.Role}).await("") }) != nil {
+	if !a.replies(op, timeout) {
 		a.fail("stopped answering during %s. On a slow machine, raise --timeout", during)
 	}
+}
+
+// Tidy is Demand for the op that follows a case which has not passed. An adapter that has never
+// replied to that op is half built rather than broken, as long as it still answers hello.
+func (a *Adapter) Tidy(op, during string, timeout time.Duration) {
+	if a.silence.everAnswered(op) {
+		a.Demand(op, during, timeout)
+	} else if !a.replies(op, timeout) {
+		a.Demand("hello", during, timeout)
+	}
+}
+
+func (a *Adapter) replies(op string, timeout time.Duration) bool {
+	s := peer.NewScript(a.ctx, timeout)
+	defer s.Close()
+	return s.Run(func() { a.Start(s, op, Members{"version": Version, "role": a.Info.Role}).await("") }) == nil
 }
 
 func (a *Adapter) hello(role string, timeout time.Duration) (info Info, _ error) {

@@ -35,6 +35,12 @@ func (s *silence) note(of subject, answered bool) {
 	}
 }
 
+func (s *silence) everAnswered(op string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.answered[op]
+}
+
 // ignored names the requests like this one that have never had a reply although the runner has waited, if there are any.
 // One kind of vector that is ignored says nothing of the others, but the first two do.
 func (s *silence) ignored(of subject) string {

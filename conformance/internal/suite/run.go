@@ -140,10 +140,12 @@ func (r *Runner) execute(ctx context.Context, a *adapter.Adapter, result *Result
 	unsupported, skipped := errors.AsType[*adapter.Unsupported](err)
 	env.Close() // first, since a library that waits on a connection holds its adapter up
 	if failed && failure.TimedOut {
-		a.Demand("hello", result.Name, r.Timeout/5)
+		a.Demand("hello", result.Name, max(r.Timeout/5, min(r.Timeout, 2*time.Second)))
 	}
-	if env.finally != "" {
+	if env.finally != "" && err == nil {
 		a.Demand(env.finally, result.Name, r.Timeout)
+	} else if env.finally != "" {
+		a.Tidy(env.finally, result.Name, r.Timeout)
 	}
 	env.release()
 	result.Seconds = time.Since(began).Round(time.Millisecond).Seconds()
