@@ -22,6 +22,8 @@ var deviceNetworkMutants = []mutant{
 		"device/attachment.go", "a.end = a.client.forgetIfRevoked(err)", "a.end = err"},
 	{"leaves revoked tokens in its store", "login/revoked-over-restart", "DEV-40",
 		"device/login.go", "c.config.SaveTokens == nil", `tokens.AccessToken == ""`},
+	{"takes pins that it cannot read for none", "pin/store-unreadable", "DEV-44",
+		"device/pins.go", `return nil, fmt.Errorf("reading the host's pin: %w", err)`, "return nil, nil"},
 	{"logs out for being offline", "network/no-answer", "DEV-4",
 		"device/login.go", "reaction == Logout", "reaction == Logout || reaction == ReattachLater"},
 	{"logs out when a renewal fails", "login/renewal-503", "DEV-40",

@@ -18,10 +18,12 @@ final class Adapter {
     this._crypto, {
     required Transport Function(Json login) newTransport,
     required OpenPins Function() newPins,
+    void Function()? damagePins,
     FutureOr<Signer> Function()? newKey,
     List<String> features = const [],
   }) : _newTransport = newTransport,
        _newPins = newPins,
+       _damagePins = damagePins,
        _newKey = newKey,
        _features = features;
 
@@ -29,6 +31,7 @@ final class Adapter {
   final Primitives _crypto;
   final Transport Function(Json login) _newTransport;
   final OpenPins Function() _newPins;
+  final void Function()? _damagePins;
 
   /// Without it, the variant is `cookie`.
   final FutureOr<Signer> Function()? _newKey;
@@ -77,6 +80,9 @@ final class Adapter {
       case 'login':
         return _login(r);
       case 'restart':
+        _restart();
+      case 'damage_pins':
+        _damagePins!();
         _restart();
       case 'open' || 'attach':
         await _connect(r);

@@ -37,8 +37,10 @@ Future<void> main(List<String> arguments) async {
       if (pins.existsSync()) pins.deleteSync();
       return () => FilePins(pins);
     },
+    damagePins: () =>
+        pins.writeAsStringSync(pins.readAsStringSync().substring(0, 20)),
     newKey: sodium.ed25519,
-    features: ['tls', 'timers'],
+    features: ['tls', 'timers', 'damage'],
   );
   if (arguments case [final url]) {
     final runner = await WebSocket.connect(url);

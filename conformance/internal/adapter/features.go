@@ -12,6 +12,8 @@ const (
 	Pause = "pause"
 	// Restart says that a device has the op restart.
 	Restart = "restart"
+	// Damage says that a device has the op damage_pins.
+	Damage = "damage"
 	// Confirm says that a host has the answers once and silent to a local confirmation, and takes its time-out.
 	Confirm = "confirm"
 	// Backoff says that a host takes its first and its longest delay from the settings.

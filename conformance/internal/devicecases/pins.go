@@ -122,6 +122,16 @@ func pinCases() []suite.Case {
 			r.Do("restart", nil)
 			r.expectWarningAfter(func() { *r.host = old })
 		}).Needs(adapter.Restart).TwinOf(accepted),
+		live("pin/store-unreadable", "DEV-44", "a store of pins that cannot be read is not taken for an empty one", func(r *run) {
+			r.pin()
+			r.Do("damage_pins", nil)
+			r.Update(r.host.Rekey)
+			for range 2 { // the first failure must not empty the store
+				for a := r.open(); a.dialled(); {
+					a.expectNoMessage1()
+				}
+			}
+		}).Needs(adapter.Damage).TwinOf(same),
 		live("pin/changed-again", "DEV-23", "agreeing to one key is not agreeing to the next", changedAgain).TwinOf(accepted),
 		live("pin/not-stored-on-failure", "DEV-22", "a handshake that fails stores no pin", func(r *run) {
 			r.open().greet().failHandshake()

@@ -66,6 +66,7 @@ func (m attempt) options() device.Options {
 func (d *deviceAdapter) register(ops map[string]op) {
 	ops["login"] = with(d.login)
 	ops["restart"] = func(request) (any, error) { return nil, d.restart() }
+	ops["damage_pins"] = d.damagePins
 	ops["pause"] = with(func(_ int64, m struct{ Paused bool }) (any, error) { d.pause(m.Paused); return nil, nil })
 	ops["open"] = with(func(id int64, m attempt) (any, error) {
 		return d.connect(id, m, (*device.Client).Open, (*device.Client).OpenTerminal, m.Host)

@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"sync"
 
 	"bothy.example/terminal/reference/device"
@@ -17,14 +18,18 @@ import (
 
 // A store keeps what the library saves, so that it outlasts a restart.
 type store struct {
-	mu     sync.Mutex
-	tokens api.Tokens
-	pins   map[protocol.ID]device.Pin
+	mu      sync.Mutex
+	tokens  api.Tokens
+	pins    map[protocol.ID]device.Pin
+	damaged bool
 }
 
 func (s *store) Pin(host protocol.ID) (device.Pin, bool, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.damaged {
+		return device.Pin{}, false, errors.New("the pins cannot be read")
+	}
 	pin, found := s.pins[host]
 	return pin, found, nil
 }
@@ -72,6 +77,15 @@ func (d *deviceAdapter) login(_ int64, m struct {
 		d.config.TLS.RootCAs.AppendCertsFromPEM([]byte(m.CA))
 	}
 	return object{"step_up_jwk": protocol.Ed25519JWK(protocol.Bytes32(public))}, d.restart()
+}
+
+func (d *deviceAdapter) damagePins(request) (any, error) {
+	if d.store != nil {
+		d.store.mu.Lock()
+		d.store.damaged = true
+		d.store.mu.Unlock()
+	}
+	return nil, d.restart()
 }
 
 // restart makes a new client from the keys and the store.

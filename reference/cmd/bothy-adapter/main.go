@@ -132,7 +132,7 @@ func hello(_ int64, m struct{ Role string }) (any, error) {
 	result := object{"version": 1, "role": m.Role, "name": "Go reference " + version.Version}
 	if m.Role == "device" {
 		result["variant"], result["responder"], result["extensions"] = "native", true, "resume,terminal,screen"
-		result["features"] = []string{"tls", "timers", "pause", "restart"}
+		result["features"] = []string{"tls", "timers", "pause", "restart", "damage"}
 	} else {
 		result["extensions"] = "resume,terminal,screen,ended-ack"
 		result["features"] = []string{"tls", "timers", "confirm", "backoff"}

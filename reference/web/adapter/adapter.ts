@@ -23,6 +23,8 @@ export function adapter({ name, variant, features = [], dial, trust }: Platform,
   let device: bothy.Device | undefined;
   let attachment: bothy.Attachment | Resuming | undefined;
   let restart: () => void;
+  const items = new Map<string, string>();
+  const pins = bothy.storagePins({ getItem: (name) => items.get(name) ?? null, setItem: items.set.bind(items) });
   let reading: Promise<void> | undefined;
   let goOn = () => {};
 
@@ -30,7 +32,8 @@ export function adapter({ name, variant, features = [], dial, trust }: Platform,
     trust?.(r.ca);
     const keys = { dpopKey: await bothy.p256Signer(), stepUpKey: bothy.ed25519Signer() };
     // What an app would keep in its storage.
-    const stored = { pins: bothy.memoryPins(), token: r.access_token };
+    const stored = { token: r.access_token };
+    items.clear();
     const newLogin = () =>
       variant === "cookie"
         ? bothy.consoleLogin({ passkey: async () => r.passkey })
@@ -53,7 +56,7 @@ export function adapter({ name, variant, features = [], dial, trust }: Platform,
         server: r.server,
         deviceId: r.device_id,
         login: newLogin(),
-        pins: stored.pins,
+        pins,
         dial,
       });
     };
@@ -126,9 +129,13 @@ export function adapter({ name, variant, features = [], dial, trust }: Platform,
       variant,
       responder: true,
       extensions: "resume,terminal,screen",
-      features: ["pause", "restart", ...features],
+      features: ["pause", "restart", "damage", ...features],
     }),
     restart: () => restart(),
+    damage_pins() {
+      for (const [name, text] of items) items.set(name, text.slice(0, 20));
+      restart();
+    },
     login,
     open: connect,
     attach: connect,
