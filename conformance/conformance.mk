@@ -26,9 +26,9 @@ conformance-host: conformance-tools
 
 CONFORM_SERVER := $(CONFORM) server $(CONFORMANCE_FLAGS) --jobs 2 -- bin/bothy-server-adapter
 
-conformance-server: ## run the suite on the reference server, on SQLite and on two nodes with PostgreSQL
+conformance-server: ## run the suite on the reference server, on SQLite with https and on two nodes with PostgreSQL
 	go build -o bin/ ./conformance/cmd/bothy-conformance ./reference/cmd/bothy-server ./reference/cmd/bothy-server-adapter
-	$(CONFORM_SERVER) bin/bothy-server
+	$(CONFORM_SERVER) -tls bin/bothy-server
 	go run ./internal/testkit/withpostgres sh -c 'exec "$$@" -postgres "postgres:///postgres?user=postgres&host=$${TESTKIT_POSTGRES:?needs PostgreSQL}" bin/bothy-server' sh $(CONFORM_SERVER)
 
 mutants: conformance-tools ## sabotage the reference, and show the case that catches each fault; CASES=pin/ and ROLE=host pick some

@@ -23,6 +23,8 @@ func TestTheReferenceServerConforms(t *testing.T) {
 			args := []string{"server", "--level", "hardened", "--jobs", "2", "--", testkit.Binary(t, "reference/cmd/bothy-server-adapter")}
 			if database == "postgres" {
 				args = append(args, "-postgres", testkit.Postgres(t))
+			} else {
+				args = append(args, "-tls")
 			}
 			out := expect(t, 0, append(args, testkit.Binary(t, "reference/cmd/bothy-server")), "CONFORMING at the base and hardened levels")
 			if strings.Contains(out, "not run") || database == "postgres" && strings.Contains(out, "not checked") {

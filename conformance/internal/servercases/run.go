@@ -3,6 +3,8 @@
 package servercases
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"fmt"
 	"maps"
 	"net/http"
@@ -62,8 +64,10 @@ var usual = settings{
 type server struct {
 	URL   string   `json:"url"`
 	Nodes []string `json:"nodes"`
+	CA    string   `json:"ca"`
 
 	settings settings
+	tls      *tls.Config // nil for the machine's authorities
 }
 
 // running holds the server that each adapter's last case has left in order, for the next case with the same settings.
@@ -129,13 +133,17 @@ func (r *run) start(with settings) {
 	if r.Adapter.Info.Has(nodes) && len(s.Nodes) < 2 {
 		r.Fail(r.Rule, "a result of start with two nodes, since the adapter names that feature", "%q", s.Nodes)
 	}
+	if s.CA != "" {
+		s.tls = &tls.Config{RootCAs: x509.NewCertPool()}
+		r.require(s.tls.RootCAs.AppendCertsFromPEM([]byte(s.CA)), "a result of start whose ca is a certificate in PEM", peer.Clip(s.CA, 100))
+	}
 	r.use(s)
 }
 
 func (r *run) use(s *server) {
 	r.server, r.clients = s, map[node]*http.Client{}
 	for _, n := range []node{near, far} {
-		transport := &http.Transport{DialContext: s.dial(n), MaxIdleConnsPerHost: 8}
+		transport := &http.Transport{DialContext: s.dial(n), TLSClientConfig: s.tls, MaxIdleConnsPerHost: 8}
 		r.Defer(transport.CloseIdleConnections)
 		r.clients[n] = &http.Client{Transport: transport, Timeout: r.Patience() + 2*r.span,
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}

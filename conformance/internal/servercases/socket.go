@@ -52,7 +52,7 @@ func (m received) String() string {
 func (r *run) upgrade(dialer websocket.Dialer, n node, channel message.Channel, path string, header http.Header) (*socket, *http.Response) {
 	r.Note("%s → GET %s", channel, path)
 	defer r.took(time.Now())
-	dialer.NetDialContext, dialer.HandshakeTimeout = r.server.dial(n), r.Patience()
+	dialer.NetDialContext, dialer.TLSClientConfig, dialer.HandshakeTimeout = r.server.dial(n), r.server.tls, r.Patience()
 	ws, response, err := dialer.DialContext(r.Adapter.Context(), "ws"+strings.TrimPrefix(r.server.URL, "http")+path, header)
 	if err != nil && response == nil {
 		r.Fail(r.Rule, "an answer to the upgrade of "+path, "%v", err)

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +13,7 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -26,6 +29,8 @@ type instance struct {
 	postgres    string // the URL through which database is made
 	database    string
 	url         string
+	ca          string      // with https, the certificate in PEM
+	tls         *tls.Config // which trusts it
 	addresses   []string
 	marks       []io.Closer
 	environ     []string
@@ -37,7 +42,7 @@ type node struct {
 	ended chan struct{}
 }
 
-func newInstance(binary, postgres string) (i *instance, err error) {
+func newInstance(binary, postgres string, secure bool) (i *instance, err error) {
 	i = &instance{binary: binary, postgres: postgres}
 	for len(i.addresses) == 0 || postgres != "" && len(i.addresses) < 2 {
 		address, mark, err := testkit.ReserveAddress()
@@ -48,8 +53,20 @@ func newInstance(binary, postgres string) (i *instance, err error) {
 	}
 	// Passkeys need a name. The path shows that nothing depends on having none.
 	i.url = "http://" + strings.Replace(i.addresses[0], "127.0.0.1", "localhost", 1) + "/term"
-	i.dir, err = os.MkdirTemp("", "bothy-server")
+	if i.dir, err = os.MkdirTemp("", "bothy-server"); err == nil && secure {
+		err = i.secure()
+	}
 	return i, err
+}
+
+func (i *instance) pemFile() string { return filepath.Join(i.dir, "tls.pem") }
+
+func (i *instance) secure() error {
+	certificate, key := testkit.SelfSigned("localhost")
+	i.url, i.ca = strings.Replace(i.url, "http", "https", 1), string(certificate)
+	i.tls = &tls.Config{RootCAs: x509.NewCertPool(), ServerName: "localhost"}
+	i.tls.RootCAs.AppendCertsFromPEM(certificate)
+	return os.WriteFile(i.pemFile(), append(certificate, key...), 0o600)
 }
 
 func (i *instance) databaseKind() string {
@@ -74,6 +91,9 @@ func (i *instance) configure(settings map[string]int64) error {
 		} else {
 			values["terminal_"+name] = value
 		}
+	}
+	if i.tls != nil {
+		values["server_tls_cert_file"], values["server_tls_key_file"] = i.pemFile(), i.pemFile()
 	}
 	if i.postgres != "" {
 		database, err := i.databaseURL()
@@ -110,17 +130,18 @@ func (i *instance) start(r request) (object, error) {
 			close(n.ended)
 		}()
 		i.nodes = append(i.nodes, n)
-		if err := n.awaitReady(address); err != nil {
+		if err := i.awaitReady(n, address); err != nil {
 			return nil, err
 		}
 	}
-	return object{"url": i.url, "nodes": i.addresses}, nil
+	return object{"url": i.url, "nodes": i.addresses, "ca": i.ca}, nil
 }
 
-func (n *node) awaitReady(address string) error {
-	client := http.Client{Timeout: testkit.Patience, Transport: &http.Transport{DisableKeepAlives: true}}
+func (i *instance) awaitReady(n *node, address string) error {
+	scheme, _, _ := strings.Cut(i.url, ":")
+	client := http.Client{Timeout: testkit.Patience, Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: i.tls}}
 	for began := time.Now(); time.Since(began) < 4*testkit.Patience; {
-		if answer, err := client.Get("http://" + address + "/readyz"); err == nil {
+		if answer, err := client.Get(scheme + "://" + address + "/readyz"); err == nil {
 			if answer.Body.Close(); answer.StatusCode == http.StatusOK {
 				return nil
 			}

@@ -46,20 +46,21 @@ type op func(request) (object, error)
 
 func main() {
 	postgres := flag.String("postgres", "", "run two nodes on a new database, which is made through this `URL`; without it, one on SQLite")
+	secure := flag.Bool("tls", false, "serve https, with a self-signed certificate")
 	flag.Parse()
-	if err := run(*postgres, flag.Args()); err != nil {
+	if err := run(*postgres, *secure, flag.Args()); err != nil {
 		fmt.Fprintln(os.Stderr, "bothy-server-adapter:", err)
 		os.Exit(1)
 	}
 }
 
-func run(postgres string, args []string) error {
+func run(postgres string, secure bool, args []string) error {
 	if len(args) != 1 {
 		return errors.New("name the file of bothy-server")
 	}
 	// The runner closes standard input first, so a signal would only cut the tidying short.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGPIPE)
-	i, err := newInstance(args[0], postgres)
+	i, err := newInstance(args[0], postgres, secure)
 	if err != nil {
 		return err
 	}

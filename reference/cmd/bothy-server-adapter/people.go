@@ -86,7 +86,7 @@ func (p *people) enrol(code string, key, stepUpKey crypto.Signer) (*device.Clien
 	if err != nil {
 		return nil, err
 	}
-	client, err := device.New(device.Config{Server: p.url, Key: key, StepUp: device.KeyStepUp(stepUpKey)})
+	client, err := device.New(device.Config{Server: p.url, TLS: p.tls, Key: key, StepUp: device.KeyStepUp(stepUpKey)})
 	if err != nil {
 		return nil, err
 	}
@@ -144,10 +144,13 @@ func (p *people) login(r request) (object, error) {
 }
 
 // A cookieTap keeps the header that sets a cookie, of which a jar keeps only a part.
-type cookieTap struct{ header string }
+type cookieTap struct {
+	next   http.RoundTripper
+	header string
+}
 
 func (t *cookieTap) RoundTrip(r *http.Request) (*http.Response, error) {
-	answer, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(r)
+	answer, err := t.next.RoundTrip(r)
 	if err == nil && answer.Header.Get("Set-Cookie") != "" {
 		t.header = answer.Header.Get("Set-Cookie")
 	}
@@ -163,7 +166,7 @@ func (p *people) consoleLogin(r request) (object, error) {
 	if err != nil {
 		return nil, err
 	}
-	tap := &cookieTap{}
+	tap := &cookieTap{next: &http.Transport{DisableKeepAlives: true, TLSClientConfig: p.tls}}
 	console.Client.Transport = tap
 	err = console.Accept(code)
 	p.consoles[console.Me.DeviceID] = console
