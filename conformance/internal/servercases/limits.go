@@ -128,15 +128,18 @@ func limitCases() []suite.Case {
 			r.expectState(busy.id, api.SessionActive)
 			h.expectSessionClose(quiet.id, "idle_timeout")
 		}),
-		timed(idle, "resume/ack-is-no-input", "RES-22", "messages of 29 bytes keep a session from being idle only after a first frame of 21", func(r *run) {
+		timed(idle, "resume/ack-is-no-input", "RES-22", "messages of 29 bytes keep a session from being idle only after a first frame of 21, and those of 30 always", func(r *run) {
 			h := r.newHost()
 			typing := h.run(r.owner)
 			r.feed(typing.stream, 21, 29)
+			resuming := h.run(r.owner)
+			r.feed(resuming.stream, 50, 30)
 			acknowledging := h.run(r.owner)
 			r.feed(acknowledging.stream, 50, 29)
 			r.awaitClosed(acknowledging.id, "idle_timeout", "")
 			r.sleep(r.span / 4)
 			r.expectState(typing.id, api.SessionActive)
+			r.expectState(resuming.id, api.SessionActive)
 		}),
 		timed(spans{"detach_grace": 1}, "limit/detached", "LIF-16 LIF-19", "a session ends when it has been detached too long, and one that was attached again does not", func(r *run) {
 			h := r.newHost()

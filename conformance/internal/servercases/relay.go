@@ -116,7 +116,7 @@ func relayCases() []suite.Case {
 			ends.exchange()
 			r.expectState(old.id, api.SessionActive)
 		}),
-		live("refusal/of-an-open", "RLY-9 LIF-19", "the host's code and detail reach the device, and the session ends", func(r *run) {
+		live("refusal/of-an-open", "RLY-9", "the host's code and detail reach the device, and the session ends", func(r *run) {
 			h := r.newHost()
 			for _, detail := range []protocol.CloseDetail{"token_expired", "token_replayed", "token_invalid", "session_user_mismatch"} {
 				id := h.opened(r.owner)

@@ -73,3 +73,21 @@ func TestASlowReaderIsCounted(t *testing.T) {
 	w.await(ends.id, api.SessionDetached)
 	equal(w, "slow readers", w.near.metric(w, "bothy_relay_faults_total", "slow"), 1)
 }
+
+// LIF-9
+func TestAnAttachCountsFromItsFirstFrame(t *testing.T) {
+	w := oneNode(t)
+	h := w.newHost()
+	ends := h.meet(w.owner, h.wantOpen(w.owner.attach(h.runDetached(w.owner))))
+	equal(w, "state before the first frame", w.session(ends.id).State, api.SessionDetached)
+	ends.exchange()
+	w.await(ends.id, api.SessionActive)
+}
+
+// RLY-17, which names no code
+func TestASilentStreamGets4009(t *testing.T) {
+	w := oneNode(t, terminal(func(l *limits) { l.HostHeartbeatInterval = short / 2 }))
+	ends := w.newHost().run(w.owner)
+	ends.stream.silent.Store(true)
+	ends.stream.wantClose(4009, "")
+}
