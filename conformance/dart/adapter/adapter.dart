@@ -139,7 +139,7 @@ final class Adapter {
       );
     };
     _restart();
-    return {if (login is NativeLogin) 'step_up_jwk': login.stepUpKey.jwk};
+    return {if (login is Login) 'step_up_jwk': login.stepUpKey.jwk};
   }
 
   Future<void> _connect(Json r) async {

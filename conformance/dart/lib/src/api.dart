@@ -21,7 +21,7 @@ final class Api {
       _transport = parent._transport,
       _parent = parent;
 
-  final Login _login;
+  final AnyLogin _login;
   final Primitives _crypto;
   final Transport _transport;
   final Patience _patience;
@@ -32,7 +32,7 @@ final class Api {
   /// The one that keeps the nonce and the renewal.
   Api get _root => _parent ?? this;
 
-  NativeLogin? get _native => _login is NativeLogin ? _login : null;
+  Login? get _native => _login is Login ? _login : null;
 
   /// Returns the answer's JSON, or throws a [Failure]. It steps up and renews
   /// the token when the server asks, each at most once (DEV-4, DEV-5).
@@ -70,7 +70,7 @@ final class Api {
     }) {
       _patience.check();
       final (route, proof) = switch (_login) {
-        NativeLogin(:final stepUpKey, :final loginId) => (
+        Login(:final stepUpKey, :final loginId) => (
           'device-key',
           {
             'signature': await _sign(stepUpKey, {}, {

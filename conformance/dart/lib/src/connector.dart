@@ -31,7 +31,7 @@ final class Connector {
     : api = Api(_login, _crypto, _transport);
 
   final Api api;
-  final Login _login;
+  final AnyLogin _login;
   final Primitives _crypto;
   final Transport _transport;
   final Pins _pins;

@@ -17,7 +17,7 @@ import 'transport.dart';
 final class Device {
   /// A test may bring its own [clock].
   Device(
-    Login login, {
+    AnyLogin login, {
     required Primitives crypto,
     required Transport transport,
     required Pins pins,

@@ -5,18 +5,8 @@ import 'primitives.dart';
 
 /// What a device holds after it has logged in. Both kinds throw a
 /// [FormatException] for a server that must not get credentials.
-sealed class Login {
-  /// The login of a native device: tokens and two keys.
-  factory Login({
-    required String server,
-    required String deviceId,
-    required String loginId,
-    required Tokens tokens,
-    required Signer dpopKey,
-    required Signer stepUpKey,
-  }) = NativeLogin;
-
-  Login._(String server, String deviceId)
+sealed class AnyLogin {
+  AnyLogin._(String server, String deviceId)
     : server = _checkServer(server),
       deviceId = checkId(deviceId);
 
@@ -28,8 +18,9 @@ sealed class Login {
   Future<void> erase();
 }
 
-final class NativeLogin extends Login {
-  NativeLogin({
+/// The login of a native device: tokens and two keys.
+final class Login extends AnyLogin {
+  Login({
     required String server,
     required String deviceId,
     required this.loginId,
@@ -51,7 +42,7 @@ typedef Passkey = Future<Object?> Function(Object? options);
 
 /// The login of a page on the server's origin, whose cookie the browser sends
 /// (DEV-3).
-final class CookieLogin extends Login {
+final class CookieLogin extends AnyLogin {
   CookieLogin({
     required String server,
     required String deviceId,
