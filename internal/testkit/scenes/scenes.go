@@ -36,7 +36,7 @@ type cue struct{ keys, shows string }
 
 const (
 	framed = `\A\+-- the frame --\+\ncount 0+100000\n\+-- its foot --\+`
-	paned  = `(?s)\Athe text in vi\n.*\n449999\n450000\n`
+	paned  = `(?s)\Athe text in vi\n.*\n0+29999\n0+30000\n`
 )
 
 // All are the scenes.
@@ -52,7 +52,7 @@ var All = []Scene{
 		Name: "vi above 3 MB of output in tmux", WideAt: true, WideThen: true, needs: "vi",
 		script: `echo the text in vi >file
 			exec tmux -f /dev/null -S socket new 'vi -u NONE -n file' \; set destroy-unattached on \; set status off \; \
-				split-window -d 'until [ -e go ]; do sleep .1; done; seq 450000; exec cat'`,
+				split-window -d 'until [ -e go ]; do sleep .1; done; seq -f %099g 30000; exec cat'`,
 		before: []cue{{"", `\Athe text in vi\n`}, {":w go\r", paned}},
 		after:  []cue{{"", paned}, {"A, and more", `\Athe text in vi, and more\n~\n`}},
 	},

@@ -13,6 +13,8 @@ import (
 	"bothy.example/terminal/internal/screen"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/internal/testkit/scenes"
+	"bothy.example/terminal/reference/internal/demo"
+	"bothy.example/terminal/reference/internal/host"
 )
 
 // A seat is the command line. What it has drawn after an attach is read off tmux.
@@ -60,7 +62,9 @@ func TestAnAttachShowsTheScreenThatWasLeft(t *testing.T) {
 	for _, scene := range scenes.All {
 		t.Run(scene.Name, func(t *testing.T) {
 			t.Parallel()
-			s := &seat{fixture: enrolled(t, nil)}
+			// tmux passes on only a part of a flood, which the usual scrollback might hold.
+			s := &seat{fixture: startWith(t, demo.Options{Host: func(o *host.Options) { o.Config.ScrollbackBytes = 64 << 10 }})}
+			s.run("enrol", s.invitation())
 			s.env = append(s.env, "TERM=xterm")
 			s.sit(scene.WideAt, "open", "demo")
 			s.term.Expect("prompt>")
