@@ -124,7 +124,11 @@ func networkCases() []suite.Case {
 		{"grant-lost", "DEV-4 DEV-6", "the answer with the grant is lost", asksForGrant, loseAnswer, 1, noAnswer},
 		{"proxy-401", "DEV-40 DEV-4", "a proxy answers with 401 and a page", asksForGrant, page(http.StatusUnauthorized), 1, noAnswer},
 		{"dial-cut", "DEV-34 DEV-6", "the stream's connection is cut before the upgrade", upgrades, cutConnection, 1, noCode},
+		{"dial-500", "DEV-34", "the upgrade gets 500", upgrades, page(http.StatusInternalServerError), 1, noCode},
 		{"dial-502", "DEV-34 DEV-6", "the upgrade gets 502", upgrades, page(http.StatusBadGateway), 1, noCode},
+		{"dial-503", "DEV-34", "the upgrade gets 503", upgrades, page(http.StatusServiceUnavailable), 1, noCode},
+		{"dial-504", "DEV-34", "the upgrade gets 504", upgrades, page(http.StatusGatewayTimeout), 1, noCode},
+		{"dial-522", "DEV-34", "the upgrade gets a 5xx of a proxy's own", upgrades, page(522), 1, noCode},
 		{"dial-401", "DEV-34 DEV-40", "the upgrade gets 401", upgrades, page(http.StatusUnauthorized), 1, noAnswer},
 		{"dial-200", "DEV-34", "the upgrade gets 200 and a page", upgrades, page(http.StatusOK), 1, noAnswer},
 	} {

@@ -132,7 +132,12 @@ func pinCases() []suite.Case {
 				}
 			}
 		}).Needs(adapter.Damage).TwinOf(same),
-		live("pin/changed-again", "DEV-23", "agreeing to one key is not agreeing to the next", changedAgain).TwinOf(accepted),
+		live("pin/changed-again", "DEV-23", "agreeing to one key is not agreeing to the next", func(r *run) {
+			r.changeAgain(r.host.Rekey)
+		}).TwinOf(accepted),
+		live("pin/only-key-changed-again", "DEV-23", "the person agrees to a key, and not to its fingerprint or generation", func(r *run) {
+			r.changeAgain(func() { r.host.Key = peer.NewKey() })
+		}).TwinOf(accepted),
 		live("pin/not-stored-on-failure", "DEV-22", "a handshake that fails stores no pin", func(r *run) {
 			r.open().greet().failHandshake()
 			r.Update(r.host.Rekey)
@@ -180,6 +185,15 @@ func (r *run) expectNoWarning() {
 	a.finish()
 }
 
+func (a *attempt) warnings() (n int) {
+	for _, e := range a.call.Events {
+		if e.Name == "key_changed" {
+			n++
+		}
+	}
+	return n
+}
+
 func (a *attempt) warnedOf(pinned, offered string) bool {
 	return slices.ContainsFunc(a.call.Events, func(e adapter.Event) bool {
 		return e.Name == "key_changed" && e.Pinned == pinned && e.Offered == offered
@@ -217,15 +231,15 @@ func (a *attempt) greetChanged(old peer.Host) *attempt {
 	return a
 }
 
-// changedAgain swaps the key once more, in the answer to the request that says pin_changed.
-func changedAgain(r *run) {
+// changeAgain swaps the key once more, in the answer to the request that says pin_changed.
+func (r *run) changeAgain(swap func()) {
 	old := r.pin()
 	var once sync.Once
 	r.Update(func() {
 		r.host.Rekey()
 		r.server.BeforeGrant = func(g *peer.SessionGrant) {
 			if g.Request.PinChanged {
-				once.Do(r.host.Rekey)
+				once.Do(swap)
 				g.Host = *r.host
 			}
 		}
@@ -235,6 +249,9 @@ func changedAgain(r *run) {
 		if a.usesStream(r.Rule, "message 1 or a close") {
 			a.leave()
 			a.expectWarning(old.Fingerprint, a.stream.Grant.Host.Fingerprint)
+			if peer.Read(r.Script, a.warnings) < 2 {
+				r.Fail(r.Rule, "a key_changed event for each of the two keys", "one event")
+			}
 			return
 		}
 	}

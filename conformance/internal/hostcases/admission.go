@@ -74,6 +74,8 @@ var refusals = []struct {
 	{"other-alg", "TOK-7 ADM-2", "a token whose alg is none", tokenInvalid, header("alg", "none")},
 	{"crit-header", "TOK-7 ADM-2", "a token with crit", tokenInvalid, header("crit", []string{"exp"})},
 	{"unknown-kid", "TOK-8 ADM-2", "a token with an unknown kid", tokenInvalid, header("kid", rand.Text())},
+	{"no-kid", "TOK-8 ADM-2", "a token without kid, by the only key", tokenInvalid, func(a *peer.Attempt) { delete(a.Header, "kid") }},
+	{"empty-kid", "TOK-8 ADM-2", "a token with an empty kid, by the only key", tokenInvalid, header("kid", "")},
 	{"other-signer", "TOK-8 ADM-2", "a token signed by another key", tokenInvalid, func(a *peer.Attempt) { a.Signer = peer.NewTokenKey().Private }},
 	{"missing-exp", "TOK-9 ADM-2", "a token without exp", tokenInvalid, without("exp")},
 	{"other-aud", "ADM-2", "a token for another host", tokenInvalid, claim("aud", protocol.NewID())},

@@ -27,11 +27,15 @@ func confirmCases() []suite.Case {
 	return []suite.Case{
 		confirming("confirm/attach", "HST-16", "an attach needs its own confirmation, and without it gets no replay and types nothing", "once", time.Minute, func(r *run) {
 			t := r.open().echo("FRM-6").detach()
-			a := r.admit(t.newAttach())
-			a.SendFrames(peer.Start(80, 24), peer.Data("never"))
-			r.Wait(r.Rule, "the data connection is closed", a.Ready)
-			a.Silent(r.Rule, "no replay")
-			t.expectEnded(protocol.ReasonOpenFailed, protocol.DetailLocalConfirmDenied)
+			t.expectAttachDenied(t.newAttach())
+		}),
+		confirming("confirm/attach-same-device", "HST-16", "so does an attach by the device that opened the session", "once", time.Minute, func(r *run) {
+			t := r.open().echo("FRM-6").detach()
+			t.expectAttachDenied(with(t.newAttach(), claim("dev", t.Attempt.Claims["dev"])))
+		}),
+		confirming("confirm/second-open-same-device", "HST-16", "so does that device's next open", "once", time.Minute, func(r *run) {
+			device := r.open().Attempt.Claims["dev"]
+			r.expectDenied(r.admit(with(r.newOpen(), claim("dev", device))))
 		}),
 		confirming("confirm/second-open", "HST-16", "a confirmation serves one opening", "once", time.Minute, func(r *run) {
 			r.open()
@@ -64,4 +68,12 @@ func confirmCases() []suite.Case {
 func (r *run) expectDenied(a *peer.Attachment) {
 	a.SendFrames(peer.Start(80, 24))
 	r.server.Control.ExpectEnded(r.Rule, a.Attempt.Session, protocol.ReasonOpenFailed, protocol.DetailLocalConfirmDenied)
+}
+
+func (t *terminal) expectAttachDenied(attach *peer.Attempt) {
+	r, a := t.r, t.r.admit(attach)
+	a.SendFrames(peer.Start(80, 24), peer.Data("never"))
+	r.Wait(r.Rule, "the data connection is closed", a.Ready)
+	a.Silent(r.Rule, "no replay")
+	t.expectEnded(protocol.ReasonOpenFailed, protocol.DetailLocalConfirmDenied)
 }

@@ -65,6 +65,13 @@ func controlCases() []suite.Case {
 			r.admit(r.newOpen())
 		}),
 		bare("control/keys-in-ack", "WSC-18 TOK-8", "the keys of a heartbeat_ack replace the old, also for a connection that is open", keysInAck),
+		bare("control/no-keys-in-ack", "WSC-18 TOK-8", "so does an empty key set in a heartbeat_ack", func(r *run) {
+			c, a := r.bootBeating(), r.newOpen().Ask()
+			a.Greet()
+			a.Ping(r.Rule)
+			r.acknowledgeWith(c, peer.KeySet())
+			peer.Equal(r.Script, r.Rule, "the answer to a token by the old key", tokenInvalid, a.Present())
+		}).TwinOf("control/keys-in-ack"),
 		live("control/data-path", "WSC-20", "a data_path elsewhere, or with ?, # or .., is not dialled", badDataPaths).TwinOf(openCase),
 		live("control/binary", "WSC-4", "a binary message on the control channel gets 4002", func(r *run) {
 			r.server.Control.SendBinary([]byte(anError))
@@ -116,11 +123,16 @@ func keysInAck(r *run) {
 		a.Greet()
 		a.Ping(r.Rule)
 	}
-	r.Update(func() { c.NextKeys = new(peer.KeySet(r.server.Key)) })
-	r.Wait("WSC-16", "a heartbeat", func() bool { return c.NextKeys == nil })
-	c.Ask()
+	r.acknowledgeWith(c, peer.KeySet(r.server.Key))
 	peer.Equal(r.Script, r.Rule, "the answer to a token by the new key", peer.Admitted, renewed.Present())
 	peer.Equal(r.Script, r.Rule, "the answer to a token by the old key", tokenInvalid, old.Present())
+}
+
+// acknowledgeWith returns once the host has read a heartbeat_ack with these keys.
+func (r *run) acknowledgeWith(c *peer.Control, keys protocol.JWKS) {
+	r.Update(func() { c.NextKeys = &keys })
+	r.Wait("WSC-16", "a heartbeat", func() bool { return c.NextKeys == nil })
+	c.Ask()
 }
 
 func badDataPaths(r *run) {

@@ -124,6 +124,9 @@ func stormCases() []suite.Case {
 	cases := []suite.Case{
 		failing("502", "gets a proxy's 502", status(http.StatusBadGateway)),
 		failing("lost-before-hello", "breaks before hello", closedEarly(0)),
+		// These dials are cheap, so they show a storm on a machine that is too slow for one of whole logins.
+		failing("1001-before-hello", "is closed with 1001 before hello", closedEarly(int(protocol.CloseGoingAway))),
+		failing("4013-before-hello", "is closed with 4013 before hello", closedEarly(int(protocol.CloseServerRestart))),
 		live("storm/data", "WSC-36", "one session.open whose dials fail causes no storm", func(r *run) { r.stormOnData(r.newOpen()) }).Slow(),
 		withResume("storm/data-resuming", "WSC-36", "nor does one for a device that waits to resume", func(r *run) {
 			r.stormOnData(r.running(ample).cut().newAttach())

@@ -59,8 +59,12 @@ func limitCases() []suite.Case {
 		graced("limit/failed-attaches", "attaches that fail do not start the grace anew", func(r *run) {
 			t := r.open().detach()
 			for began := time.Now(); !r.Watch(shortLimit/8, func() bool { return t.program.ended }); {
-				a := t.newAttach().Ask()
-				a.Close(protocol.CloseNoCounterpart, "")
+				a := t.newAttach()
+				a.Announce()
+				// The end of the grace may call off the dial.
+				if r.Wait("WSC-20", "a data connection", func() bool { return a.Dialled() || t.program.ended }); peer.Read(r.Script, a.Dialled) {
+					a.Accept().Close(protocol.CloseNoCounterpart, "")
+				}
 				if time.Since(began) > shortLimit+r.Patience() {
 					r.TimeOut(r.Rule, "the end of the grace", shortLimit+r.Patience())
 				}

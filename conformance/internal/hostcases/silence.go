@@ -50,6 +50,7 @@ func heartbeatCases() []suite.Case {
 	return []suite.Case{
 		live("silence/heartbeats", "WSC-38 WSC-29", "a connection whose heartbeats go unanswered is closed and replaced, and not too early", func(r *run) { r.expectGivenUp(true) }),
 		live("silence/no-ready", "WSC-38 WSC-29", "so is one on which nothing follows identify", func(r *run) { r.expectGivenUp(false) }),
+		live("silence/only-other-messages", "WSC-38", "no other message answers a heartbeat", onlyOtherMessages).TwinOf("silence/heartbeats"),
 		live("control/heartbeats-answered", "WSC-16", "a connection whose heartbeats are answered outlasts the miss limit", heartbeatsAnswered),
 		live("control/ping", "WSC-1", "a ping is answered, on which a server's test for a copied key relies", func(r *run) { r.server.Control.Ping(r.Rule) }),
 		live("dial/data-hangs", "LIF-25 WSC-20", "a data dial that hangs holds up no other session, no further grant and no report", func(r *run) {
@@ -82,6 +83,22 @@ func (r *run) expectGivenUp(ready bool) {
 	r.expectNoEarlier("the close", since, (missLimit-1)*interval)
 	r.expectListed(r.login(), t.id)
 	t.echo(r.Rule)
+}
+
+// onlyOtherMessages has a long miss limit, so that no pause of a slow machine passes for the server's silence.
+func onlyOtherMessages(r *run) {
+	const interval, missLimit = 100 * time.Millisecond, 15
+	c, limit := r.redial(), (missLimit+2)*interval+r.Patience()
+	r.Update(func() { c.Mute = true })
+	r.identify(c, r.helloBeating(interval, missLimit)).Send(r.ready())
+	for began := time.Now(); !r.Watch(2*interval, c.Closed); {
+		c.Send(message.Error{FailedOp: "session.started", Code: message.CodeNotFound})
+		c.Send(message.SessionClose{SessionID: protocol.NewID(), CloseReason: protocol.ReasonAccessRevoked})
+		if time.Since(began) > limit {
+			r.TimeOut(r.Rule, "the host hangs up", limit)
+		}
+	}
+	r.login()
 }
 
 func (r *run) ready() message.Ready {
