@@ -26,8 +26,8 @@ type mutant struct {
 }
 
 var roles = map[string][]mutant{
-	"device": slices.Concat(deviceMutants, deviceNetworkMutants, plantedDeviceMutants, deviceExtensionMutants, deviceScreenMutants, deviceClauseMutants),
-	"host":   slices.Concat(hostMutants, hostNetworkMutants, hostStateMutants, plantedHostMutants, hostExtensionMutants, hostScreenMutants, hostClauseMutants),
+	"device": slices.Concat(deviceMutants, deviceNetworkMutants, plantedDeviceMutants, deviceExtensionMutants, deviceScreenMutants, deviceClauseMutants, deviceFreshMutants),
+	"host":   slices.Concat(hostMutants, hostNetworkMutants, hostStateMutants, plantedHostMutants, hostExtensionMutants, hostScreenMutants, hostClauseMutants, hostFreshMutants),
 	"server": serverMutants,
 }
 
