@@ -14,7 +14,8 @@ Known(e) == \/ e.kind \in GrantEvents \cup {"Granted", "Started", "Unlisted", "E
 
 \* LIF-10
 LEMMA Final == ASSUME NEW r, Shaped(r), NEW e PROVE Keeps(r, ServerStep(r, e))
-  BY Defended DEF ServerStep, Keeps, Shaped, On
+  <1>1. On("final") BY Defended DEF On
+  <1> QED BY <1>1 DEF ServerStep, Keeps, Shaped
 
 LEMMA Total == ASSUME NEW r, NEW e, Known(e) PROVE DOMAIN ServerStep(r, e) = DOMAIN r
   BY Zenon DEF ServerStep, Known, GrantEvents, Limits
