@@ -61,14 +61,14 @@ func loginCases() (cases []suite.Case) {
 	for _, c := range []struct {
 		name string
 		meet fault
-	}{{"cut", cutConnection}, {"503", page(http.StatusServiceUnavailable)}} {
+	}{{"cut", cutConnection}, {"503", page(http.StatusServiceUnavailable)}, {"403", page(http.StatusForbidden)}, {"429", page(http.StatusTooManyRequests)}} {
 		cases = append(cases, live("login/renewal-"+c.name, "DEV-40", "a renewal that fails on the network ends no login", func(r *run) {
 			r.Update(func() { r.server.TokenExpired = true })
 			r.disturb(endingIn("/auth/refresh"), c.meet)
 			if a := r.open(); a.dialled() { // its token source needs no request
 				a.leave()
 			} else {
-				a.expectReaction(r.Rule, append(noAnswer, "refresh")...)
+				a.expectReaction(r.Rule, append(noAnswer, "refresh", "wait")...)
 			}
 			r.mend()
 			r.Update(func() { r.server.TokenExpired = false })

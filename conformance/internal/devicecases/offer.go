@@ -100,6 +100,12 @@ func terminalCases() []suite.Case {
 			s.call.Result(r.Rule)
 			s.exchange()
 		}).In(protocol.ExtTerminal).TwinOf(facts),
+		extended("terminal/declined-later", "EXT-7 TRM-1", "nor does it when an earlier channel had the extension", func(r *run) {
+			s := described(r, "resume,terminal").goOn(opened, ample)
+			s.call.Result(r.Rule)
+			s.inForce = protocol.ExtResume
+			s.cut().connect().goOn(opened, ample).exchange()
+		}).In(protocol.ExtTerminal).TwinOf("terminal/declined"),
 		extended("terminal/from-host", "TRM-1 FRM-3", "a terminal frame from the host is refused", func(r *run) {
 			s := described(r, "resume,terminal").goOn(opened, ample)
 			s.flow.Send(peer.Terminal("TERM=dumb\n"), peer.Data("never"))

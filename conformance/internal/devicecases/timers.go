@@ -2,11 +2,13 @@ package devicecases
 
 import (
 	"fmt"
+	"net/http"
 	"time"
 
 	"bothy.example/terminal/conformance/internal/suite"
 	"bothy.example/terminal/conformance/peer"
 	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/api"
 )
 
 const pastHold = holdAfter + 300*time.Millisecond
@@ -82,6 +84,19 @@ func timerCases() []suite.Case {
 			s.stream.Close(protocol.CloseNormal, "")
 			s.expectConfirmed(func() bool { return false })
 		}).TwinOf(closeConfirmed),
+	}
+	for _, answer := range []*peer.Answer{
+		{Status: http.StatusOK, Body: "<h1>Log in to this network</h1>"},
+		peer.Problem(http.StatusForbidden, api.CodeForbidden, ""),
+		peer.Problem(http.StatusNotFound, api.CodeNotFound, ""),
+	} {
+		cases = append(cases, extended(fmt.Sprint("resume/timer/close-answered-", answer.Status), "RES-27", "an answer that does not show the session as closed confirms nothing", func(r *run) {
+			s := r.running(ample)
+			s.refuse(peer.RouteClose, answer)
+			s.cut()
+			r.Start("close", nil)
+			s.expectConfirmed(func() bool { return false })
+		}).TwinOf(closeConfirmed))
 	}
 	for i, c := range cases {
 		cases[i] = c.Slow()

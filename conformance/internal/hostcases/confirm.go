@@ -7,6 +7,7 @@ import (
 	"bothy.example/terminal/conformance/internal/suite"
 	"bothy.example/terminal/conformance/peer"
 	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/frame"
 )
 
 // confirming is a case whose host asks for local confirmation, and gets this answer.
@@ -46,6 +47,14 @@ func confirmCases() []suite.Case {
 			r.expectDenied(a)
 			r.expectNoEarlier("the refusal", since, time.Second)
 		}),
+		afterFirstResume(confirming("resume/refuse/attach-not-confirmed", "HST-16", "an attach that continues its turn needs its own confirmation too", "once", time.Minute, func(r *run) {
+			s := r.running(ample).exchange().cut().rejoin(echoed, ample)
+			r.Wait(r.Rule, "the data connection is closed", func() bool { return s.flow.Over || s.flow.Has(frame.Resumed) })
+			if peer.Read(r.Script, func() bool { return s.flow.Has(frame.Resumed) }) {
+				r.Fail(r.Rule, "the data connection is closed", "resumed")
+			}
+			s.expectEnded(protocol.ReasonOpenFailed, protocol.DetailLocalConfirmDenied)
+		})).In(protocol.ExtResume),
 		afterFirstResume(confirming("resume/flow/signs-while-confirming", "RES-18 RES-4", "a host that waits for a confirmation gives signs of life, twice running", "silent", time.Minute, func(r *run) {
 			_, flow := waiting(r)
 			for acks := range 2 {

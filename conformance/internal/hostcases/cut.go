@@ -51,6 +51,15 @@ func cutCases() []suite.Case {
 			s.cut().rejoin(opened, ample).expectResumed(r.Rule, peer.Position{Turn: 1, Input: uint64(len(sent))}).leave().listen()
 			s.program.expectInput(r.Rule, sent)
 		}).TwinOf(stuckInput),
+		extended("resume/cut/stuck-input-and-replay", "RES-9 RES-8", "input that waits also outlasts an attach that continues the turn with a replay", func(r *run) {
+			s := r.running(ample)
+			s.print("pong")
+			s.flow.Expect(r.Rule, "pong")
+			sent, _ := s.fill()
+			s.cut().rejoin(peer.Position{Turn: 1, Replay: true}, ample)
+			s.expectResumed(r.Rule, peer.Position{Turn: 1, Output: 4, Replay: true, Input: uint64(len(sent))}).expectReplay("pong").listen()
+			s.program.expectInput(r.Rule, sent)
+		}).TwinOf(stuckInput),
 		extended("resume/cut/replay-asked-for", "RES-10 RES-8", "a device with no position gets a replay, the end of the output as its position, and its turn", func(r *run) {
 			s := r.running(ample).exchange().cut().rejoin(peer.Position{Turn: 1, Replay: true}, ample)
 			s.expectResumed(r.Rule, peer.Position{Turn: 1, Output: 4, Replay: true, Input: 4}).expectReplay("pong").exchange()

@@ -42,6 +42,9 @@ func lostDevice(r *run) {
 
 func silentDevice(r *run) {
 	silent, idle, slow := r.running(ample), r.running(ample), r.running(ample)
+	flooded := r.running(ample)
+	flooded.flow.Set(peer.Silent)
+	flooded.program.do(r.Rule, order{Chatter: true})
 	idle.flow.Set(peer.Silent)
 	slow.flow.Set(peer.AcksLost)
 	slow.flow.Beat(time.Second)
@@ -53,6 +56,7 @@ func silentDevice(r *run) {
 	r.Within(deviceLimit, r.Rule, "close 1001", func() bool { return silent.flow.Over })
 	r.expectNoEarlier("the close", since, deviceLimit)
 	peer.Equal(r.Script, r.Rule, "the close code", protocol.CloseGoingAway, silent.flow.AwaitClose(r.Rule, "a close").Code)
+	r.Wait(r.Rule, "a close, also while the program goes on printing", func() bool { return flooded.flow.Over })
 	if r.Watch(settle, func() bool { return idle.flow.Over || slow.flow.Over }) {
 		r.Fail(r.Rule, "a device that sends frames, or has nothing to acknowledge, stays", "a close")
 	}

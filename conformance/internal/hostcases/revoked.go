@@ -81,6 +81,11 @@ func revokedCases() []suite.Case {
 			r.expectStopped()
 			t.program.expectEnd(r.Rule)
 		}).TwinOf("close-code/control-4110"),
+		live("revoked/data-before-hello", "WSC-30", "4100 in place of the hello of a data connection ends the PTY", func(r *run) {
+			t := r.open().detach()
+			t.newAttach().Ask().Close(protocol.CloseSessionClosed, string(protocol.ReasonAccessRevoked))
+			t.program.expectEnd(r.Rule)
+		}).TwinOf("close-code/data-4100"),
 		live("revoked/data-at-login", "WSC-30", "4100 in answer to the identify of a data connection ends the PTY", func(r *run) {
 			t := r.open().detach()
 			a := t.newAttach().Ask()
@@ -88,6 +93,16 @@ func revokedCases() []suite.Case {
 			a.Close(protocol.CloseSessionClosed, string(protocol.ReasonAccessRevoked))
 			t.program.expectEnd(r.Rule)
 		}).TwinOf("close-code/data-4100"))
+	for _, code := range []protocol.CloseCode{4111, 4112, 4114} {
+		cases = append(cases, live(fmt.Sprint("revoked/before-hello-", code), "WSC-30", "the code also ends the PTYs when it comes in place of hello", func(r *run) {
+			t := r.open()
+			r.redial().Close(code, "")
+			t.program.expectEnd(r.Rule)
+			if code != protocol.CloseHostDisabled {
+				r.expectStopped()
+			}
+		}).TwinOf(fmt.Sprint("close-code/control-", code)))
+	}
 	for _, code := range []protocol.CloseCode{4110, 4111, 4114} {
 		cases = append(cases, live(fmt.Sprint("revoked/at-login-", code), "WSC-30", "the code also ends the PTYs when it is the answer to identify", func(r *run) {
 			t := r.open()
