@@ -26,8 +26,8 @@ type mutant struct {
 }
 
 var roles = map[string][]mutant{
-	"device": slices.Concat(deviceMutants, deviceNetworkMutants, plantedDeviceMutants, deviceExtensionMutants, deviceScreenMutants, deviceClauseMutants, deviceFreshMutants),
-	"host":   slices.Concat(hostMutants, hostNetworkMutants, hostStateMutants, plantedHostMutants, hostExtensionMutants, hostScreenMutants, hostClauseMutants, hostFreshMutants),
+	"device": slices.Concat(deviceMutants, deviceNetworkMutants, plantedDeviceMutants, deviceExtensionMutants, deviceScreenMutants, deviceClauseMutants, deviceFreshMutants, deviceRouteMutants),
+	"host":   slices.Concat(hostMutants, hostNetworkMutants, hostStateMutants, plantedHostMutants, hostExtensionMutants, hostScreenMutants, hostClauseMutants, hostFreshMutants, hostRouteMutants),
 	"server": serverMutants,
 }
 
