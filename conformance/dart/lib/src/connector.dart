@@ -103,11 +103,15 @@ final class Connector {
     String sessionId,
     String reason, [
     Patience patience = const Patience(),
-  ]) => api.within(patience).call(
-    'POST',
-    '/terminal/sessions/${checkId(sessionId)}/close',
-    {'reason': reason},
-  );
+  ]) async {
+    final path = '/terminal/sessions/${checkId(sessionId)}/close';
+    final answer = await api.within(patience).call('POST', path, {
+      'reason': reason,
+    });
+    // A portal answers 200 too (RES-27).
+    if (answer case {'state': 'closed'}) return;
+    throw const Failure(Reaction.report, 'the answer shows no closed session');
+  }
 
   /// Does the part of a reaction that concerns credentials (DEV-20).
   Future<void> prepare(Failure failure) async {

@@ -81,6 +81,7 @@ final class Peer implements Transport {
     }
     final body = jsonEncode({
       ...facts,
+      if (call == 'close') 'state': 'closed',
       'access_token': 'b',
       'refresh_token': 'r',
       'challenge_id': id,
