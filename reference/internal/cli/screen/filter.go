@@ -153,10 +153,22 @@ func (f *Filter) advance(b byte) {
 	if b >= ' ' && b != ansi.DEL && len(f.sequence) <= maxSequence {
 		f.sequence = append(f.sequence, b)
 	}
+	if b >= utf8.RuneSelf && droppedString(f.parser.State()) {
+		b = '~' // the parser would end the string at a character, and the rest would show as text
+	}
 	f.parser.Advance(b)
 	if b == ansi.ESC || f.parser.State() == parser.GroundState {
 		f.sequence, f.suspect = f.sequence[:0], f.replaying && b == ansi.ESC
 	}
+}
+
+func droppedString(state parser.State) bool {
+	switch state {
+	case parser.DcsEntryState, parser.DcsParamState, parser.DcsIntermediateState, parser.DcsStringState,
+		parser.SosStringState, parser.PmStringState, parser.ApcStringState:
+		return true
+	}
+	return false
 }
 
 // control handles a control character inside a sequence, which terminals obey on the spot.

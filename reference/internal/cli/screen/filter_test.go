@@ -32,6 +32,7 @@ var hostile = []string{
 	"\x1b]52;c;eA==\a", "\x1b]52;c;?\x1b\\", "\x1b]052;c;eA==\a", "\x1b]5\n2;c;eA==\a", "\x1b]8;;https://a.example\x1b\\",
 	"\x1b]1337;File=:eA==\a", "\x1b[21t", "\x1b[20t", "\x1b[021;0t", "\x1b[4294967317t", "\x1b[8;1;1t", "\x1b[5i", "\x1b%@", "\x1b[?2l", "\x1b[?7;38h", "\x1bZ", "\x05",
 	"\x1bP$qm\x1b\\", "\x1bPtmux;\x1b\x1b]52;c;eA==\a\x1b\\", "\x1b_Ga=q\x1b\\", "\x1b]0;\u009c\u009d52;c;eA==\a",
+	"\x1bP✓ text\a\x1b\\", "\x1bPq✓ text\x1b\\", "\x1b_é text\x1b\\", "\x1bXé text\x1b\\", "\x1b^é text\x1b\\",
 	"\u009d", "\u009b", "\x9d", "\x9b", "\x1b[" + strings.Repeat("1;", 200) + "m", "\x1b]0;" + strings.Repeat("x", 200<<10) + "\a",
 }
 
