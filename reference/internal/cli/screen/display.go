@@ -13,6 +13,7 @@ const (
 	clearScrollback = "\x1b[3J"
 	saveCursor      = "\x1b7"
 	restoreCursor   = "\x1b8"
+	lastRow         = "\x1b[9999H"
 	plainPen        = "\x1b[m\x1b(B\x0f"
 	// manyBytes is output that a frame's end may have cut inside a character.
 	manyBytes = 512
@@ -121,7 +122,10 @@ func (d *Display) Close() {
 	d.around(func() {
 		d.status = nil
 		d.leaveAside()
-		_ = d.filter.Restore()
+		if _ = d.filter.Restore(); d.filter.modes.tabs {
+			cols, _ := d.size()
+			d.say(saveCursor + usualTabs(int(cols)) + restoreCursor)
+		}
 	})
 }
 
@@ -185,7 +189,7 @@ func (d *Display) draw() {
 	whole, _ := wording(int(cols))
 	beside, fits := wording(d.row.room(int(cols)) - 1)
 	at := func(place, edit string) string { return saveCursor + plainPen + place + edit + restoreCursor }
-	const lastRow, nextRow, reverse = "\x1b[9999H", "\r\x1b[B", "\x1b[7m"
+	const nextRow, reverse = "\r\x1b[B", "\x1b[7m"
 	switch n := len(beside) + 1; {
 	case d.filter.modes.fullScreen():
 		d.covered = true

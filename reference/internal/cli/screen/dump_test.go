@@ -2,6 +2,7 @@ package screen_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -70,5 +71,38 @@ func TestWhatBearsOnDrawingIsUndoneBeforeAReplay(t *testing.T) {
 		if got := modelAfter(terminal.String() + replay).View(); fmt.Sprint(got.Rows, got.X, got.Y) != fmt.Sprint(want.Rows, want.X, want.Y) {
 			t.Errorf("after %q a replay draws %q, want %q", output, got.Rows, want.Rows)
 		}
+	}
+}
+
+func afterLeaving(output string) string {
+	var terminal strings.Builder
+	display := screen.NewDisplay(&terminal, &terminal, func() (uint16, uint16) { return 20, 4 }, screen.Allow{Links: true}, true)
+	_, _ = display.Write([]byte(output))
+	display.Close()
+	return terminal.String()
+}
+
+func TestLeavingUndoesWhatADumpSets(t *testing.T) {
+	const next = "\x1b[H\x1b[2J\x1b[3;4r\x1b[Hq\tq\x1b[r"
+	// Nobody knows how the person had these. An entry without flags on kitty's stack does nothing.
+	ignored := regexp.MustCompile(`\x1b\[(\?(8|12|67|1007|103[4569]|2027)[hl]|>0u)`)
+	view := func(output string) string {
+		v := modelAfter(output + next).View()
+		return fmt.Sprintf("%q %d,%d %q", v.Rows, v.X, v.Y, ignored.ReplaceAllString(v.Modes, ""))
+	}
+	fresh, want := string(modelAfter("").Dump()), view("")
+	for _, output := range settings() {
+		if dump := string(modelAfter(output + "\x18").Dump()); dump != fresh {
+			if got := view(afterLeaving(dump)); got != want {
+				t.Errorf("after %q the next program has %s, want %s", output, got, want)
+			}
+		}
+	}
+}
+
+func TestTheAlternateScreensKeyboardFlagsAreUndoneOnIt(t *testing.T) {
+	const enter, leave = "\x1b[?1049h\x1b[>1u", "\x1b[<u\x1b[?1049l"
+	if got, want := afterLeaving(enter+leave+enter), enter+leave+enter+"\x1b[=0;1u\x1b[?1049l"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

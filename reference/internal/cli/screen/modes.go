@@ -12,7 +12,7 @@ import (
 
 // The private modes that a program may leave behind, by their state in a shell.
 var (
-	normallyOff = []int{1049, 1047, 47, 1, 5, 9, 45, 66, 69, 1000, 1002, 1003, 1004, 1005, 1006, 1007, 1015, 1016, 2004, 2026, 2031, 2048, 7727}
+	normallyOff = []int{1049, 1047, 47, 1, 5, 9, 45, 66, 69, 1000, 1001, 1002, 1003, 1004, 1005, 1006, 1007, 1015, 1016, 2004, 2026, 2031, 2048, 7727}
 	normallyOn  = []int{7, 25}
 )
 
@@ -22,7 +22,7 @@ type modes struct {
 	undo        []string // in the order of the changes
 	cursorSaved bool     // and not yet restored
 	otherKeys   int      // the level of xterm's modifyOtherKeys
-	// Undoing these moves the cursor, so only a replay does it.
+	// These have been touched. A restored cursor may bring the origin mode back unseen.
 	origin, tabs bool
 }
 
@@ -79,6 +79,7 @@ func (m *modes) csi(cmd ansi.Cmd, params ansi.Params) {
 		}
 	case ansi.Command('>', 0, 'u'), ansi.Command('=', 0, 'u'):
 		if m.fullScreen() {
+			m.note(false, alternateKittyOff) // that of an earlier visit would come after leaving the screen
 			m.note(true, alternateKittyOff)
 		} else {
 			m.note(true, mainKittyOff)
@@ -89,8 +90,10 @@ func (m *modes) csi(cmd ansi.Cmd, params ansi.Params) {
 func resetMode(mode int) string { return fmt.Sprintf("\x1b[?%dl", mode) }
 
 func (m *modes) private(mode int, on bool) {
-	m.origin = m.origin || mode == 6
-	if slices.Contains(normallyOff, mode) {
+	if mode == 6 { // ending it takes the cursor home, where a prompt would overwrite the output
+		m.origin = true
+		m.note(on, resetMode(6)+lastRow)
+	} else if slices.Contains(normallyOff, mode) {
 		m.note(on, resetMode(mode))
 	} else if slices.Contains(normallyOn, mode) {
 		m.note(!on, fmt.Sprintf("\x1b[?%dh", mode))
@@ -148,10 +151,12 @@ func (m *modes) layout(cols int) (undo string) {
 		undo = resetMode(6)
 	}
 	if m.tabs {
-		undo += "\x1b[3g\r" + strings.Repeat("\x1b[8C\x1bH", (cols-1)/8)
+		undo += usualTabs(cols)
 	}
 	return undo
 }
+
+func usualTabs(cols int) string { return "\x1b[3g\r" + strings.Repeat("\x1b[8C\x1bH", (cols-1)/8) }
 
 // Restore undoes the modes that the output has set, and drops a sequence that it left unfinished.
 func (f *Filter) Restore() error {
