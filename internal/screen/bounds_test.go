@@ -86,3 +86,11 @@ func TestTheHistoryKeepsTheNewestWholeLines(t *testing.T) {
 		}
 	}
 }
+
+// The history would get the link once for each row, and the fill pays only for its cells.
+func TestAFilledRectangleHasNoLink(t *testing.T) {
+	s := screenOf(80, 24, []byte("\x1b]8;;"+strings.Repeat("a", 4000)+"\a\x1b[1m\x1b[42;;;;1$x\x1b[24S"))
+	if want := strings.Repeat("\x1b[0;1m*\x1b[m\r\n", 24); string(s.history.out) != want {
+		t.Errorf("the history has %d bytes: %.80q", len(s.history.out), s.history.out)
+	}
+}

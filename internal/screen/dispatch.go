@@ -184,7 +184,8 @@ func (s *Screen) csiWithIntermediate(c *csi) {
 		s.shiftColumns(s.x, -n)
 	case "$x": // DECFRA
 		if s.mixInk(); n < 0x7f && printable(byte(n)) {
-			s.fill(s.rectangle(c, 1), cell{rune(n), s.ink})
+			// A link would cost the history its whole length for each row.
+			s.fill(s.rectangle(c, 1), cell{rune(n), s.styles.id(look{pen: s.nextLook().pen})})
 		}
 	case "$z": // DECERA
 		s.mixInk()
