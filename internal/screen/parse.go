@@ -33,7 +33,7 @@ func (s *Screen) step(b byte) {
 	case action == parser.ExecuteAction:
 		s.control(b)
 	case s.state != parser.GroundState:
-		if b >= ' ' && b != 0x7f || was == parser.DcsEntryState {
+		if b >= ' ' && b != 0x7f || s.state != was { // a control may begin the text of a DCS
 			s.collect(b)
 		}
 	case action != parser.DispatchAction || b >= utf8.RuneSelf:

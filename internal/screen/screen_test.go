@@ -146,3 +146,12 @@ func TestSequencesThatNoComparisonCovers(t *testing.T) {
 		}
 	}
 }
+
+// SCR-5: xterm obeys a bell inside a string.
+func TestAnUnfinishedSequenceKeepsNoBell(t *testing.T) {
+	for _, begun := range []string{"\x1b", "\x1b(", "\x1b[", "\x1b[1", "\x1bP", "\x1bP1", "\x1bPq", "\x1b_", "\x1bX", "\x1b^"} {
+		if dump := screenOf(5, 3, []byte(begun+"\a\x05")).Dump(); !bytes.HasSuffix(dump, []byte(begun)) {
+			t.Errorf("after %q the dump is %q", begun, dump)
+		}
+	}
+}
