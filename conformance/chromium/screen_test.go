@@ -7,6 +7,7 @@ import (
 
 	"bothy.example/terminal/conformance/chromium"
 	"bothy.example/terminal/conformance/instance"
+	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/internal/testkit/scenes"
 )
 
@@ -53,4 +54,29 @@ func TestAnAttachShowsTheScreenThatWasLeft(t *testing.T) {
 		f.Press("Close the session")
 		f.See("You closed the session.")
 	}
+}
+
+// SCR-1: a full reset of xterm.js leaves the cursor hidden, and the colours changed.
+func TestAnAttachUndoesWhatTheProgramUndidMeanwhile(t *testing.T) {
+	s := start(t, instance.Options{})
+	s.shell()
+	await := func(cursor, red bool) {
+		t.Helper()
+		testkit.Eventually(t, "the cursor and the colour", func() bool {
+			return [2]bool{cursor, red} == chromium.Get[[2]bool](s.Tab, `return page.evaluate(() =>
+				[!!document.querySelector(".xterm-cursor"), getComputedStyle(document.querySelector(".xterm-rows")).color === "rgb(255, 0, 0)"])`)
+		})
+	}
+	s.Type(`printf '\033[?25l\033]10;#ff0000\a'`)
+	await(false, true)
+	other := chromium.Accept(t, s.server.Invite(s.server.Owner().ID).URL)
+	other.Press("Sessions")
+	other.Press("Attach")
+	s.See("The session was attached somewhere else")
+	other.Expect("ff0000")
+	other.Type(`printf '\033[?25h\033]110\aundone\n'`)
+	other.Expect("^undone$")
+	s.Press("Attach")
+	s.Expect("^undone$")
+	await(true, false)
 }

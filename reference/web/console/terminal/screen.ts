@@ -8,6 +8,8 @@ import { dark, light } from "./theme.ts";
 
 /** Ends a sequence that was cut. */
 const CANCEL = "\x18";
+/** A full reset of xterm.js leaves the cursor hidden and the colours changed, so those follow it (SCR-1). */
+const RESET = "\x1bc\x1b[?25h\x1b]104\x07\x1b]110\x07\x1b]111\x07\x1b]112\x07";
 /** The most that is parsed in one go, between which the page handles keys. */
 const SLICE = 4 << 10;
 
@@ -79,7 +81,7 @@ export class Screen implements SessionTerminal {
 
   /** DEV-17, RES-14. The screen may also hold the output of an earlier session object. */
   replayBegin(gap: boolean): void {
-    this.xterm.write(`${CANCEL}\x1bc`);
+    this.xterm.write(CANCEL + RESET);
     if (gap || this.#used)
       this.gap.set("Output may be missing: the screen was drawn again from what the host has kept.");
   }
