@@ -20,6 +20,7 @@ var hostile = map[string]string{
 	"resets":           "\x1bc",
 	"pages":            "\x1b[?47h\x1b[?47l",
 	"scrolls":          "\x1b[65535S\x1b[65535L",
+	"coloured scrolls": "\x1b[48;2;1;2;3m" + strings.Repeat("\x1b[999S", 50),
 	"tabs":             "\x1b[3g\r\x1b[65535I",
 	"far column":       "\x1b[41m\x1b[999Gx\nx\nx\nx\n",
 	"fills":            "\x1b#8",
@@ -59,6 +60,8 @@ func BenchmarkHostile(b *testing.B) {
 	for name, unit := range hostile {
 		b.Run(name, func(b *testing.B) { write(b, 65535, 65535, repeated(unit, batch)) })
 	}
+	link := "\x1b]8;;" + strings.Repeat("a", 4000) + "\a"
+	b.Run("linked lines", func(b *testing.B) { write(b, 65535, 65535, append([]byte(link), repeated("x\n", batch-len(link))...)) })
 }
 
 func heapInUse() int {

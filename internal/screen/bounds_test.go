@@ -39,6 +39,13 @@ func TestAFloodOfAreaWorkIsSkippedUntilItIsPaidFor(t *testing.T) {
 	}
 }
 
+func TestAFloodOfScrollsIsSkippedToo(t *testing.T) {
+	s := screenOf(MaxCols, MaxRows, append(repeated("\x1b[999S", 8<<10), "x\x1b[999S"...))
+	if got := s.grid[0].at(0).r; got != 'x' {
+		t.Errorf("after a flood of scrolls the screen shows %q", got)
+	}
+}
+
 func TestEndlessOutputLeavesLittleBehind(t *testing.T) {
 	address := strings.Repeat("a", 4000)
 	for name, c := range map[string]struct {

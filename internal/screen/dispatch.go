@@ -124,7 +124,9 @@ func (s *Screen) csiEdits(c *csi) {
 	case 'M':
 		s.shiftLines(-n)
 	case 'S':
-		s.scrollUp(n)
+		if s.afford(area{bottom: min(n, s.rows), right: cellsPerScrolledRow}) {
+			s.scrollUp(n)
+		}
 	case 'T':
 		if c.n == 1 { // with more, it is for the mouse
 			s.scroll(s.margins, n)

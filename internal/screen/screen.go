@@ -25,6 +25,8 @@ const (
 const (
 	creditPerByte = 256
 	maxCredit     = 64 * MaxCols * MaxRows
+	// Even an empty row takes about as long to write to the history as this many cells to fill.
+	cellsPerScrolledRow = 64
 )
 
 // A Screen is the state of a terminal. It is not safe for concurrent use.

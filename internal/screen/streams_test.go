@@ -172,7 +172,7 @@ func (g *stream) edit() string {
 	edits := []string{"\x1b[" + g.oneOf("", "0", "1", "2") + "K", "\x1b[K", "\x1b[" + g.oneOf("", "0", "2") + "J", "\x1b[" + g.count(g.cols) + g.oneOf("P", "X")}
 	switch g.dialect {
 	case forXterm:
-		// It keeps no history for SU, and gives the rows of SD no background.
+		// It keeps no history for SU, gives the rows of SD no background, and unwraps the next row for ED 1 in the last column.
 		edits = append(edits, "\x1b["+g.count(g.rows)+g.oneOf("L", "M"), "\x1b["+g.count(g.cols)+"@", "\x1b[49m\x1b["+g.count(g.rows)+"T", "\r\x1b[1J", "\x1b[3J",
 			g.place()+"\x1b["+g.count(g.cols)+g.oneOf(" @", " A", "'}", "'~"))
 		if g.alternate || g.top > 1 {
