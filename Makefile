@@ -54,8 +54,8 @@ else
 	$(LOG_SKIPS) $(GO_TEST) ./...
 endif
 
-# RACE=1 leaves out the suites that the detector would slow by minutes. They drive the same commands as the others.
-UNRACED := /terminal/(conformance|spec|tla|reference/internal/(manual|modeltest))(/|$$)
+# RACE=1 leaves out pure packages, and the suites that the detector would slow by minutes. Those drive the same commands as the others.
+UNRACED := /terminal/(conformance|spec|tla|internal/(screen|stream|tlc)|reference/(protocol|internal/(manual|modeltest|cli/screen|host/location)))(/|$$)
 
 LOG_SKIPS = export SKIP_LOG=$$(mktemp); trap 'sort -u "$$SKIP_LOG" | $(LIST_SKIPS); rm "$$SKIP_LOG"' EXIT;
 LIST_SKIPS = awk -F "\t" "\$$1 != last { print last = \$$1 } { print \"    \" \$$2 }"
