@@ -5,6 +5,7 @@ FUZZFLAGS ?=
 
 soak: console ## load, faults, old data and bad input at full size, on Linux; ONLY=regexp picks parts, SEED=n repeats a run
 	STRICT=1 go test -count=1 -timeout 30m -v ./reference/internal/soak -run '$(ONLY)' -full $(if $(SEED),-seed $(SEED))
+	if grep -qE '$(ONLY)' <<<Race; then STRICT=1 $(MAKE) test-go GOTESTFLAGS='-race -timeout 40m'; fi
 	if grep -qE '$(ONLY)' <<<Mutants; then $(MAKE) mutants; fi
 	STRICT=1 go test -count=1 -timeout 30m -v ./internal/screen -run '$(ONLY)' -streams 10000 $(if $(SEED),-seed $(SEED))
 	if grep -qE '$(ONLY)' <<<TestConsoleSoak; then \

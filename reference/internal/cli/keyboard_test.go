@@ -218,6 +218,7 @@ func TestAHostThatIsAwayIsAwaitedAndThePassphraseAskedOnce(t *testing.T) {
 	term.Type(passphrase + "\r")
 	if term.Expect(`: blind|Ctrl-G y`)[0] != ": blind" { // on a slow machine the keys have waited long
 		answer(term, "y")
+		term.Expect(": blind") // keys that come in one read with an answer make it none
 	}
 	term.Type("echo back-$((6*7))\r")
 	term.Expect("back-42")

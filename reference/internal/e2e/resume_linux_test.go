@@ -52,7 +52,7 @@ func TestASilentControlConnectionIsReplacedWhileADeviceWaits(t *testing.T) {
 	var network testkit.Network
 	var dials atomic.Int32
 	i := start(t, "stty raw -echo; printf .; exec cat", demo.Options{
-		Host: func(o *host.Options) { o.ProbeInterval = 250 * time.Millisecond },
+		Host: func(o *host.Options) { o.ProbeInterval = time.Second },
 		Server: func(c *config.Config) {
 			c.Terminal.HostHeartbeatInterval, c.Terminal.HostAuthTimeout = time.Minute, time.Minute
 			c.Terminal.HostDuplicateProbeTimeout = 300 * time.Millisecond
