@@ -55,7 +55,7 @@ else
 endif
 
 # RACE=1 leaves out pure packages, and the suites that the detector would slow by minutes. Those drive the same commands as the others.
-UNRACED := /terminal/(conformance|spec|tla|internal/(screen|stream|tlc)|reference/(protocol|internal/(manual|modeltest|cli/screen|host/location)))(/|$$)|/cli$$
+UNRACED := /terminal/(conformance|spec|tla|internal/(screen|stream|tlc)|reference/(protocol|internal/(manual|modeltest|soak|cli/screen|host/location)))(/|$$)|/cli$$
 
 LOG_SKIPS = export SKIP_LOG=$$(mktemp); trap 'sort -u "$$SKIP_LOG" | $(LIST_SKIPS); rm "$$SKIP_LOG"' EXIT;
 LIST_SKIPS = awk -F "\t" "\$$1 != last { print last = \$$1 } { print \"    \" \$$2 }"
