@@ -26,6 +26,8 @@ var deviceFreshMutants = []mutant{
 		"device/attachment.go", "\tsealed, err := a.readBinary()\n", "\tsealed, err := a.readBinary()\nfor err == nil && len(sealed) == 0 {\nsealed, err = a.readBinary()\n}\n"},
 	{"has no doubt about acknowledged input when a channel without resume follows", "resume/held/host-without-send", "RES-17",
 		"../internal/stream/device.go", "d.input.restart(d.input.began(), now)", "d.input.restart(d.input.sent > 0, now)"},
+	{"has no doubt when a channel without resume follows a turn whose input was all acknowledged", "resume/held/next-without-acknowledged-send", "RES-17",
+		"../internal/stream/device.go", "d.turn, d.unplaced = 0, true // RES-7\n\td.input.restart(d.input.began(), now)", "doubt := d.input.sent > 0 || d.turn == 0 && d.input.began()\n\td.turn, d.unplaced = 0, true\n\td.input.restart(doubt, now)"},
 	{"takes a close with 1000 for the confirmation", "resume/timer/close-unconfirmed", "RES-27",
 		"device/terminal_link.go", "case t.closing && reaction == Closed:", "case t.closing && (reaction == Closed || reaction == Stop):"},
 }

@@ -65,10 +65,7 @@ func edgeCases() []suite.Case {
 			s.flow.AwaitAck()
 		}).TwinOf("resume/held/another-turn-send"),
 		extended("resume/held/nothing-waiting", "RES-17", "another turn is told before further input, also when none was waiting", func(r *run) {
-			s := r.running(ample).exchange()
-			s.flow.Set(peer.Reading)
-			s.flow.Write("!") // once this is shown, the ack before it has been read
-			s.expectShown("FRM-6", "", "pong!")
+			s := r.acknowledged()
 			s.cut().connect().repaint(peer.Position{Turn: 3, Output: 5}, "screen")
 			s.expectShown("RES-14", "screen", "pong!")
 			s.write("typed")

@@ -41,6 +41,9 @@ var doubts = []struct {
 	{"next-without", "when the next channel lacks the extension", declined, func(r *run) *session {
 		return r.unacknowledged().cut().connectPlain()
 	}},
+	{"next-without-acknowledged", "when a channel without the extension follows input that was all acknowledged", declined, func(r *run) *session {
+		return r.acknowledged().cut().connectPlain()
+	}},
 	{"last-without", "when the last channel lacked the extension", declined, func(r *run) *session {
 		s := r.plain().exchange().cut()
 		s.inForce = protocol.ExtResume
@@ -48,6 +51,15 @@ var doubts = []struct {
 		s.connect().repaint(peer.Position{Turn: 3, Output: 4}, "screen")
 		return s
 	}},
+}
+
+// acknowledged is a session whose device has sent input, and knows that all of it has arrived.
+func (r *run) acknowledged() *session {
+	s := r.running(ample).exchange()
+	s.flow.Set(peer.Reading)
+	s.flow.Write("!") // once this is shown, the ack before it has been read
+	s.expectShown("FRM-6", "", "pong!")
+	return s
 }
 
 // connectPlain types, and lets the device attach without the extension.
