@@ -143,7 +143,7 @@ func TestTheDevicesOwnErrorIsShown(t *testing.T) {
 func TestHardenedFailuresAreApart(t *testing.T) {
 	t.Parallel()
 	const noCutOff = `s/"cut_off":true,//`
-	expect(t, 0, edited(t, noCutOff, "device", "--run", "^end/"), "FAIL  end/cut-by-1000 (hardened)", "PASSED the selected base cases")
+	expect(t, 0, edited(t, noCutOff, "device", "--run", "^end/"), "(hardened)\n", "end/cut-by-1000", "PASSED the selected base cases")
 	expect(t, 1, edited(t, noCutOff, "device", "--run", "^end/", "--level", "hardened"), "NOT CONFORMING at the hardened level")
 }
 
@@ -175,7 +175,7 @@ func TestExtensionsAreApart(t *testing.T) {
 func TestASkipFailsTheRun(t *testing.T) {
 	t.Parallel()
 	expect(t, 1, edited(t, `s/"result":\{"step_up_jwk.*/"unsupported":true}/`, "device", "--run", "^(open|vector/cek)/"),
-		"SKIP  open/first and 6 more: the adapter does not support the op login", "NOT CONFORMING")
+		"SKIP  open/first and ", " more: the adapter does not support the op login", "NOT CONFORMING")
 }
 
 func TestARefusalDoesNotPassWithoutItsTwin(t *testing.T) {

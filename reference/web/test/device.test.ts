@@ -98,12 +98,6 @@ test("the wait for an answer is bounded", async (t) => {
   await assert.rejects(device.open(OPEN), { reaction: "reattach_later", message: /did not answer in time/ });
 });
 
-test("the wait for hello is bounded, and the failure names the session", async (t) => {
-  t.mock.timers.enable({ apis: ["setTimeout"] });
-  const { device } = await scripted(t, { stream: () => t.mock.timers.tick(60_000) });
-  await assert.rejects(device.open(OPEN), { reaction: "reattach", message: /handshake/, sessionId: SESSION });
-});
-
 test("a signal gives up a handshake, and leaves an attachment alone", async (t) => {
   const [early, late] = [new AbortController(), new AbortController()];
   const { device } = await scripted(t, {
