@@ -7,7 +7,7 @@ import type { AddressInfo } from "node:net";
 import { test } from "node:test";
 import { closeFailure } from "../src/failure.ts";
 import { type Attachment, memoryPins, retryDelay } from "../src/index.ts";
-import { friendlyHost, GRANT, HOST, OPEN, SESSION, scripted, terminal } from "./scripted.ts";
+import { friendlyHost, GRANT, HOST, OPEN, scripted, terminal } from "./scripted.ts";
 
 async function failureOf(attachment: Attachment) {
   const end = await attachment.ended;
