@@ -24,6 +24,7 @@ var notFollowed = map[string]string{
 	"bothy open lab":            "they need a coding agent, and the tests of cli have them",
 	"bothy-host confirm allow":  "the tests of bothy-host have them",
 	"go test":                   "these are for developers",
+	"bothy demo --proxy":        "conformance/packages has it",
 }
 
 // With -v it prints each command and its output.
