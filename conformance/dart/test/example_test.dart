@@ -172,7 +172,13 @@ Future<File> _demo() async {
   final bothy = Platform.environment['BOTHY'] ?? '../../bin/bothy';
   if (!File(bothy).existsSync()) skip('$bothy is missing (make build)');
   final file = File('${temporaryFolder().path}/demo.json');
-  final demo = await Process.start(bothy, ['demo', '--serve', file.path]);
+  // The person's own start-up files must not run.
+  final scratch = {'HOME': file.parent.path, 'SHELL': '/bin/sh'};
+  final demo = await Process.start(bothy, [
+    'demo',
+    '--serve',
+    file.path,
+  ], environment: scratch);
   cleanUp(() {
     demo.kill();
     return demo.exitCode;

@@ -16,7 +16,8 @@ let exited: Promise<unknown>;
 
 before(async () => {
   const watcher = watch(folder);
-  demo = spawn(fromRoot("bin/bothy"), ["demo", "--serve", file], { stdio: ["ignore", "ignore", "inherit"] });
+  const env = { ...process.env, HOME: folder, SHELL: "/bin/sh" }; // The person's own start-up files must not run.
+  demo = spawn(fromRoot("bin/bothy"), ["demo", "--serve", file], { env, stdio: ["ignore", "ignore", "inherit"] });
   exited = once(demo, "exit");
   const written = new Promise((resolve) => watcher.on("change", () => existsSync(file) && resolve(true)));
   await Promise.race([written, exited]).finally(() => watcher.close());
