@@ -27,6 +27,7 @@ jobs:
       - run: .ci/run
         env:
           NOISE_VECTORS: .cache/noise-vectors
+          RACE: 1
 
   # .ci/run tries only a sample of them.
   mutants:
