@@ -198,7 +198,7 @@ var hostClauseMutants = []mutant{
 		"internal/host/lifecycle/lifecycle.go", "s.Phase == Detached && grace.Before(idle)", "s.Phase == Detached"},
 	{"leaves the processes of a session that reached a limit", "end/detach-expired", "LIF-14",
 		"internal/host/lifecycle/lifecycle.go", "EndPTY: s.Running(), ReportEnded", "EndPTY: s.Running() && end.Reason != protocol.ReasonDetachExpired, ReportEnded"},
-	{"asks for no confirmation when resume is in force", "resume/refuse/data-before-resumed", "RES-3",
+	{"asks for no confirmation when resume is in force", "resume/refuse/not-confirmed", "HST-16",
 		"internal/host/sessions/serve.go", "if s.table.Config.RequireLocalConfirm {", "if s.table.Config.RequireLocalConfirm && c.resume == nil {"},
 	{"does not report that it requires confirmation", "open/local-confirm", "WSC-12",
 		"internal/host/control.go", "= c.Config.RequireLocalConfirm,", "= false,"},

@@ -28,7 +28,7 @@ var badHellos = []struct {
 	{"unknown-op", "DEV-32", "has another op", firstCase, replace(`"hello"`, `"ready"`)},
 	{"unknown-member", "DEV-32", "has an unknown member", firstCase, replace(`"d":{`, `"d":{"extra":1,`)},
 	{"duplicate-member", "DEV-32", "has a member twice", firstCase, replace(`"d":{`, `"d":{"protocol_versions":[1],`)},
-	{"local-time", "DEV-32", "has a time that is not in UTC", firstCase, replace(`Z"`, `+01:00"`)},
+	{"local-time", "DEV-32", "has a time that is not in UTC", firstCase, replace(`Z"}`, `+01:00"}`)},
 	{"too-long", "DEV-32", "is one byte longer than 1 MiB", "hello/longest", padTo(message.MaxSize + 1)},
 }
 
