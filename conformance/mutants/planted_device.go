@@ -106,7 +106,7 @@ var deviceClauseMutants = []mutant{
 		"device/request.go", "problem.Status = response.StatusCode", `problem.Status, problem.Reason = response.StatusCode, ""`},
 	{"reads Retry-After as milliseconds", "refusal/rate-limited", "DEV-4",
 		"device/ratelimit.go", "time.Duration(seconds) * time.Second", "time.Duration(seconds) * time.Millisecond"},
-	{"repeats a request once after a 5xx", "refusal/unavailable", "DEV-4",
+	{"repeats a request once after a 5xx", "refusal/unavailable", "DEV-6",
 		"device/request.go", "\treturn try()\n", "err := try()\nif refused, ok := errors.AsType[*HTTPError](err); ok && refused.Status >= 500 {\nreturn try()\n}\nreturn err\n"},
 	{"takes every 409 for a closed session", "refusal/host-unavailable", "DEV-4",
 		"device/reaction.go", "case e.Code == api.CodeInvalidStateTransition:", "case e.Status == http.StatusConflict:"},
