@@ -46,13 +46,14 @@ test: test-go $(TEST_TARGETS) ## run every test; with STRICT=1 a skipped suite f
 # Many tests wait for other processes, so more run at once than there are cores. make lint runs vet.
 GO_TEST = go run ./internal/testkit/withpostgres go test -count=1 -vet=off -p 3 -parallel 4 -timeout 20m $(GOTESTFLAGS)
 test-go: $(BUILD_DEPS)
-ifdef RACE
-	$(LOG_SKIPS) status=0; \
-	$(GO_TEST) -race $$(go list ./... | grep -vE '$(UNRACED)') || status=1; \
-	$(GO_TEST) $$(go list ./... | grep -E '$(UNRACED)') || status=1; exit $$status
-else
-	$(LOG_SKIPS) $(GO_TEST) ./...
-endif
+	$(LOG_SKIPS) status=0; all=$$(go list ./... | grep -vxF $$(go list $(BROWSER_TESTS))); \
+	$(if $(RACE),$(GO_TEST) -race $$(grep -vE '$(UNRACED)' <<<"$$all") || status=1; all=$$(grep -E '$(UNRACED)' <<<"$$all");) \
+	$(GO_TEST) $$all || status=1; \
+	$(GO_TEST) $(BROWSER_TESTS) || status=1; exit $$status
+
+# These run alone. Linux gives the browser one share of the processors, as it gives each shell and each PostgreSQL process,
+# so beside the other packages a page would miss the protocol's own deadlines.
+BROWSER_TESTS := ./conformance/chromium
 
 # RACE=1 leaves out pure packages, and the suites that the detector would slow by minutes. Those drive the same commands as the others.
 UNRACED := /terminal/(conformance|spec|tla|internal/(screen|stream|tlc)|reference/(protocol|internal/(manual|modeltest|soak|cli/screen|host/location)))(/|$$)|/cli$$

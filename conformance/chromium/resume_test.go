@@ -21,6 +21,9 @@ const (
 	attached = "Paste"
 )
 
+// flood is a command whose output has an end and costs little to show, so that it does not starve the other tabs.
+func flood(bytes int) string { return fmt.Sprintf(`head -c %d /dev/zero | tr '\0' '\r'`, bytes) }
+
 func (f fixture) session() api.Session {
 	f.t.Helper()
 	return instance.Must[api.Page[api.Session]](f.server.Owner(), "GET", "/terminal/sessions", nil).Items[0]
@@ -273,8 +276,8 @@ func TestHostWithoutExtensions(t *testing.T) {
 	r.Expect(`^rm -rf build/cache/old$`)
 
 	// Such a host cannot be slowed down, so a Ctrl-C skips what waits.
-	r.Type(waitFor + "yes")
-	r.Expect(`yes$`)
+	r.Type(waitFor + "(" + flood(400_000) + "; sleep 600)")
+	r.Expect(`600\)$`)
 	r.freezeScreen()
 	r.write("go", "")
 	r.Do(`await page.waitForFunction(() => received > 200_000, null, {polling: 25}); await page.keyboard.press("Control+c"); await page.evaluate(() => thaw())`)
@@ -327,7 +330,7 @@ func TestFlood(t *testing.T) {
 func TestOutputFlowsInAHiddenTab(t *testing.T) {
 	r := startRemote(t, instance.Options{})
 	r.shell()
-	r.Type(waitFor + `seq 200000; touch printed`)
+	r.Type(waitFor + flood(1_300_000) + `; touch printed`)
 	r.Expect(`printed$`)
 	r.Do(`await page.evaluate(() => {
 		Object.defineProperty(document, "hidden", {value: true});
