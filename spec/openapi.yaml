@@ -1075,7 +1075,7 @@ components:
       type: string
       enum: [handshake_failed, token_invalid, token_expired, token_replayed, profile_unknown, session_user_unknown,
         session_user_mismatch, server_host_owner_only, local_confirm_denied, subscription_login_detected,
-        helper_untrusted, shared_location, pty_failed, open_timeout]
+        helper_untrusted, shared_location, pty_failed, open_timeout, lock_refused]
     ProblemCode:
       type: string
       enum: [validation_failed, malformed_request, unauthenticated, token_expired, session_revoked, use_dpop_nonce,

@@ -111,6 +111,7 @@ const (
 	DetailSharedLocation            CloseDetail = "shared_location"
 	DetailPTYFailed                 CloseDetail = "pty_failed"
 	DetailOpenTimeout               CloseDetail = "open_timeout"
+	DetailLockRefused               CloseDetail = "lock_refused" // only from a locked host
 )
 
 // Valid reports whether the specification defines d.
@@ -119,7 +120,7 @@ func (d CloseDetail) Valid() bool {
 		DetailHandshakeFailed, DetailTokenInvalid, DetailTokenExpired, DetailTokenReplayed, DetailProfileUnknown,
 		DetailSessionUserUnknown, DetailSessionUserMismatch, DetailServerHostOwnerOnly, DetailLocalConfirmDenied,
 		DetailSubscriptionLoginDetected, DetailHelperUntrusted, DetailSharedLocation, DetailPTYFailed,
-		DetailOpenTimeout,
+		DetailOpenTimeout, DetailLockRefused,
 	}, d)
 }
 
