@@ -196,7 +196,9 @@ paths:
       operationId: openSession
       tags: [sessions]
       summary: Open a terminal session
-      description: Spends a step-up. 13-authorization.md lists the refusals in their order.
+      description: >-
+        Spends a step-up. 13-authorization.md lists the refusals in their order. With exec or exec-pty in the header
+        Bothy-Extensions, the session runs a command; see 26-exec.md.
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: '#/components/schemas/OpenRequest'}}}
@@ -261,6 +263,7 @@ paths:
       summary: Attach to one's own session
       description: >-
         Spends a step-up, except for a quick reattach. A closed session gives 409 invalid_state_transition.
+        One of another kind than the attach asks for gives 403 terminal_denied with exec_mismatch.
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: '#/components/schemas/AttachRequest'}}}
@@ -1305,6 +1308,7 @@ components:
         close_reason: {$ref: '#/components/schemas/CloseReason'}
         close_detail: {$ref: '#/components/schemas/CloseDetail'}
         exit_code: {type: integer, format: int32}
+        exec: {type: string, enum: [exec, exec-pty], description: 'The kind of a session that runs a command; see 26-exec.md.'}
 
     OpenRequest:
       type: object

@@ -114,7 +114,7 @@ func sampleOrder(names string) (frames []string, accepted int) {
 		if name[0] == '!' {
 			accepted, name = i, name[1:]
 		}
-		frames = append(frames, cmp.Or(sampleFrames[name], extensionSamples[name]))
+		frames = append(frames, cmp.Or(sampleFrames[name], extensionSamples[name], execSamples[name]))
 	}
 	return frames, accepted
 }

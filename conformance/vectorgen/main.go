@@ -56,6 +56,9 @@ func files() map[string][]byte {
 		"extension_order": extensionOrders,
 		"terminal_facts":  terminalFacts,
 		"screen":          screens,
+		"exec_frame":      execFrames,
+		"exec_order":      execOrders,
+		"exec_output":     execOutputs,
 	} {
 		f := &file{kind: name}
 		build(f)

@@ -99,6 +99,12 @@ func kindShapes() obj {
 		},
 		"extension_order", []obj{shape("from", aSide, "in_force", aString, "frames", listOf(in)), shape("accepted", anInteger)},
 		"terminal_facts", []obj{shape("body", someHex), shape("facts", listOf(aString))},
+		"exec_frame", []obj{
+			shape("from", aSide, "in_force", aString, "frame", in),
+			verdict("type?", enum("command", "eof", "signal", "shut"), "data?", out, "signal?", anInteger, "count?", anInteger, "stream?", anInteger),
+		},
+		"exec_order", []obj{shape("from", aSide, "in_force", aString, "frames", listOf(in)), shape("accepted", anInteger)},
+		"exec_output", []obj{shape("bodies", listOf(in)), verdict("stdout?", out, "stderr?", out)},
 		"screen", []obj{
 			shape("cols", anInteger, "rows", anInteger, "output", someHex, "attach_cols", anInteger, "attach_rows", anInteger, "then", someHex),
 			shape("rows", listOf(aString), "x", anInteger, "y", anInteger),

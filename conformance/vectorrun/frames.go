@@ -58,7 +58,11 @@ func frameDecode(in struct {
 		fallthrough
 	case frame.Resume:
 		r["turn"], r["output"], r["room"], r["replay"] = f.Turn, f.Output, f.Room, f.Replay
-	case frame.Data, frame.Terminal:
+	case frame.Signal:
+		r["signal"], r["count"] = f.Signal, f.Count
+	case frame.Shut:
+		r["stream"] = f.Stream
+	case frame.Data, frame.Terminal, frame.Command:
 		r["data"] = hexBytes(f.Data)
 	case frame.Exit:
 		r["exit_code"] = f.ExitCode

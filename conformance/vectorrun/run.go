@@ -39,6 +39,9 @@ var kinds = map[string]func([]byte) (result, error){
 	"extension_order":  decoded(frameOrder),
 	"terminal_facts":   decoded(terminalFacts),
 	"screen":           decoded(replayedScreen),
+	"exec_frame":       decoded(frameDecode),
+	"exec_order":       decoded(frameOrder),
+	"exec_output":      decoded(execOutput),
 }
 
 // Kinds lists the kinds that Run knows.

@@ -18,6 +18,8 @@ const (
 	ExtResume   Extensions = "resume"    // device and host: flow control, signs of life and resumption
 	ExtTerminal Extensions = "terminal"  // device and host: the terminal's type and locale
 	ExtScreen   Extensions = "screen"    // device and host: a replay draws the screen that was left
+	ExtExec     Extensions = "exec"      // device and host: a command on pipes
+	ExtExecPTY  Extensions = "exec-pty"  // device and host: a command on a PTY
 	ExtEndedAck Extensions = "ended-ack" // host and server: session.ended is acknowledged
 )
 
@@ -50,6 +52,16 @@ func (e Extensions) Has(name Extensions) bool {
 		}
 	}
 	return false
+}
+
+// Exec returns the kind of session that e asks for: [ExtExec], [ExtExecPTY], or none (EXE-5).
+func (e Extensions) Exec() Extensions {
+	for _, kind := range []Extensions{ExtExec, ExtExecPTY} {
+		if e.Has(kind) {
+			return kind
+		}
+	}
+	return ""
 }
 
 // Answers reports whether e holds no name that is not in the offer (EXT-6).

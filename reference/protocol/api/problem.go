@@ -72,6 +72,7 @@ const (
 	ReasonNoSessionUser         = "no_session_user"
 	ReasonSessionLimit          = "session_limit"
 	ReasonProfileUnknown        = "profile_unknown"
+	ReasonExecMismatch          = "exec_mismatch"
 	ReasonSessionUserTaken      = "session_user_taken"
 )
 

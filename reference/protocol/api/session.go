@@ -36,6 +36,9 @@ type Session struct {
 	CloseReason protocol.CloseReason `json:"close_reason,omitzero"`
 	CloseDetail protocol.CloseDetail `json:"close_detail,omitzero"`
 	ExitCode    *int32               `json:"exit_code,omitzero"`
+
+	// Exec is exec or exec-pty for a session that runs a command (EXE-5).
+	Exec string `json:"exec,omitzero"`
 }
 
 // OpenRequest is the body of POST /hosts/{id}/terminal/sessions.

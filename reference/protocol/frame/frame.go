@@ -30,6 +30,10 @@ const (
 	Ack
 	Detach
 	Terminal
+	Command
+	EOF
+	Signal
+	Shut
 )
 
 // MaxTerminal bounds the body of a terminal frame (TRM-1).
@@ -56,13 +60,17 @@ var types = [...]struct {
 	Ack:         {"ack", "", 12, 12, protocol.ExtResume},
 	Detach:      {"detach", protocol.Device, 0, 0, protocol.ExtResume},
 	Terminal:    {"terminal", protocol.Device, 1, MaxTerminal, protocol.ExtTerminal},
+	Command:     {"command", protocol.Device, 1, MaxData, protocol.ExtExec},
+	EOF:         {"eof", protocol.Device, 0, 0, protocol.ExtExec},
+	Signal:      {"signal", protocol.Device, 5, 5, protocol.ExtExec},
+	Shut:        {"shut", protocol.Device, 1, 1, protocol.ExtExec},
 }
 
 func (t Type) known() bool { return Start <= t && int(t) < len(types) }
 
 // existsWith reports whether t is of the base, or of one of these extensions (EXT-7).
 func (t Type) existsWith(inForce protocol.Extensions) bool {
-	return t.known() && (types[t].extension == "" || inForce.Has(types[t].extension))
+	return t.known() && (types[t].extension == "" || inForce.Has(types[t].extension) || t == Command && inForce.Has(protocol.ExtExecPTY))
 }
 
 // String returns the name that the specification gives t.
@@ -83,7 +91,7 @@ type Frame struct {
 	Type       Type
 	Cols, Rows uint16 // start, resize
 	ExitCode   int32  // exit
-	Data       []byte // data, terminal
+	Data       []byte // data, terminal, command
 
 	Turn     uint32 // resume, resumed
 	Output   uint64 // resume, resumed
@@ -91,6 +99,10 @@ type Frame struct {
 	Input    uint64 // resumed
 	Received uint64 // ack
 	Room     uint32 // resume, resumed, ack
+
+	Signal SignalNumber // signal
+	Count  uint32       // signal
+	Stream Stream       // shut
 }
 
 // The ways in which a frame is refused.
@@ -111,8 +123,12 @@ func Append(dst []byte, f Frame) ([]byte, error) {
 	switch be := binary.BigEndian; f.Type {
 	case Start, Resize:
 		dst = be.AppendUint16(be.AppendUint16(dst, f.Cols), f.Rows)
-	case Data, Terminal:
+	case Data, Terminal, Command:
 		dst = append(dst, f.Data...)
+	case Signal:
+		dst = be.AppendUint32(append(dst, byte(f.Signal)), f.Count)
+	case Shut:
+		dst = append(dst, byte(f.Stream))
 	case Exit:
 		dst = be.AppendUint32(dst, uint32(f.ExitCode))
 	case Ack:
@@ -148,8 +164,12 @@ func ParseWith(b []byte, from protocol.Role, inForce protocol.Extensions) (Frame
 	switch be := binary.BigEndian; f.Type {
 	case Start, Resize:
 		f.Cols, f.Rows = be.Uint16(body), be.Uint16(body[2:])
-	case Data, Terminal:
+	case Data, Terminal, Command:
 		f.Data = body
+	case Signal:
+		f.Signal, f.Count = SignalNumber(body[0]), be.Uint32(body[1:])
+	case Shut:
+		f.Stream = Stream(body[0])
 	case Exit:
 		f.ExitCode = int32(be.Uint32(body))
 	case Ack:
@@ -182,6 +202,10 @@ func (f Frame) check() error {
 		f.Type == Resume && f.Replay && f.Output != 0,
 		f.Type == Resumed && f.Turn == 0:
 		return fmt.Errorf("%w: %s", ErrValue, f.Type) // RES-1
+	case f.Type == Command && !ValidCommand(f.Data),
+		f.Type == Signal && (!f.Signal.Valid() || f.Count == 0),
+		f.Type == Shut && !f.Stream.Valid():
+		return fmt.Errorf("%w: %s", ErrValue, f.Type) // EXE-1
 	}
 	return nil
 }

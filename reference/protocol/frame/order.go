@@ -12,6 +12,7 @@ const (
 	first     phase = iota
 	resumed         // the device has sent resume
 	described       // the device has sent terminal
+	commanded       // the device has sent command
 	replayDue       // the host has announced a replay
 	replaying
 	live
@@ -23,11 +24,13 @@ const (
 //	device: start (data | resize)* close?
 //	host:   (replay_begin data* replay_end)? data* exit?
 //
-// Extensions add to these patterns (RES-2, TRM-1).
+// Extensions add to these patterns (RES-2, TRM-1, EXE-2).
 type Order struct {
 	From    protocol.Role
 	InForce protocol.Extensions
 	phase   phase
+
+	inputEnded bool // the device has sent eof
 }
 
 // Next is [Order.Accept] for a frame of which only the type is known.
@@ -40,7 +43,7 @@ func (o *Order) Accept(f Frame) error {
 		after = o.afterDevice
 	}
 	next, ok := after(f, o.InForce.Has(protocol.ExtResume))
-	if !ok || !f.Type.SentBy(o.From) || !f.Type.existsWith(o.InForce) {
+	if !ok || !f.Type.SentBy(o.From) || !f.Type.existsWith(o.InForce) || !o.fitsExec(f) {
 		o.phase = ended
 		return fmt.Errorf("%w: %s", ErrOrder, f.Type)
 	}
@@ -55,8 +58,10 @@ func (o *Order) afterDevice(f Frame, resumes bool) (next phase, ok bool) {
 		return resumed, o.phase == first
 	case Terminal:
 		return described, ready
+	case Command:
+		return commanded, ready || o.phase == described
 	case Start:
-		return live, ready || o.phase == described
+		return live, ready || o.phase == described || o.phase == commanded
 	case Close, Detach:
 		return ended, o.phase == live
 	}
