@@ -95,12 +95,14 @@ Feature: A revocation ends a running session with all its processes
       | by his grant | the host is retired                | host_retired    |
       | by his grant | the host gets a new pairing code   | host_rekeyed    |
 
-  @databases @HST-9 @HST-10
-  Scenario: The host stops reporting the session user, which takes a restart
+  @databases @HST-10 @SUR-2
+  Scenario: The host stops reporting the session user
     Given the host is running
+    And alice has a session
     And bob has a session with stubborn children
     When root runs `bothy-host session-user remove bob`
-    Then bob's session ends with host_restarted
+    Then bob's session ends with host_policy_violation session_user_unknown
+    And alice's session goes on
 
   # The host may notice the silent helper before the revocation comes.
   @HST-7 @HST-8

@@ -71,8 +71,7 @@ Feature: A subscription login halts an organization's host until it is gone
     And alice types `claude auth login; chmod 755 ~`
     And bob's opening of shell fails with open_failed subscription_login_detected
     When root runs `bothy-host session-user remove alice`
-    Then the host is back
-    And /home/alice has the mode 700
+    Then /home/alice has the mode 700
     And bob can open a shell
     And alice's opening of shell fails with 403 no_session_user
     When root tries `grep -e alice /etc/bothy-host/config.toml || ls /run/bothy-host/helpers/alice.sock`
@@ -83,15 +82,36 @@ Feature: A subscription login halts an organization's host until it is gone
     And the host was not restarted
 
   @HST-9 @HST-10
-  Scenario: (f) A new name restarts the host, and can be assigned
+  Scenario: (f) A new name and a restart, which ends all sessions
     Given the host is running
     And bob has a session
-    When root runs `bothy-host session-user add carol`
-    Then the host is back
+    When root runs `bothy-host session-user add carol; bothy-host restart`
+    Then that succeeds with "bob: 1 attached, 0 detached"
+    And the host is back
     And bob's session ends with host_restarted
     And the report lists the session users alice and bob and carol
     When an owner assigns the session user carol to carol
     Then carol can open a shell
+
+  @HST-9 @SUR-1 @SUR-2 @SUR-3
+  Scenario: (f) A new name without a restart, which ends none
+    Given the host is running
+    And bob has a session
+    When root runs `bothy-host session-user add carol`
+    Then the report lists the session users alice and bob and carol
+    When an owner assigns the session user carol to carol
+    Then carol can open a shell
+    When root tries `useradd -m -K HOME_MODE=0700 -G sudo eve; sed -i 's/"bob"/"bob","eve"/' /etc/bothy-host/config.toml; bothy-host reload`
+    Then that fails with "runs on with its old configuration: a check would fail (hd2_groups: forbidden_group"
+    And /run/bothy-host/helpers/eve.sock does not exist
+    When root tries `sed -i 's/,"eve"//' /etc/bothy-host/config.toml; echo n | script -qec 'bothy-host restart' /dev/null`
+    Then that fails with "no session was ended"
+    And the host was not restarted
+    And bob's session goes on
+    And bob can open a shell
+    When root tries `usermod -aG sudo alice; bothy-host session-user remove bob`
+    Then that fails with "runs on with its old configuration"
+    And none of bob's processes is left
 
   @HST-39 @HST-41
   Scenario: (g) A login file at start

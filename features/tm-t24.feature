@@ -32,8 +32,7 @@ Feature: No shell looks into another account's home
     And bob can open a shell
     And alice's opening of shell fails with open_failed shared_location
     When root runs `bothy-host session-user remove alice`
-    Then the host is back
-    And /home/alice has the mode 700
+    Then /home/alice has the mode 700
     And the report has no failure
     When alice runs `chmod 755 ~` outside any session
     And root restarts the host

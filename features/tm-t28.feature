@@ -59,7 +59,6 @@ Feature: Each person has a session user of their own, or no session
     And alice can open a shell
     Then assigning the session user carol to carol is refused with 400 session_user_not_on_host
     When root runs `bothy-host session-user remove alice`
-    Then the host is back
-    And the report lists the session user bob
+    Then the report lists the session user bob
     And alice's opening of shell fails with 403 no_session_user
     And bob can open a shell

@@ -63,12 +63,22 @@ func (a *app) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	leave := func() {}
+	defer func() { leave() }() // once the helpers have ended
 	pool := helper.NewPool(manager.Client{}, a.log)
 	defer pool.Close()
-	checks := &doctor.Doctor{Config: c, ConfigPath: a.configPath, Program: program, Helpers: pool}
+	setup := func(c config.Config) host.Setup {
+		checks := &doctor.Doctor{Config: c, ConfigPath: a.configPath, Program: program, Helpers: pool}
+		return host.Setup{Config: c, Checks: checks, Launcher: launch.Launcher{Config: c, Checks: checks, Helpers: pool}}
+	}
+	first := setup(c)
 	return host.Run(ctx, host.Options{
-		Config: c, Checks: checks, Helpers: pool, Log: a.log, Started: func() { a.notify(daemon.SdNotifyReady) },
-		Launcher: launch.Launcher{Config: c, Checks: checks, Helpers: pool},
+		Config: c, Checks: first.Checks, Launcher: first.Launcher, Helpers: pool, Log: a.log,
+		Started: func() { a.notify(daemon.SdNotifyReady) }, InCharge: func() { leave = manager.Client{}.Attend() },
+		Reload: func() (host.Setup, error) {
+			c, err := config.Load(a.configPath)
+			return setup(c), err
+		},
 	})
 }
 

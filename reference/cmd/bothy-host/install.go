@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"bothy.example/terminal/reference/internal/host/asroot/install"
+	"bothy.example/terminal/reference/internal/host/config"
 	"bothy.example/terminal/reference/internal/plan"
 	"bothy.example/terminal/reference/internal/prompt"
 )
@@ -85,10 +86,22 @@ func (a *app) uninstall() *cobra.Command {
 }
 
 func (a *app) restart() *cobra.Command {
-	return &cobra.Command{
-		Use: "restart", Short: "Apply the configuration; this ends all sessions", Args: cobra.NoArgs, PreRunE: needRoot,
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.restartHost(cmd.Context()) },
+	var yes bool
+	cmd := &cobra.Command{
+		Use: "restart", Short: "End all sessions, and start the host anew", Args: cobra.NoArgs, PreRunE: needRoot,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			c, err := config.Load(a.configPath)
+			if err == nil {
+				err = agreeToEnd(cmd.Context(), c.StateDir, nil, yes)
+			}
+			if err != nil {
+				return err
+			}
+			return a.restartHost(cmd.Context())
+		},
 	}
+	yesFlag(cmd, &yes)
+	return cmd
 }
 
 // restartHost succeeds without a start only before the pairing, which will start the host.

@@ -19,40 +19,50 @@ func (a *app) sessionUser() *cobra.Command {
 }
 
 func (a *app) addUser() *cobra.Command {
-	var existing bool
+	var existing, yes bool
 	cmd := &cobra.Command{
-		Use: "add NAME", Short: "Make an account and its helper, and restart the host", Args: cobra.ExactArgs(1), PreRunE: needRoot,
+		Use: "add NAME", Short: "Make an account and its helper, and reload the host", Args: cobra.ExactArgs(1), PreRunE: needRoot,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := install.AddUser(cmd.Context(), a.configPath, args[0], existing); err != nil {
 				return err
 			}
 			fmt.Printf("Added %s. An owner can assign it to one person once the host has reported it.\n", args[0])
-			return a.restartIfManaged(cmd.Context())
+			return a.applyChange(cmd.Context(), yes)
 		},
 	}
+	yesFlag(cmd, &yes)
 	cmd.Flags().BoolVar(&existing, "existing", false, "use an account that exists, and close its home to others")
 	return cmd
 }
 
 func (a *app) removeUser() *cobra.Command {
-	return &cobra.Command{
-		Use: "remove NAME", Short: "Drop a helper and its working directories, end the user services, close the home, and restart the host",
+	var yes bool
+	cmd := &cobra.Command{
+		Use: "remove NAME", Short: "End an account's sessions and user services, drop its helper and working directories, and close its home",
 		Args: cobra.ExactArgs(1), PreRunE: needRoot,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := install.RemoveUser(a.configPath, args[0]); err != nil {
+			ctx, name := cmd.Context(), args[0]
+			if c, err := config.Load(a.configPath); err == nil { // else RemoveUser says what is wrong
+				if err := agreeToEnd(ctx, c.StateDir, func(user string) bool { return user == name }, yes); err != nil {
+					return err
+				}
+			}
+			if err := install.RemoveUser(a.configPath, name); err != nil {
 				return err
 			}
-			fmt.Printf("Removed %s. The account, its files and its cron jobs stay; userdel --remove %[1]s deletes the account.\n", args[0])
-			restartErr := a.restartIfManaged(cmd.Context())
-			endErr := install.EndUserServices(cmd.Context(), args[0])
-			// Until it was ended, a session or a user service could open the home again, and HD9 then stops the host.
-			if reopened, err := install.CloseFormerHome(args[0]); err != nil || !reopened {
-				return errors.Join(restartErr, endErr, err)
+			fmt.Printf("Removed %s. The account, its files and its cron jobs stay; userdel --remove %[1]s deletes the account.\n", name)
+			applyErr := a.applyChange(ctx, yes)
+			endErr := errors.Join(install.DropHelper(ctx, name), install.EndUserServices(ctx, name)) // also if the reload was refused (SUR-2)
+			// Until it was ended, a session or a user service could open the home again, which HD9 refuses.
+			if reopened, err := install.CloseFormerHome(name); err != nil || !reopened {
+				return errors.Join(applyErr, endErr, err)
 			}
 			fmt.Println("A last session had opened the home again. It is closed now.")
-			return errors.Join(a.restartIfManaged(cmd.Context()), endErr)
+			return errors.Join(a.applyChange(ctx, yes), endErr)
 		},
 	}
+	yesFlag(cmd, &yes)
+	return cmd
 }
 
 type listedUser struct {

@@ -191,7 +191,7 @@ func (c *control) report() error {
 		return nil
 	}
 	report := ruling.Report()
-	report.RequireLocalConfirm, report.OSVersion = c.Config.RequireLocalConfirm, osVersion()
+	report.RequireLocalConfirm, report.OSVersion = c.config().RequireLocalConfirm, osVersion()
 	if c.readies.Add(-due); due == 0 && !reflect.DeepEqual(&report, c.reported) {
 		due = 1
 	}

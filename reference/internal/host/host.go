@@ -17,6 +17,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"bothy.example/terminal/internal/version"
@@ -42,6 +43,11 @@ type Options struct {
 	Launcher machine.Launcher
 	Helpers  *helper.Pool // the caller closes it after Run
 
+	// Reload reads the configuration again, and gives what replaces the first three.
+	Reload func() (Setup, error)
+	// InCharge is called once the service answers for every session on the machine.
+	InCharge func()
+
 	Log *slog.Logger
 	// Now is the clock for tokens and proofs. Timers use the real one.
 	Now  func() time.Time
@@ -61,6 +67,7 @@ type Options struct {
 
 type service struct {
 	Options
+	setup    atomic.Pointer[Setup] // in force; Options has only the first
 	stop     context.CancelCauseFunc
 	state    *state.Dir
 	client   *link.Client
@@ -83,9 +90,12 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
+	if o.InCharge != nil {
+		o.InCharge()
+	}
 	var background sync.WaitGroup
 	background.Go(func() { s.enforceRulings(running) })
-	stopLocal, err := local.Serve(o.Config.StateDir, &desk, s.judge.doctor)
+	stopLocal, err := local.Serve(o.Config.StateDir, &desk, local.Service{Doctor: s.judge.doctor, Reload: s.reload, Status: s.sessions.Status})
 	if err == nil {
 		defer stopLocal()
 	}
@@ -131,9 +141,10 @@ func newService(ctx context.Context, stop context.CancelCauseFunc, o Options, di
 		return nil, err
 	}
 	s := &service{Options: o, stop: stop, state: dir, enforced: make(chan struct{}, 1), client: &link.Client{Network: network, Identity: identity, Version: version.Version, Now: o.Now}}
+	s.setup.Store(&Setup{o.Config, o.Checks, o.Launcher})
 	s.judge = newJudge(ctx, s)
 	s.sessions = sessions.New(sessions.Options{
-		Config: o.Config, Client: s.client, State: dir, Helpers: o.Helpers, Launcher: o.Launcher, Log: o.Log,
+		Config: s.config, Client: s.client, State: dir, Helpers: o.Helpers, Launcher: s.launcher, Log: o.Log,
 		Judge: s.judge, Confirm: o.Confirm, Observe: o.Observe, Hurry: o.ProbeInterval,
 	})
 	return s, nil

@@ -17,10 +17,11 @@ import (
 // A judge runs the checks, one run at a time, and owns the verdict. It knows
 // nothing of sessions: it hands each ruling to the service, which enforces it.
 type judge struct {
-	service *service
-	ctx     context.Context
-	recheck chan struct{} // a run is wanted
-	rulings chan ruling
+	service  *service
+	ctx      context.Context
+	recheck  chan struct{} // a run is wanted
+	reloaded chan struct{} // the interval may have changed
+	rulings  chan ruling
 
 	turn      chan struct{} // a lock that an opening can stop waiting for
 	runs      atomic.Uint64 // that have begun
@@ -43,12 +44,12 @@ type ruling struct {
 func newJudge(ctx context.Context, s *service) *judge {
 	return &judge{
 		service: s, ctx: ctx, declared: s.state.Declaration(),
-		recheck: make(chan struct{}, 1), rulings: make(chan ruling), turn: make(chan struct{}, 1),
+		recheck: make(chan struct{}, 1), reloaded: make(chan struct{}, 1), rulings: make(chan ruling), turn: make(chan struct{}, 1),
 	}
 }
 
 func (j *judge) repeat() {
-	ticker := time.NewTicker(j.service.Config.CredentialCheckInterval.Duration)
+	ticker := time.NewTicker(j.service.config().CredentialCheckInterval.Duration)
 	defer ticker.Stop()
 	for {
 		select {
@@ -56,6 +57,9 @@ func (j *judge) repeat() {
 			return
 		case <-ticker.C:
 		case <-j.recheck:
+		case <-j.reloaded:
+			ticker.Reset(j.service.config().CredentialCheckInterval.Duration)
+			continue
 		}
 		j.run(false)
 	}
@@ -114,23 +118,33 @@ func (j *judge) Verdict() (machine.Verdict, protocol.LLMCredentials) {
 // check makes a run, and hands on its ruling unless it was cut short. It needs the turn.
 func (j *judge) check(ctx context.Context, full, opening bool) machine.Verdict {
 	latest, declared := j.current()
-	s, check := j.service, j.service.Checks.Quick
+	checks := j.service.setup.Load().Checks
+	check := checks.Quick
 	if full || declared != latest.declared { // later runs build on its results, so only the service's end cuts it short
-		ctx, check, opening = j.ctx, s.Checks.Full, false
+		ctx, check, opening = j.ctx, checks.Full, false
 	}
 	number := j.runs.Add(1)
-	verdict := check(ctx, machine.Situation{
-		ServerURL: s.client.Identity.ServerURL, LLMCredentials: declared, EverBound: s.state.EverBound(),
-		Opening: opening, Recheck: func() { signal(j.recheck) },
-	})
+	verdict := check(ctx, j.situation(declared, opening))
 	if ctx.Err() == nil && j.ctx.Err() == nil {
-		select {
-		case j.rulings <- j.record(verdict, declared):
-		case <-j.ctx.Done():
-		}
-		j.completed = number
+		j.publish(number, verdict, declared)
 	}
 	return verdict
+}
+
+func (j *judge) situation(declared protocol.LLMCredentials, opening bool) machine.Situation {
+	return machine.Situation{
+		ServerURL: j.service.client.Identity.ServerURL, LLMCredentials: declared, EverBound: j.service.state.EverBound(),
+		Opening: opening, Recheck: func() { signal(j.recheck) },
+	}
+}
+
+// publish hands on the ruling of a run that was completed. It needs the turn.
+func (j *judge) publish(number uint64, verdict machine.Verdict, declared protocol.LLMCredentials) {
+	select {
+	case j.rulings <- j.record(verdict, declared):
+	case <-j.ctx.Done():
+	}
+	j.completed = number
 }
 
 // doctor returns what the operator is told, after a full run or as it stands.

@@ -68,6 +68,16 @@ func (d *Doctor) Quick(ctx context.Context, s machine.Situation) machine.Verdict
 	return d.run(ctx, s)
 }
 
+// Abandon ends the scans of a Doctor that will make no more runs.
+func (d *Doctor) Abandon() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, p := range d.people {
+		p.scan.abandon()
+		d.inquirerOf(p.Name).retire()
+	}
+}
+
 // unproved fails closed on a platform whose checks no run has proved (HST-42).
 func unproved() machine.Verdict {
 	var findings []Finding

@@ -178,6 +178,13 @@ func (q *inquirer) renew() {
 	q.drop(authStatus{login: q.status.login, awaited: true})
 }
 
+// retire keeps what the agent has said, by which an opening that is under way still goes.
+func (q *inquirer) retire() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.recheck = nil
+}
+
 // stop forgets the agent, which is no longer to be run.
 func (q *inquirer) stop() {
 	q.mu.Lock()

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -37,6 +38,7 @@ type slot struct {
 	// Guarded by Pool.mu:
 	channel  *channel
 	sessions int
+	dropped  bool  // from the configuration, so no helper is started ahead of need
 	impostor error // met by warm, and kept for the next caller
 }
 
@@ -104,6 +106,17 @@ func (p *Pool) Hold(user string) (release func()) {
 	s := p.slot(user)
 	p.count(s, +1)
 	return func() { p.count(s, -1) }
+}
+
+// Serve says which session users the host has now. The helpers of the others go with their last sessions.
+func (p *Pool) Serve(users []string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for user, s := range p.users {
+		if s.dropped = !slices.Contains(users, user); s.dropped && s.sessions == 0 && s.channel != nil {
+			s.channel.fail(errRetired)
+		}
+	}
 }
 
 // count retires the helper with its user's last session, so that nothing
@@ -222,5 +235,7 @@ func (p *Pool) supervise(user string, s *slot, c *channel) (retired bool) {
 	if s.dirty = err != nil; s.dirty { // the next dial waits for c.cleared
 		p.log.Error("the service manager did not end a helper's processes", "session_user", user, "error", err)
 	}
-	return retired && !s.dirty
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return retired && !s.dirty && !s.dropped
 }

@@ -1,6 +1,8 @@
 // Package layout names the account, files and units of an installed host.
 package layout
 
+import "time"
+
 // ServiceUser is the account of the service, and its group.
 const ServiceUser = "bothy-host"
 
@@ -30,6 +32,9 @@ const (
 
 // DefaultPath is the PATH of a program whose command sets none.
 const DefaultPath = "/usr/local/bin:/usr/bin:/bin"
+
+// MaxGap is how long sessions wait for the successor of a service that has gone (SUR-8).
+const MaxGap = 30 * time.Second
 
 // ExitRefused is the exit code on which no service manager starts the service again.
 const ExitRefused = 78

@@ -78,7 +78,7 @@ func (c *Client) dial(ctx context.Context, path string, offer protocol.Extension
 	}
 	target := c.Network.Server.JoinPath(path)
 	target.Scheme = "ws" + target.Scheme[len("http"):]
-	dialer := websocket.Dialer{NetDialContext: c.Network.dial, TLSClientConfig: c.Network.tls, WriteBufferSize: MaxWrite, WriteBufferPool: &writeBuffers}
+	dialer := websocket.Dialer{NetDialContext: c.Network.dial, TLSClientConfig: c.Network.tls.Load(), WriteBufferSize: MaxWrite, WriteBufferPool: &writeBuffers}
 	conn, response, err := wsconn.Dial(ctx, dialer, target.String(), header) // WSC-1
 	if errors.Is(err, websocket.ErrBadHandshake) && response != nil {
 		return nil, fmt.Errorf("%s answered with HTTP %d instead of a WebSocket", target, response.StatusCode)

@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"bothy.example/terminal/internal/serverurl"
@@ -29,14 +30,15 @@ type DialFunc func(ctx context.Context, network, address string) (net.Conn, erro
 type Network struct {
 	Server *url.URL
 	proxy  *url.URL // nil for none
-	tls    *tls.Config
+	tls    atomic.Pointer[tls.Config]
 	tcp    DialFunc
 }
 
 // NewNetwork reads the proxy from HTTPS_PROXY and NO_PROXY, and trusts the
 // roots in caFile, if named, beside the system's. The dial function may be nil.
 func NewNetwork(server, caFile string, dial DialFunc) (*Network, error) {
-	n := &Network{tcp: dial, tls: &tls.Config{ClientSessionCache: tls.NewLRUClientSessionCache(4)}}
+	n := &Network{tcp: dial}
+	n.tls.Store(&tls.Config{ClientSessionCache: tls.NewLRUClientSessionCache(4)})
 	if dial == nil {
 		n.tcp = (&net.Dialer{Control: limitUnsent}).DialContext
 	}
@@ -51,12 +53,15 @@ func NewNetwork(server, caFile string, dial DialFunc) (*Network, error) {
 		return nil, errors.New("HTTPS_PROXY must be an http:// or https:// URL")
 	}
 	if caFile != "" {
-		if n.tls.RootCAs, err = roots(caFile); err != nil {
+		if n.tls.Load().RootCAs, err = roots(caFile); err != nil {
 			return nil, fmt.Errorf("host_service.ca_file: %w", err)
 		}
 	}
 	return n, nil
 }
+
+// TrustLike has later connections trust the roots of other.
+func (n *Network) TrustLike(other *Network) { n.tls.Store(other.tls.Load()) }
 
 func roots(caFile string) (*x509.CertPool, error) {
 	text, err := os.ReadFile(caFile)
@@ -78,7 +83,7 @@ func (n *Network) HTTP() *http.Client {
 	return &http.Client{
 		Timeout:       DialTimeout,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		Transport:     &http.Transport{DialContext: n.dial, TLSClientConfig: n.tls.Clone(), DisableKeepAlives: true},
+		Transport:     &http.Transport{DialContext: n.dial, TLSClientConfig: n.tls.Load().Clone(), DisableKeepAlives: true},
 	}
 }
 
@@ -86,7 +91,7 @@ func (n *Network) dial(ctx context.Context, network, address string) (net.Conn, 
 	if n.proxy == nil {
 		return n.tcp(ctx, network, address)
 	}
-	return tunnel.Through(n.proxy, n.tls, n.tcp)(ctx, network, address)
+	return tunnel.Through(n.proxy, n.tls.Load(), n.tcp)(ctx, network, address)
 }
 
 // Explain adds the likely remedy to an error of TLS.

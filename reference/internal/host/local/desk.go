@@ -1,5 +1,5 @@
 // Package local is the socket in the state directory through which commands on
-// the host talk to the running service: doctor, and local confirmation.
+// the host talk to the running service: doctor, reload and local confirmation.
 package local
 
 import (

@@ -26,6 +26,7 @@ const (
 // The failures that a command should tell apart.
 var (
 	ErrNotRunning = errors.New("the host service is not running")
+	ErrOlder      = errors.New("the host service is of an older release; restart it")
 	ErrNoRequest  = errors.New("no request for that session is waiting")
 )
 
@@ -35,8 +36,8 @@ func address(dir *os.File) *net.UnixAddr {
 }
 
 // Serve answers on the socket in stateDir, which the caller has locked, until
-// stop is called. The doctor function answers [Doctor].
-func Serve(stateDir string, desk *Desk, doctor func(full bool) []byte) (stop func(), err error) {
+// stop is called.
+func Serve(stateDir string, desk *Desk, service Service) (stop func(), err error) {
 	dir, err := os.Open(stateDir)
 	if err != nil {
 		return nil, err
@@ -48,7 +49,7 @@ func Serve(stateDir string, desk *Desk, doctor func(full bool) []byte) (stop fun
 		return nil, fmt.Errorf("making %s in %s: %w", socketName, stateDir, err)
 	}
 	_ = os.Chmod(address(dir).Name, 0o600) // the peer check is what counts
-	server := &http.Server{Handler: routes(desk, doctor), ReadHeaderTimeout: timeout, IdleTimeout: timeout}
+	server := &http.Server{Handler: routes(desk, service), ReadHeaderTimeout: timeout, IdleTimeout: timeout}
 	go func() { _ = server.Serve(operatorsOnly{listener}) }()
 	return func() {
 		// A doctor whose findings stop the service still gets them.
@@ -61,10 +62,9 @@ func Serve(stateDir string, desk *Desk, doctor func(full bool) []byte) (stop fun
 	}, nil
 }
 
-func routes(desk *Desk, doctor func(full bool) []byte) http.Handler {
+func routes(desk *Desk, service Service) http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /doctor", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(doctor(true)) })
-	mux.HandleFunc("GET /doctor", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(doctor(false)) })
+	service.route(mux)
 	mux.HandleFunc("GET /requests", func(w http.ResponseWriter, _ *http.Request) { _ = json.NewEncoder(w).Encode(desk.pending()) })
 	for verb, allow := range map[string]bool{"allow": true, "deny": false} {
 		mux.HandleFunc("POST /requests/{id}/"+verb, func(w http.ResponseWriter, r *http.Request) {
@@ -136,6 +136,8 @@ func call(ctx context.Context, stateDir, method, path string) ([]byte, error) {
 	switch response.StatusCode {
 	case http.StatusOK:
 		return io.ReadAll(io.LimitReader(response.Body, maxAnswer))
+	case http.StatusNotFound:
+		return nil, ErrOlder
 	case http.StatusGone:
 		return nil, ErrNoRequest
 	}

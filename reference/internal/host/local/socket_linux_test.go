@@ -51,7 +51,7 @@ func TestOnlyOperatorsAreAnsweredWhateverTheModes(t *testing.T) {
 	if _, err := Doctor(t.Context(), dir, false); !errors.Is(err, ErrNotRunning) {
 		t.Errorf("with no service: %v", err)
 	}
-	stop, err := Serve(dir, new(Desk), func(bool) []byte { return []byte("findings") })
+	stop, err := Serve(dir, new(Desk), Service{Doctor: func(bool) []byte { return []byte("findings") }})
 	if err = errors.Join(err, os.Chmod(dir, 0o777), os.Chmod(socket, 0o777)); err != nil {
 		t.Fatal(err)
 	}

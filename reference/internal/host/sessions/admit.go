@@ -31,7 +31,7 @@ func (s *session) handshake(c *connection) error {
 		c.refuse(refusal.Detail)
 		return refusal
 	}
-	c.inForce = c.claims.Ext.Answer(s.table.spoken()) // EXT-3
+	c.inForce = c.claims.Ext.Answer(s.spoken()) // EXT-3
 	c.channel.Agree(c.inForce)
 	payload, err := channel.HostInfo{HostVersion: client.Version, Profile: c.claims.Prf, Extensions: c.inForce}.Encode()
 	if err == nil {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"bothy.example/terminal/reference/internal/host/lifecycle"
+	"bothy.example/terminal/reference/internal/host/local"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/message"
 )
@@ -108,4 +109,14 @@ func (t *Table) Resend() {
 		t.outbox = append(t.outbox, ended)
 	}
 	t.unacked = nil
+}
+
+// Status lists the sessions that have a program, for the operator.
+func (t *Table) Status() (status local.Status) {
+	t.each(func(s *session) {
+		if s.hasPTY() {
+			status.Sessions = append(status.Sessions, local.Session{ID: s.id, SessionUser: s.opener.Osu, Attached: s.state.Conn != 0})
+		}
+	})
+	return status
 }

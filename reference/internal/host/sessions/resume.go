@@ -17,9 +17,9 @@ const minResumeScrollback = 64 << 10
 var errEarly = errors.New("data or ack before resumed") // RES-3
 
 // spoken returns the extensions between device and host that this host speaks.
-func (t *Table) spoken() protocol.Extensions {
+func (s *session) spoken() protocol.Extensions {
 	const always = protocol.ExtTerminal + "," + protocol.ExtScreen
-	if t.Config.ScrollbackBytes < minResumeScrollback {
+	if s.capacity < minResumeScrollback {
 		return always
 	}
 	return protocol.ExtResume + "," + always

@@ -64,7 +64,7 @@ func (s *session) receive(c *connection) error {
 		c.socket.SetReadDeadline(time.Time{})
 		s.resize(c, f)
 		s.beginSigns(c)
-		if s.table.Config.RequireLocalConfirm {
+		if s.table.Config().RequireLocalConfirm {
 			// The reader goes on, to answer pings and to notice a device that gives up.
 			s.table.running.Go(func() { s.confirmAndStart(c) })
 		} else {

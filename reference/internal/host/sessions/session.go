@@ -18,6 +18,7 @@ type session struct {
 	table      *Table
 	id         protocol.ID
 	log        *slog.Logger
+	capacity   int // of the scrollback, whatever a later configuration says
 	references int // by data connections; guarded by table.mu
 
 	mu         sync.Mutex
@@ -37,8 +38,8 @@ type session struct {
 }
 
 func newSession(t *Table, id protocol.ID) *session {
-	s := &session{table: t, id: id, log: t.Log.With("session", id), conns: map[lifecycle.Conn]*connection{}}
-	s.changed.L, s.stream = &s.mu, stream.NewHost(stream.Window, t.Config.ScrollbackBytes)
+	s := &session{table: t, id: id, log: t.Log.With("session", id), capacity: t.Config().ScrollbackBytes, conns: map[lifecycle.Conn]*connection{}}
+	s.changed.L, s.stream = &s.mu, stream.NewHost(stream.Window, s.capacity)
 	return s
 }
 

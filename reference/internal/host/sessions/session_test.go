@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"bothy.example/terminal/reference/internal/host/config"
 	"bothy.example/terminal/reference/internal/host/lifecycle"
 	"bothy.example/terminal/reference/internal/host/link"
 	"bothy.example/terminal/reference/protocol"
@@ -12,7 +13,7 @@ import (
 
 // RES-25: the server may have seen the detach a minute before the host, whose data connection was only silent.
 func TestAnExitThatWaitsIsDueBeforeTheServersLimit(t *testing.T) {
-	table, terms := New(Options{Log: slog.New(slog.DiscardHandler)}), link.Terms{Idle: time.Hour, DetachGrace: 15 * time.Minute}
+	table, terms := New(Options{Config: config.Default, Log: slog.New(slog.DiscardHandler)}), link.Terms{Idle: time.Hour, DetachGrace: 15 * time.Minute}
 	table.SetTerms(terms)
 	s, now := newSession(table, protocol.NewID()), time.Now()
 	s.state = lifecycle.State{Phase: lifecycle.Detached, LastInput: now, DetachedAt: now}

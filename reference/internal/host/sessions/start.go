@@ -24,7 +24,7 @@ import (
 func (s *session) confirmAndStart(c *connection) {
 	request := local.Request{
 		Session: s.id, Person: c.claims.Sub, Device: c.claims.Dev, SessionUser: c.claims.Osu, Profile: c.claims.Prf,
-		Attach: c.claims.Att == token.Attach, Deadline: time.Now().Add(s.table.Config.LocalConfirmTimeout.Duration),
+		Attach: c.claims.Att == token.Attach, Deadline: time.Now().Add(s.table.Config().LocalConfirmTimeout.Duration),
 	}
 	ctx, cancel := context.WithDeadline(c.ctx, request.Deadline)
 	defer cancel()
@@ -73,7 +73,7 @@ func (s *session) command(c *connection) (machine.Command, error) {
 		return machine.Command{}, err
 	}
 	profile := verdict.Profiles[slices.IndexFunc(verdict.Profiles, func(p config.Profile) bool { return p.Name == c.claims.Prf })]
-	command, err := s.table.Launcher.Command(ctx, machine.Opening{SessionUser: c.claims.Osu, Profile: profile, Workdir: c.workdir, LLMCredentials: declaration, Verdict: verdict})
+	command, err := s.table.Launcher().Command(ctx, machine.Opening{SessionUser: c.claims.Osu, Profile: profile, Workdir: c.workdir, LLMCredentials: declaration, Verdict: verdict})
 	command.Env = append(facts.Installed(ctx, c.facts), command.Env...) // TRM-3
 	return command, err
 }
@@ -105,7 +105,7 @@ func (s *session) startPTY(c *connection, command machine.Command, size helper.S
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.pty, s.scrollback = pty, scrollback.New(t.Config.ScrollbackBytes, int(size.Cols), int(size.Rows), func() {
+	s.pty, s.scrollback = pty, scrollback.New(s.capacity, int(size.Cols), int(size.Rows), func() {
 		s.log.Error("lost track of the screen, so an attach will replay the last output")
 	})
 	_, refusal := s.join(c) // also if c has gone, so that the first output waits for its device (RES-11)

@@ -38,12 +38,12 @@ const (
 
 // Options are what a Table works with.
 type Options struct {
-	Config   config.Config
+	Config   func() config.Config // a reload changes it and the launcher
 	Client   *link.Client
 	State    *state.Dir
 	Judge    Judge
 	Helpers  *helper.Pool
-	Launcher machine.Launcher
+	Launcher func() machine.Launcher
 	Log      *slog.Logger
 	Confirm  func(context.Context, local.Request) bool
 	Hurry    time.Duration // the least that a dial gets while a device that resumes is waiting
@@ -164,10 +164,14 @@ func (t *Table) CloseAll() {
 	})
 }
 
-// Enforce ends the sessions that v bars.
+// Enforce ends the sessions that v bars, and those of accounts that it no longer has (SUR-2).
 func (t *Table) Enforce(v machine.Verdict) {
 	t.each(func(s *session) {
-		if detail := v.Bar(s.opener.Osu); detail != "" && s.hasPTY() {
+		detail := v.Bar(s.opener.Osu)
+		if detail == "" && !slices.Contains(t.Config().SessionUsers, s.opener.Osu) {
+			detail = protocol.DetailSessionUserUnknown
+		}
+		if detail != "" && s.hasPTY() {
 			s.step(stop(protocol.ReasonHostPolicyViolation, detail))
 		}
 	})

@@ -24,7 +24,7 @@ const lockFile = ".bothy-host.lock"
 func isSessionUser(c config.Config, name string) bool { return slices.Contains(c.SessionUsers, name) }
 
 // AddUser makes an account, or takes over an existing one if that is asked
-// for, and lists it in the configuration. The caller restarts the host.
+// for, and lists it in the configuration. The caller reloads the host.
 func AddUser(ctx context.Context, configPath, name string, existing bool) error {
 	return changeConfig(configPath, func(c config.Config, text []byte) ([]byte, error) {
 		if err := vetName(c, name); err != nil {
@@ -84,7 +84,7 @@ func makeAccount(ctx context.Context, name string, lastID uint32) (account.Accou
 }
 
 // RemoveUser takes a session user and their working directories out of the
-// configuration, and closes the home (HST-10). The caller restarts the host.
+// configuration, and closes the home (HST-10). The caller reloads the host.
 func RemoveUser(configPath, name string) error {
 	return changeConfig(configPath, func(c config.Config, text []byte) ([]byte, error) {
 		if !isSessionUser(c, name) {

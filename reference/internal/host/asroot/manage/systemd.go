@@ -2,7 +2,6 @@ package manage
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os/exec"
 	"strconv"
@@ -29,10 +28,8 @@ func (Systemd) Reset(ctx context.Context, user string) error {
 	return err
 }
 
-// Restart implements [Backend].
-func (Systemd) Restart(context.Context) error {
-	return errors.New("this host runs under systemd, and its unit files are missing; run bothy-host install")
-}
+// ResetAll implements [Backend].
+func (s Systemd) ResetAll(ctx context.Context) error { return s.Reset(ctx, "*") }
 
 // Systemctl runs systemctl and returns what it printed.
 func Systemctl(ctx context.Context, args ...string) (string, error) {

@@ -20,6 +20,7 @@ type socket struct {
 	Options
 	user     string
 	listener *os.File
+	stop     func(error) // ends serve
 
 	mu     sync.Mutex // held while a keeper starts, so that its helper is known before it is asked for
 	keeper *keeper

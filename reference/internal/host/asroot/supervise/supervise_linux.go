@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"strconv"
 	"sync"
@@ -19,13 +20,18 @@ import (
 	"bothy.example/terminal/reference/protocol"
 )
 
+var (
+	errStopping = errors.New("supervise is stopping")
+	errReplaced = errors.New("a new service takes over")
+)
+
 type supervisor struct {
 	Options
 	service account.Account
 	sockets atomic.Pointer[map[string]*socket]
 
-	mu   sync.Mutex // orders restarts
-	stop func()     // ends the service and then the helpers; nil once Run is over
+	mu          sync.Mutex        // orders restarts, and changes of the sockets
+	stopService func(cause error) // nil once Run is over
 }
 
 // Run manages the host's processes until ctx ends.
@@ -47,7 +53,8 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	defer listener.Close()
-	s := &supervisor{Options: o, service: service, stop: func() {}}
+	s := &supervisor{Options: o, service: service, stopService: func(error) {}}
+	s.sockets.Store(&map[string]*socket{})
 	if _, err := s.startAll(); err != nil {
 		return err
 	}
@@ -82,15 +89,38 @@ func makeFolders(gid uint32) error {
 func (s *supervisor) shutDown() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.stop != nil {
-		s.stop()
-		s.stop = nil
+	if s.stopService != nil {
+		s.stopAll()
+		s.stopService = nil
 	}
 }
 
-// Restart implements [manage.Backend].
-func (s *supervisor) Restart(ctx context.Context) error {
-	outcome, err := s.startAll()
+// stopAll ends the service and then the helpers. It needs s.mu.
+func (s *supervisor) stopAll() {
+	s.stopService(nil)
+	for user := range *s.sockets.Load() {
+		_ = s.setSocket(user, false)
+	}
+}
+
+// Restart implements [manage.Supervisor].
+func (s *supervisor) Restart(ctx context.Context) error { return await(ctx, s.startAll) }
+
+// Replace implements [manage.Supervisor].
+func (s *supervisor) Replace(ctx context.Context) error {
+	return await(ctx, func() (<-chan error, error) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.stopService == nil {
+			return nil, errStopping
+		}
+		s.stopService(errReplaced)
+		return s.startService(), nil
+	})
+}
+
+func await(ctx context.Context, start func() (<-chan error, error)) error {
+	outcome, err := start()
 	if err != nil {
 		return err
 	}
@@ -110,25 +140,23 @@ func (s *supervisor) startAll() (<-chan error, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.stop == nil {
-		return nil, errors.New("supervise is stopping")
+	if s.stopService == nil {
+		return nil, errStopping
 	}
-	s.stop()
-	sockets := map[string]*socket{}
+	s.stopAll()
 	for _, user := range c.SessionUsers {
-		if sockets[user] != nil || !protocol.ValidSessionUser(user) {
+		if !protocol.ValidSessionUser(user) {
 			continue // HD1 reports it
 		}
-		if sockets[user], err = newSocket(s.Options, user, s.service.GID); err != nil {
+		if err := s.setSocket(user, true); err != nil {
 			s.Log.Error("a helper has no socket", "session_user", user, "error", err) // HD10 reports it
-			delete(sockets, user)
 		}
 	}
-	s.sockets.Store(&sockets)
-	var helpers []func(context.Context)
-	for _, socket := range sockets {
-		helpers = append(helpers, socket.serve)
-	}
+	return s.startService(), nil
+}
+
+// startService needs s.mu.
+func (s *supervisor) startService() <-chan error {
 	outcome := make(chan error, 1)
 	report := func(err error) {
 		select {
@@ -136,19 +164,44 @@ func (s *supervisor) startAll() (<-chan error, error) {
 		default: // only the first counts
 		}
 	}
-	stopHelpers, stopService := spawn(helpers...), spawn(func(ctx context.Context) { s.keepService(ctx, report) })
-	s.stop = func() { stopService(); stopHelpers() }
-	return outcome, nil
+	s.stopService = spawn(func(ctx context.Context) { s.keepService(ctx, report) })
+	return outcome
 }
 
-// spawn runs jobs until stop is called, which waits for them.
-func spawn(jobs ...func(context.Context)) (stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	for _, job := range jobs {
-		running.Go(func() { job(ctx) })
+// SetSocket implements [manage.Supervisor].
+func (s *supervisor) SetSocket(user string, open bool) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.stopService == nil {
+		return errStopping
 	}
-	return func() { cancel(); running.Wait() }
+	return s.setSocket(user, open)
+}
+
+// setSocket needs s.mu.
+func (s *supervisor) setSocket(user string, open bool) error {
+	sockets := maps.Clone(*s.sockets.Load())
+	switch old := sockets[user]; {
+	case open && old == nil:
+		socket, err := newSocket(s.Options, user, s.service.GID)
+		if err != nil {
+			return err
+		}
+		sockets[user], socket.stop = socket, spawn(socket.serve)
+	case !open && old != nil:
+		old.stop(nil)
+		delete(sockets, user)
+	}
+	s.sockets.Store(&sockets)
+	return nil
+}
+
+// spawn runs job until stop is called, which waits for it.
+func spawn(job func(context.Context)) (stop func(cause error)) {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { job(ctx) })
+	return func(cause error) { cancel(cause); running.Wait() }
 }
 
 func (s *supervisor) keeper(user string) *keeper {
@@ -179,4 +232,12 @@ func (s *supervisor) Reset(ctx context.Context, user string) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+// ResetAll implements [manage.Backend].
+func (s *supervisor) ResetAll(ctx context.Context) (err error) {
+	for user := range *s.sockets.Load() {
+		err = errors.Join(err, s.Reset(ctx, user))
+	}
+	return err
 }

@@ -21,9 +21,15 @@ import (
 
 // The requests.
 const (
-	OpPID     = "pid"
-	OpReset   = "reset"
+	OpPID      = "pid"
+	OpReset    = "reset"
+	OpAttend   = "attend"
+	OpPresence = "presence"
+	// Only root may ask these, and only supervise answers them.
 	OpRestart = "restart"
+	OpReplace = "replace"
+	OpOpen    = "open"
+	OpClose   = "close"
 )
 
 const maxLine = 4096
@@ -32,6 +38,9 @@ const maxLine = 4096
 type Refusal string
 
 func (r Refusal) Error() string { return string(r) }
+
+// ErrNotAllowed is also the answer to a request that is newer than the manager.
+const ErrNotAllowed = Refusal("the request is not allowed")
 
 // Client implements [machine.Manager].
 type Client struct{}
@@ -80,25 +89,47 @@ func (Client) Restart(ctx context.Context) error {
 	return err
 }
 
+// Replace has a new service take over the sessions, and waits for the outcome. It needs root.
+func (Client) Replace(ctx context.Context) error {
+	_, err := ask(ctx, OpReplace, "")
+	return err
+}
+
+// SetSocket opens the socket of user's helper, or closes it and ends all under the helper. It needs root.
+func (Client) SetSocket(ctx context.Context, user string, open bool) error {
+	_, err := ask(ctx, map[bool]string{true: OpOpen, false: OpClose}[open], user)
+	return err
+}
+
 func dial(ctx context.Context, path string) (*net.UnixConn, error) {
 	return new(net.Dialer).DialUnix(ctx, "unix", nil, &net.UnixAddr{Net: "unix", Name: path})
+}
+
+func request(ctx context.Context, op, user string) (*net.UnixConn, error) {
+	conn, err := dial(ctx, layout.ManagerSocket)
+	if err != nil {
+		return nil, fmt.Errorf("reaching the service manager: %w", err)
+	}
+	if uid, err := wire.PeerUID(conn); err != nil || uid != 0 {
+		conn.Close()
+		return nil, fmt.Errorf("root is not listening on %s", layout.ManagerSocket)
+	}
+	if _, err := fmt.Fprintln(conn, op, user); err != nil {
+		conn.Close()
+		return nil, fmt.Errorf("asking the service manager: %w", err)
+	}
+	return conn, nil
 }
 
 func ask(ctx context.Context, op, user string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, Timeout(op))
 	defer cancel()
-	conn, err := dial(ctx, layout.ManagerSocket)
+	conn, err := request(ctx, op, user)
 	if err != nil {
-		return "", fmt.Errorf("reaching the service manager: %w", err)
+		return "", err
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
-	if uid, err := wire.PeerUID(conn); err != nil || uid != 0 {
-		return "", fmt.Errorf("root is not listening on %s", layout.ManagerSocket)
-	}
-	if _, err := fmt.Fprintln(conn, op, user); err != nil {
-		return "", fmt.Errorf("asking the service manager: %w", err)
-	}
 	status, answer, err := ReadLine(conn)
 	if err != nil {
 		return "", fmt.Errorf("the service manager did not answer: %w", err)
@@ -109,16 +140,20 @@ func ask(ctx context.Context, op, user string) (string, error) {
 	return answer, nil
 }
 
-// ReadLine reads a request or an answer.
+// ReadLine reads a request or an answer, and no byte beyond it.
 func ReadLine(r io.Reader) (word, rest string, err error) {
-	line, err := bufio.NewReader(io.LimitReader(r, maxLine)).ReadString('\n')
+	line, err := bufio.NewReader(byteByByte{io.LimitReader(r, maxLine)}).ReadString('\n')
 	word, rest, _ = strings.Cut(strings.TrimSuffix(line, "\n"), " ")
 	return word, rest, err
 }
 
+type byteByByte struct{ io.Reader }
+
+func (r byteByByte) Read(p []byte) (int, error) { return r.Reader.Read(p[:min(len(p), 1)]) }
+
 // Timeout gives a restart long enough for the checks of many accounts.
 func Timeout(op string) time.Duration {
-	if op == OpRestart {
+	if op == OpRestart || op == OpReplace {
 		return 10 * time.Minute
 	}
 	return time.Minute

@@ -1,0 +1,57 @@
+package manager
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+)
+
+// A Presence is what the service manager knows of the service.
+type Presence string
+
+// The answers to [OpPresence].
+const (
+	Present Presence = "present"
+	Awaited Presence = "awaited" // it went without ending its sessions, and the time for its successor runs
+	Absent  Presence = "absent"
+)
+
+// Farewell is the last line of a service that has ended all its sessions.
+const Farewell = "farewell"
+
+// Presence asks whether a service is in charge of the sessions. A manager that does not say has none.
+func (Client) Presence(ctx context.Context) Presence {
+	if answer, err := ask(ctx, OpPresence, ""); err == nil {
+		return Presence(answer)
+	}
+	return Absent
+}
+
+// Attend shows the service manager that this process is in charge of the sessions,
+// by holding a connection open (SUR-8). After leave it expects no successor.
+func (Client) Attend() (leave func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		for ctx.Err() == nil {
+			attend(ctx)
+			select { // the manager may have been replaced
+			case <-ctx.Done():
+			case <-time.After(time.Second):
+			}
+		}
+	}()
+	return func() { cancel(); <-done }
+}
+
+func attend(ctx context.Context) {
+	conn, err := request(ctx, OpAttend, "")
+	if err != nil {
+		return
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { fmt.Fprintln(conn, Farewell); conn.Close() })()
+	_, _ = io.Copy(io.Discard, conn)
+}

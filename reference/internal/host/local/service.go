@@ -1,0 +1,66 @@
+package local
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+
+	"bothy.example/terminal/reference/protocol"
+)
+
+// A Service is what the running service does for the commands.
+type Service struct {
+	Doctor func(full bool) []byte
+	Reload func() error
+	Status func() Status
+}
+
+// A Status is what a command needs to know before it stops or replaces the service.
+type Status struct {
+	// Format is that in which the service keeps sessions for its successor, or 0 if it cannot.
+	Format   int       `json:"format"`
+	Sessions []Session `json:"sessions"`
+}
+
+// A Session is one that has a program.
+type Session struct {
+	ID          protocol.ID `json:"session_id"`
+	SessionUser string      `json:"session_user"`
+	Attached    bool        `json:"attached"`
+}
+
+// A Refusal is the service's reason for running on with the configuration that it has.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+func (s Service) route(mux *http.ServeMux) {
+	mux.HandleFunc("POST /doctor", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(s.Doctor(true)) })
+	mux.HandleFunc("GET /doctor", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(s.Doctor(false)) })
+	mux.HandleFunc("GET /sessions", func(w http.ResponseWriter, _ *http.Request) { _ = json.NewEncoder(w).Encode(s.Status()) })
+	mux.HandleFunc("POST /reload", func(w http.ResponseWriter, _ *http.Request) {
+		if err := s.Reload(); err != nil {
+			_, _ = w.Write([]byte(err.Error()))
+		}
+	})
+}
+
+// StatusOf asks the service for its sessions.
+func StatusOf(ctx context.Context, stateDir string) (status Status, err error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	body, err := call(ctx, stateDir, http.MethodGet, "/sessions")
+	if err == nil {
+		err = json.Unmarshal(body, &status)
+	}
+	return status, err
+}
+
+// Reload has the service put its configuration file in force, or fails with a [Refusal].
+func Reload(ctx context.Context, stateDir string) error {
+	reason, err := call(ctx, stateDir, http.MethodPost, "/reload")
+	if err == nil && len(reason) > 0 {
+		return Refusal(reason)
+	}
+	return err
+}
