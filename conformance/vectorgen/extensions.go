@@ -61,6 +61,7 @@ var extensionSamples = map[string]string{
 	"resumed+": "09" + "80000002" + "001fffffffffffff" + "00000000" + "01" + "0000000100000000",
 	"ack":      "0a" + "0000000100000002" + "ffffffff",
 	"detach":   "0b",
+	"lock":     "1161",
 	"terminal": "0c" + hexOf([]byte("TERM=vt100\n")),
 }
 

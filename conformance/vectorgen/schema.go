@@ -129,7 +129,7 @@ func kindShapes() obj {
 func vectorSchema() []byte {
 	var byKind []obj
 	var kinds []any
-	for pair := range slices.Chunk(kindShapes(), 2) {
+	for pair := range slices.Chunk(kindShapes().with(lockShapes()...), 2) {
 		shapes := pair[1].([]obj)
 		kinds = append(kinds, pair[0])
 		byKind = append(byKind, obj{

@@ -62,7 +62,7 @@ func frameDecode(in struct {
 		r["signal"], r["count"] = f.Signal, f.Count
 	case frame.Shut:
 		r["stream"] = f.Stream
-	case frame.Data, frame.Terminal, frame.Command:
+	case frame.Data, frame.Terminal, frame.Command, frame.Lock:
 		r["data"] = hexBytes(f.Data)
 	case frame.Exit:
 		r["exit_code"] = f.ExitCode

@@ -20,6 +20,7 @@ const (
 	ExtScreen   Extensions = "screen"    // device and host: a replay draws the screen that was left
 	ExtExec     Extensions = "exec"      // device and host: a command on pipes
 	ExtExecPTY  Extensions = "exec-pty"  // device and host: a command on a PTY
+	ExtLock     Extensions = "lock"      // device and host, host and server: owners vouch for openings and host keys
 	ExtEndedAck Extensions = "ended-ack" // host and server: session.ended is acknowledged
 )
 

@@ -39,6 +39,8 @@ type Host struct {
 	CredentialHolderID   protocol.ID           `json:"credential_holder_id,omitzero"`
 	ReportedIsServerHost *bool                 `json:"reported_is_server_host,omitzero"`
 	NoisePublicKey       protocol.Bytes32      `json:"noise_public_key,omitzero"`
+	AuthPublicKey        protocol.Bytes32      `json:"auth_public_key,omitzero"`
+	Lock                 message.Lock          `json:"lock,omitzero"`
 	KeyFingerprint       string                `json:"key_fingerprint,omitzero"`
 	SessionUsers         []Assignment          `json:"session_users,omitzero"`
 	ReportedSessionUsers []message.SessionUser `json:"reported_session_users,omitzero"`

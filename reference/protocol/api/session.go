@@ -70,4 +70,7 @@ type SessionGrant struct {
 	KeyGeneration         int64            `json:"key_generation"`
 	NoiseProtocol         string           `json:"noise_protocol"`   // protocol.Noise
 	PrologueVersion       string           `json:"prologue_version"` // protocol.Name
+
+	AuthPublicKey protocol.Bytes32 `json:"auth_public_key,omitzero"` // for computing the fingerprint (CHN-16)
+	LockSeq       int              `json:"lock_seq,omitzero"`        // the length of the lock's log (LCK-19)
 }

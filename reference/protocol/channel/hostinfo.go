@@ -12,6 +12,8 @@ type HostInfo struct {
 	Profile     string `json:"profile"`
 	// Extensions answers the offer in the token (EXT-3).
 	Extensions protocol.Extensions `json:"extensions,omitzero"`
+	// Console says that a locked host lets the server open there (LCK-15).
+	Console protocol.Flag `json:"console,omitzero"`
 }
 
 type versionedHostInfo struct {
@@ -38,6 +40,9 @@ func ParseHostInfoFor(payload []byte, offered protocol.Extensions) (HostInfo, er
 	}
 	if !info.Extensions.Answers(offered) {
 		return HostInfo{}, protocol.ErrExtensions
+	}
+	if bool(info.Console) && !info.Extensions.Has(protocol.ExtLock) {
+		return HostInfo{}, errors.New("message 2 has console without lock")
 	}
 	return info.HostInfo, nil
 }

@@ -34,10 +34,14 @@ const (
 	EOF
 	Signal
 	Shut
+	Lock
 )
 
 // MaxTerminal bounds the body of a terminal frame (TRM-1).
 const MaxTerminal = 1024
+
+// MaxLock bounds the body of a lock frame (LCK-9).
+const MaxLock = 2048
 
 // maxPosition keeps a u64 exact in JavaScript (RES-1).
 const maxPosition = 1<<53 - 1
@@ -64,6 +68,7 @@ var types = [...]struct {
 	EOF:         {"eof", protocol.Device, 0, 0, protocol.ExtExec},
 	Signal:      {"signal", protocol.Device, 5, 5, protocol.ExtExec},
 	Shut:        {"shut", protocol.Device, 1, 1, protocol.ExtExec},
+	Lock:        {"lock", protocol.Device, 1, MaxLock, protocol.ExtLock},
 }
 
 func (t Type) known() bool { return Start <= t && int(t) < len(types) }
@@ -91,7 +96,7 @@ type Frame struct {
 	Type       Type
 	Cols, Rows uint16 // start, resize
 	ExitCode   int32  // exit
-	Data       []byte // data, terminal, command
+	Data       []byte // data, terminal, command, lock
 
 	Turn     uint32 // resume, resumed
 	Output   uint64 // resume, resumed
@@ -123,7 +128,7 @@ func Append(dst []byte, f Frame) ([]byte, error) {
 	switch be := binary.BigEndian; f.Type {
 	case Start, Resize:
 		dst = be.AppendUint16(be.AppendUint16(dst, f.Cols), f.Rows)
-	case Data, Terminal, Command:
+	case Data, Terminal, Command, Lock:
 		dst = append(dst, f.Data...)
 	case Signal:
 		dst = be.AppendUint32(append(dst, byte(f.Signal)), f.Count)
@@ -164,7 +169,7 @@ func ParseWith(b []byte, from protocol.Role, inForce protocol.Extensions) (Frame
 	switch be := binary.BigEndian; f.Type {
 	case Start, Resize:
 		f.Cols, f.Rows = be.Uint16(body), be.Uint16(body[2:])
-	case Data, Terminal, Command:
+	case Data, Terminal, Command, Lock:
 		f.Data = body
 	case Signal:
 		f.Signal, f.Count = SignalNumber(body[0]), be.Uint32(body[1:])
@@ -195,7 +200,7 @@ func (f Frame) check() error {
 	switch {
 	case !f.Type.known():
 		return ErrType
-	case (f.Type == Data || f.Type == Terminal) && !f.Type.fits(len(f.Data)),
+	case (f.Type == Data || f.Type == Terminal || f.Type == Lock) && !f.Type.fits(len(f.Data)),
 		(f.Type == Start || f.Type == Resize) && (f.Cols == 0 || f.Rows == 0):
 		return fmt.Errorf("%w: %s", ErrSize, f.Type) // FRM-4
 	case max(f.Output, f.Input, f.Received) > maxPosition,

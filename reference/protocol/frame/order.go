@@ -11,6 +11,7 @@ type phase int
 const (
 	first     phase = iota
 	resumed         // the device has sent resume
+	signed          // the device has sent lock
 	described       // the device has sent terminal
 	commanded       // the device has sent command
 	replayDue       // the host has announced a replay
@@ -24,7 +25,7 @@ const (
 //	device: start (data | resize)* close?
 //	host:   (replay_begin data* replay_end)? data* exit?
 //
-// Extensions add to these patterns (RES-2, TRM-1, EXE-2).
+// Extensions add to these patterns (RES-2, TRM-1, EXE-2, LCK-9).
 type Order struct {
 	From    protocol.Role
 	InForce protocol.Extensions
@@ -52,8 +53,11 @@ func (o *Order) Accept(f Frame) error {
 }
 
 func (o *Order) afterDevice(f Frame, resumes bool) (next phase, ok bool) {
-	ready := o.phase == resumed || o.phase == first && !resumes
+	greeted := o.phase == resumed || o.phase == first && !resumes
+	ready := o.phase == signed || greeted && !o.InForce.Has(protocol.ExtLock)
 	switch f.Type {
+	case Lock:
+		return signed, greeted
 	case Resume:
 		return resumed, o.phase == first
 	case Terminal:

@@ -66,6 +66,9 @@ func DecodeWith(channel Channel, from protocol.Role, text []byte, extensions pro
 			if hello, ok := m.(*Hello); ok && !hello.Extensions.Answers(extensions) {
 				return nil, protocol.ErrExtensions
 			}
+			if report, ok := m.(*Report); ok && report.Lock != nil && !extensions.Has(protocol.ExtLock) {
+				return nil, &protocol.FieldError{Pointer: "/lock", Code: protocol.FieldUnknown}
+			}
 			return m, nil
 		}
 	}
@@ -90,6 +93,9 @@ func repertoire(channel Channel, from protocol.Role, inForce protocol.Extensions
 		all := []Message{&Hello{}, &Ready{}, &HeartbeatAck{}, &SessionOpen{}, &SessionClose{}, &Error{}}
 		if inForce.Has(protocol.ExtEndedAck) {
 			all = append(all, &SessionEndedAck{})
+		}
+		if inForce.Has(protocol.ExtLock) {
+			all = append(all, &LockStatements{})
 		}
 		return all
 	case sender{Control, protocol.Host}:

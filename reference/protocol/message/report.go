@@ -15,6 +15,7 @@ type Report struct {
 	IsServerHost        bool          `json:"is_server_host"`
 	RequireLocalConfirm bool          `json:"require_local_confirm"`
 	OSVersion           string        `json:"os_version,omitzero"`
+	Lock                *Lock         `json:"lock,omitzero"` // while [protocol.ExtLock] is in force
 }
 
 // Op implements [Message].
