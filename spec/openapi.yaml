@@ -24,6 +24,7 @@ tags:
   - {name: sessions, description: Terminal sessions and their streams.}
   - {name: grants, description: Who may open a terminal on which host.}
   - {name: step-up, description: Showing that the person is present.}
+  - {name: limits, description: 'The extension limits: see 25-limits.md.'}
   - {name: login, description: Getting and ending a login.}
   - {name: approvals, description: Requests of a native device that a person decides in a browser.}
   - {name: people, description: People and groups and their invitations.}
@@ -231,6 +232,7 @@ paths:
         - $ref: '#/components/parameters/Match'
         - {name: host_id, in: query, schema: {$ref: '#/components/schemas/ID'}}
         - {name: state, in: query, schema: {$ref: '#/components/schemas/SessionState'}}
+        - $ref: '#/components/parameters/With'
         - name: order
           in: query
           description: The reference server's. By the time of opening; asc if left out.
@@ -248,6 +250,8 @@ paths:
       operationId: getSession
       tags: [sessions]
       summary: Get a session
+      parameters:
+        - $ref: '#/components/parameters/With'
       responses:
         '200':
           description: OK.
@@ -301,6 +305,66 @@ paths:
       security: []
       responses:
         '101': {description: A WebSocket; see 08-websocket.md.}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /hosts/{id}/limits:
+    parameters:
+      - $ref: '#/components/parameters/ID'
+    get:
+      operationId: getHostLimits
+      tags: [limits]
+      summary: Get a host's limits
+      responses:
+        '200':
+          description: OK.
+          content: {application/json: {schema: {$ref: '#/components/schemas/HostLimits'}}}
+        default: {$ref: '#/components/responses/Problem'}
+    put:
+      operationId: setHostLimits
+      tags: [limits]
+      summary: Set a host's limits, for running sessions too
+      description: An owner's change. 400 with the field code above_ceiling.
+      parameters:
+        - $ref: '#/components/parameters/IfMatch'
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/HostLimitsRequest'}}}
+      responses:
+        '200':
+          description: OK.
+          content: {application/json: {schema: {$ref: '#/components/schemas/HostLimits'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /terminal/sessions/{id}/name:
+    parameters:
+      - $ref: '#/components/parameters/ID'
+    put:
+      operationId: nameSession
+      tags: [limits]
+      summary: Name one's own session, or take its name away
+      description: 409 conflict with name_taken. The answer is as with=limits gives it.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/SessionNameRequest'}}}
+      responses:
+        '200':
+          description: OK.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Session'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /preview:
+    post:
+      operationId: previewChange
+      tags: [limits]
+      summary: Ask which sessions a request would end, without making it
+      description: It carries the If-Match of that request, and needs no step-up.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/PreviewRequest'}}}
+      responses:
+        '200':
+          description: OK.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Preview'}}}
         default: {$ref: '#/components/responses/Problem'}
 
   /grants:
@@ -1031,6 +1095,7 @@ components:
       in: query
       description: Only what has one of these texts as its name, its ID or its ID's end (API-18). A server may ignore it.
       schema: {type: array, maxItems: 50, items: {type: string, minLength: 1, maxLength: 400}}
+    With: {name: with, in: query, description: Adds name and deadline (LIM-8). A server may ignore it., schema: {type: string, enum: [limits]}}
     ConsoleRequest: {name: X-Console-Request, in: header, required: true, schema: {type: string, enum: ['1']}}
     IfMatch:
       name: If-Match
@@ -1309,6 +1374,8 @@ components:
         close_detail: {$ref: '#/components/schemas/CloseDetail'}
         exit_code: {type: integer, format: int32}
         exec: {type: string, enum: [exec, exec-pty], description: 'The kind of a session that runs a command; see 26-exec.md.'}
+        name: {$ref: '#/components/schemas/Name', description: Only with=limits.}
+        deadline: {$ref: '#/components/schemas/Deadline', description: Only with=limits.}
 
     OpenRequest:
       type: object
@@ -1321,6 +1388,7 @@ components:
         client_ephemeral_key_hash: {$ref: '#/components/schemas/Bytes32'}
         workdir_index: {$ref: '#/components/schemas/Count'}
         pin_changed: {type: boolean}
+        name: {$ref: '#/components/schemas/Name', description: Only for a server with the extension limits (LIM-11).}
 
     AttachRequest:
       type: object
@@ -1347,6 +1415,82 @@ components:
         key_generation: {$ref: '#/components/schemas/Count'}
         noise_protocol: {type: string, enum: [Noise_NK_25519_ChaChaPoly_SHA256]}
         prologue_version: {type: string, enum: [bothy-terminal/1]}
+
+    SessionLimits:
+      type: object
+      additionalProperties: false
+      required: [idle_timeout_ms, detach_grace_ms, max_session_duration_ms, output_counts]
+      properties:
+        idle_timeout_ms: {$ref: '#/components/schemas/Count'}
+        detach_grace_ms: {$ref: '#/components/schemas/Count'}
+        max_session_duration_ms: {$ref: '#/components/schemas/Count'}
+        output_counts: {type: boolean}
+
+    ChosenLimits:
+      type: object
+      description: What is left out has its default.
+      additionalProperties: false
+      properties:
+        idle_timeout_ms: {type: integer, format: int64, minimum: 1000}
+        detach_grace_ms: {type: integer, format: int64, minimum: 1000}
+        max_session_duration_ms: {type: integer, format: int64, minimum: 1000}
+        output_counts: {type: boolean}
+
+    HostLimitsRequest:
+      type: object
+      additionalProperties: false
+      required: [limits, reason]
+      properties:
+        limits: {$ref: '#/components/schemas/ChosenLimits'}
+        reason: {$ref: '#/components/schemas/Reason'}
+
+    HostLimits:
+      type: object
+      additionalProperties: false
+      required: [chosen, in_force, defaults, ceilings, host_follows, version]
+      properties:
+        chosen: {$ref: '#/components/schemas/ChosenLimits'}
+        in_force: {$ref: '#/components/schemas/SessionLimits'}
+        defaults: {$ref: '#/components/schemas/SessionLimits'}
+        ceilings: {$ref: '#/components/schemas/SessionLimits'}
+        host_follows: {type: boolean, description: False if its latest control connection lacked the extension.}
+        version: {$ref: '#/components/schemas/Count', description: The host's.}
+
+    Deadline:
+      type: object
+      additionalProperties: false
+      required: [at, in_ms, reason, latest_in_ms, latest_reason, limits]
+      properties:
+        at: {$ref: '#/components/schemas/Time'}
+        in_ms: {$ref: '#/components/schemas/Count'}
+        reason: {$ref: '#/components/schemas/CloseReason'}
+        latest_in_ms: {$ref: '#/components/schemas/Count'}
+        latest_reason: {$ref: '#/components/schemas/CloseReason'}
+        limits: {$ref: '#/components/schemas/SessionLimits'}
+
+    SessionNameRequest:
+      type: object
+      description: Without a name, the session loses the one that it has.
+      additionalProperties: false
+      properties:
+        name: {$ref: '#/components/schemas/Name'}
+
+    PreviewRequest:
+      type: object
+      additionalProperties: false
+      required: [method, path]
+      properties:
+        method: {type: string, enum: [POST, PUT, PATCH, DELETE]}
+        path: {type: string, pattern: '^(/[a-z0-9-]+)+$', maxLength: 200}
+        body: {type: object}
+
+    Preview:
+      type: object
+      additionalProperties: false
+      required: [sessions, count]
+      properties:
+        sessions: {type: array, maxItems: 200, items: {$ref: '#/components/schemas/Session'}}
+        count: {$ref: '#/components/schemas/Count', description: 'Of all such sessions, which may be more than are listed.'}
 
     GrantRequest:
       type: object

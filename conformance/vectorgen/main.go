@@ -55,6 +55,7 @@ func files() map[string][]byte {
 		"extension_frame": extensionFrames,
 		"extension_order": extensionOrders,
 		"terminal_facts":  terminalFacts,
+		"deadline":        deadlines,
 		"screen":          screens,
 		"lock_code":       lockCodes,
 		"lock_typed_code": typedLockCodes,

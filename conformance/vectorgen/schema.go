@@ -109,6 +109,11 @@ func kindShapes() obj {
 			shape("cols", anInteger, "rows", anInteger, "output", someHex, "attach_cols", anInteger, "attach_rows", anInteger, "then", someHex),
 			shape("rows", listOf(aString), "x", anInteger, "y", anInteger),
 		},
+		"deadline", []obj{
+			shape("latest_in_ms", anInteger, "latest_reason", aString, "idle_timeout_ms", anInteger, "output_counts", aBoolean,
+				"since_answer_ms", anInteger, "since_input_ms", anInteger, "since_output_ms", anInteger),
+			shape("in_ms", anInteger, "reason", aString, "warn", aBoolean),
+		},
 		"data_path", []obj{shape("data_path", aString), verdict()},
 		"pairing_code", []obj{shape("code", aString), verdict()},
 		"noise_key", []obj{shape("noise_public_key", aString), verdict()},

@@ -45,6 +45,7 @@ var kinds = map[string]func([]byte) (result, error){
 	"lock_host":        decoded(lockHost),
 	"lock_frame":       decoded(frameDecode),
 	"lock_order":       decoded(frameOrder),
+	"deadline":         decoded(deadline),
 	"screen":           decoded(replayedScreen),
 	"exec_frame":       decoded(frameDecode),
 	"exec_order":       decoded(frameOrder),

@@ -22,6 +22,7 @@ const (
 	ExtExecPTY  Extensions = "exec-pty"  // device and host: a command on a PTY
 	ExtLock     Extensions = "lock"      // device and host, host and server: owners vouch for openings and host keys
 	ExtEndedAck Extensions = "ended-ack" // host and server: session.ended is acknowledged
+	ExtLimits   Extensions = "limits"    // host and server: limits for each host
 )
 
 // ExtensionsHeader is the HTTP header that carries an offer.

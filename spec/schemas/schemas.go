@@ -44,6 +44,8 @@ var messages = map[route]string{
 	{"control", "host", "session.started"}:     "control-session-started",
 	{"control", "host", "session.ended"}:       "control-session-ended",
 	{"control", "server", "session.ended_ack"}: "control-session-ended-ack",
+	{"control", "server", "limits"}:            "control-limits",
+	{"control", "host", "activity"}:            "control-activity",
 	{"control", "host", "computer.started"}:    "control-reserved",
 	{"control", "host", "computer.state"}:      "control-reserved",
 	{"control", "host", "computer.ended"}:      "control-reserved",

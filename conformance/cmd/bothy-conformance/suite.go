@@ -18,6 +18,7 @@ import (
 	"bothy.example/terminal/conformance/internal/offlinecases"
 	"bothy.example/terminal/conformance/internal/report"
 	"bothy.example/terminal/conformance/internal/suite"
+	"bothy.example/terminal/internal/duration"
 	"bothy.example/terminal/internal/interrupt"
 	"bothy.example/terminal/spec"
 )
@@ -52,9 +53,9 @@ func (o *options) addTo(cmd *cobra.Command, jobs int) *cobra.Command {
 	flags.StringVar(&o.json, "json", "", "write the report to this `file` as JSON")
 	flags.StringVar(&o.junit, "junit", "", "write the report to this `file` as JUnit XML")
 	flags.StringVar(&o.html, "html", "", "write the report to this `file` as one HTML page")
-	flags.DurationVar(&o.timeout, "timeout", 7*time.Second, "how long to wait for any one step")
+	flags.Var(duration.Flag(&o.timeout, 7*time.Second), "timeout", "how long to wait for any one step")
 	if o.role != "server" { // the specification gives a server no such times
-		flags.DurationVar(&o.slack, "slack", 5*time.Second, "how far a time that the specification gives may be overrun; with 0 only --timeout bounds it")
+		flags.Var(duration.Flag(&o.slack, 5*time.Second), "slack", "how far a time that the specification gives may be overrun; with 0 only --timeout bounds it")
 	}
 	flags.IntVar(&o.jobs, "jobs", jobs, "how many copies of the adapter run cases side by side")
 	flags.BoolVarP(&o.verbose, "verbose", "v", false, "print every case, every failure in full, and the adapter's standard error")

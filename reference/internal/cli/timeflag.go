@@ -2,9 +2,10 @@ package cli
 
 import (
 	"errors"
-	"strconv"
 	"strings"
 	"time"
+
+	"bothy.example/terminal/internal/duration"
 )
 
 // A timeFlag is a moment, or a distance from now whose direction the flag's meaning gives.
@@ -24,12 +25,7 @@ func (f *timeFlag) Set(value string) error {
 			return nil
 		}
 	}
-	distance, _ := time.ParseDuration(value)
-	if digits, ok := strings.CutSuffix(value, "d"); ok {
-		if days, err := strconv.ParseUint(digits, 10, 16); err == nil {
-			distance = time.Duration(days) * 24 * time.Hour
-		}
-	}
+	distance, _ := duration.Parse(value)
 	if distance <= 0 {
 		return errors.New("give a time such as 90m, 8h or 30d, or a date such as 2031-01-31")
 	}

@@ -75,7 +75,7 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger) (*Server, err
 		Identity: s.identity, Node: s.node, Hosts: hosts}, s.router, s.metrics)
 	s.control = control.New(control.Deps{Terminal: cfg.Terminal, DB: s.db, Bus: s.bus, Audit: s.audit, Keys: s.keys,
 		Node: s.node, Hosts: hosts, Sessions: s.sessions, Log: log}, s.router, s.metrics)
-	s.db.OnRightsChange = s.sessions.Revoke
+	s.db.OnRightsChange, hosts.OnLimitsChange = s.sessions.Revoke, s.sessions.FollowLimits
 	return s, nil
 }
 

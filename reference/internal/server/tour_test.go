@@ -88,16 +88,19 @@ func tourTerminal(t *testing.T, s *Server, owner *Device) {
 	OK(t, owner.Send("POST "+session+"/attach", api.AttachRequest{Cols: 80, Rows: 24, ClientEphemeralKeyHash: protocol.Random32()}, nil))
 	dial(t, s, session+"/stream")
 	dial(t, s, strings.Replace(session, "terminal", "hosts", 1)+"/stream")
+	OK(t, owner.Send("PUT "+session+"/name", api.SessionNameRequest{Name: new("build")}, nil))
+	OK(t, owner.Send("POST /preview", api.PreviewRequest{Method: "POST", Path: "/auth/logout"}, nil))
 	OK(t, owner.Send("POST "+session+"/close", why, nil))
 	grant := Call[api.Grant](owner, "POST /grants", api.GrantRequest{SubjectKind: "user", SubjectID: owner.ID(), TargetKind: "host",
 		TargetID: host.id, Capabilities: []string{"terminal"}, Reason: "tour", ExpiresAt: time.Now().Add(time.Hour)})
-	for _, route := range []string{"GET /hosts", "GET /grants", "GET /terminal/sessions?state=closed&host_id=" + host.id.String(), "GET " + session} {
+	for _, route := range []string{"GET /hosts", "GET /grants", "GET /terminal/sessions?state=closed&host_id=" + host.id.String(), "GET " + session, "GET " + path + "/limits"} {
 		OK(t, owner.Send(route, nil, nil))
 	}
 	OK(t, owner.Send("POST /grants/"+grant.ID.String()+"/revoke", why, nil))
 	for _, r := range []device.Request{
 		{Method: "PATCH", Path: path, Body: api.UpdateHostRequest{Reason: "tour", AssignedUserID: owner.ID()}},
 		{Method: "PUT", Path: path + "/llm-credentials", Body: api.LLMCredentialsRequest{LLMCredentials: "personal", CredentialHolderID: owner.ID(), Reason: "tour"}},
+		{Method: "PUT", Path: path + "/limits", Body: api.HostLimitsRequest{Limits: api.ChosenLimits{IdleTimeoutMS: new(int64(60_000))}, Reason: "tour"}},
 		{Method: "POST", Path: path + "/state", Body: api.HostStateRequest{State: api.HostDisabled, Reason: "tour"}},
 	} {
 		Refused(t, owner.Do(t.Context(), r, nil), "precondition_required") // API-11

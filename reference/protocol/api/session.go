@@ -39,6 +39,10 @@ type Session struct {
 
 	// Exec is exec or exec-pty for a session that runs a command (EXE-5).
 	Exec string `json:"exec,omitzero"`
+
+	// A server with the extension limits gives these when it is asked with=limits (LIM-8).
+	Name     string    `json:"name,omitzero"`
+	Deadline *Deadline `json:"deadline,omitzero"`
 }
 
 // OpenRequest is the body of POST /hosts/{id}/terminal/sessions.
@@ -49,6 +53,7 @@ type OpenRequest struct {
 	ClientEphemeralKeyHash protocol.Bytes32 `json:"client_ephemeral_key_hash"`
 	WorkdirIndex           *int             `json:"workdir_index,omitzero"`
 	PinChanged             bool             `json:"pin_changed,omitzero"`
+	Name                   *string          `json:"name,omitzero"` // a server without the extension limits refuses it
 }
 
 // AttachRequest is the body of POST /terminal/sessions/{id}/attach.

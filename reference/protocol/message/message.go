@@ -97,12 +97,19 @@ func repertoire(channel Channel, from protocol.Role, inForce protocol.Extensions
 		if inForce.Has(protocol.ExtLock) {
 			all = append(all, &LockStatements{})
 		}
+		if inForce.Has(protocol.ExtLimits) {
+			all = append(all, &Limits{})
+		}
 		return all
 	case sender{Control, protocol.Host}:
-		return []Message{
+		all := []Message{
 			&ControlIdentify{}, &Report{}, &Heartbeat{}, &SessionStarted{}, &SessionEnded{},
 			&Reserved{"computer.started"}, &Reserved{"computer.state"}, &Reserved{"computer.ended"},
 		}
+		if inForce.Has(protocol.ExtLimits) {
+			all = append(all, &Activity{})
+		}
+		return all
 	case sender{Data, protocol.Server}:
 		return []Message{&Hello{}}
 	case sender{Data, protocol.Host}:

@@ -14,6 +14,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"bothy.example/terminal/internal/duration"
 	"bothy.example/terminal/reference/protocol"
 )
 
@@ -64,7 +65,7 @@ func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil
 // UnmarshalText implements [encoding.TextUnmarshaler]. Text that is no duration
 // becomes zero, which Validate refuses under the setting's name.
 func (d *Duration) UnmarshalText(text []byte) error {
-	d.Duration, _ = time.ParseDuration(string(text))
+	d.Duration, _ = duration.Parse(string(text))
 	return nil
 }
 

@@ -21,6 +21,10 @@ const SummaryInterval = 10 * time.Minute
 func (l *Log) Deny(ctx context.Context, e Event, code, reason string) {
 	e.Detail = maps.Clone(e.Detail)
 	delete(e.Detail, "renamed") // whatever was done has been rolled back (AUD-9)
+	if store.Rehearses(ctx) {   // a preview that is refused leaves its row all the same
+		ctx = store.Rehearse(ctx, nil)
+		e.Set("preview", true)
+	}
 	e.Set("code", code)
 	e.Set("reason", reason)
 	if !l.runs.absorb(e) && l.recordDenials(context.WithoutCancel(ctx), e, 1) { // hanging up must not hide a denial

@@ -82,6 +82,9 @@ type Terminal struct {
 	IdleTimeout               time.Duration `toml:"idle_timeout"`
 	IdleGrace                 time.Duration `toml:"idle_grace"`
 	MaxSessionDuration        time.Duration `toml:"max_session_duration"`
+	IdleTimeoutCeiling        time.Duration `toml:"idle_timeout_ceiling"`
+	DetachGraceCeiling        time.Duration `toml:"detach_grace_ceiling"`
+	MaxSessionDurationCeiling time.Duration `toml:"max_session_duration_ceiling"`
 	MaxSessionsPerPerson      int           `toml:"max_sessions_per_person"`
 	MaxSessionsPerHost        int           `toml:"max_sessions_per_host"`
 	RelayBufferMaxBytes       int           `toml:"relay_buffer_max_bytes"`
@@ -128,6 +131,9 @@ func Default() Config {
 			IdleTimeout:               30 * time.Minute,
 			IdleGrace:                 2 * time.Minute,
 			MaxSessionDuration:        12 * time.Hour,
+			IdleTimeoutCeiling:        7 * day,
+			DetachGraceCeiling:        7 * day,
+			MaxSessionDurationCeiling: 30 * day,
 			MaxSessionsPerPerson:      5,
 			MaxSessionsPerHost:        10,
 			RelayBufferMaxBytes:       256 << 10,

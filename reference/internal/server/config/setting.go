@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"bothy.example/terminal/internal/duration"
 )
 
 // A setting is one field of a Config under its name.
@@ -49,9 +51,9 @@ func (s setting) set(value any) error {
 		}
 		*field = text
 	case *time.Duration:
-		d, err := time.ParseDuration(text)
+		d, err := duration.Parse(text)
 		if err != nil {
-			return s.want(`a duration with its unit, such as "90s", "15m" or "12h"`)
+			return s.want(`a duration with its unit, such as "90s", "15m", "12h" or "7d"`)
 		}
 		*field = d
 	case *[]netip.Prefix:

@@ -101,6 +101,8 @@ func (c *connection) takeOver(ctx context.Context, probed int64, login hosts.Log
 		}
 		h.Connection++
 		h.Node, h.Reported, h.HostVersion, h.LastSeenAt = c.s.Node.ID, false, login.HostVersion, tx.Now
+		ignored := h.Limits.Ignored
+		h.Limits.Ignored = !c.extensions.Has(protocol.ExtLimits) // LIM-2
 		c.number = h.Connection
 		tx.OnRollback(func() { c.number = 0 }) // the next login gets that number
 		c.s.add(c)                             // before the commit, so that no note and no probe can miss it
@@ -112,7 +114,10 @@ func (c *connection) takeOver(ctx context.Context, probed int64, login hosts.Log
 			Detail: map[string]any{"host_version": audit.Name(h.HostVersion)}}); err != nil {
 			return err
 		}
-		return c.reconcile(ctx, tx, login.LiveSessions)
+		if err := c.reconcile(ctx, tx, login.LiveSessions); err != nil || ignored == h.Limits.Ignored {
+			return err
+		}
+		return c.s.Sessions.FollowLimits(ctx, tx, c.host)
 	})
 	return h, err
 }

@@ -37,7 +37,8 @@ type connection struct {
 	gone       chan struct{}
 
 	sending sync.Mutex
-	ready   message.Ready // as last sent
+	ready   message.Ready  // as last sent
+	limits  message.Limits // as last sent
 
 	jwks    protocol.JWKS // as last sent
 	heardAt time.Time
@@ -45,12 +46,13 @@ type connection struct {
 	mu    sync.Mutex
 	dirty map[protocol.ID]bool
 	// held has the sessions that the host may hold, each with the last session grant announced.
-	held map[protocol.ID]int64
+	held   map[protocol.ID]int64
+	active map[protocol.ID]time.Time // what activity has said since the last sweep
 }
 
 func newConnection(s *Service, socket *relay.Conn, login hosts.Login) *connection {
 	return &connection{s: s, socket: socket, host: login.Host.ID, key: login.Host.AuthKey, extensions: login.Extensions, jwks: login.JWKS, heardAt: time.Now(),
-		wake: make(chan struct{}, 1), gone: make(chan struct{}), dirty: map[protocol.ID]bool{}, held: map[protocol.ID]int64{}}
+		wake: make(chan struct{}, 1), gone: make(chan struct{}), dirty: map[protocol.ID]bool{}, held: map[protocol.ID]int64{}, active: map[protocol.ID]time.Time{}}
 }
 
 func (c *connection) send(m message.Message) error {
@@ -73,6 +75,9 @@ func (c *connection) markDirty(session protocol.ID) {
 // run sends ready and what follows right after it (WSC-27), and serves the connection.
 func (c *connection) run(h *hosts.Host) error {
 	if err := c.sendReady(h); err != nil {
+		return err
+	}
+	if err := c.sendLimits(h); err != nil {
 		return err
 	}
 	if err := c.orderAll(c.s.Node.Context()); err != nil {
@@ -127,7 +132,13 @@ func (c *connection) followHost(ctx context.Context) error {
 	if err := c.checkCurrent(h); err != nil {
 		return err
 	}
-	return c.sendReady(h)
+	if err := c.sendReady(h); err != nil {
+		return err
+	}
+	if err := c.sendLimits(h); err != nil {
+		return err
+	}
+	return c.saveActivity(ctx)
 }
 
 // checkCurrent returns how to close c, if h has no more use for it.

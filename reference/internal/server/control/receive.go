@@ -69,6 +69,8 @@ func (c *connection) handle(m message.Message) error {
 		return c.started(m.SessionID)
 	case *message.SessionEnded:
 		return c.ended(m)
+	case *message.Activity:
+		return c.activity(m)
 	case *message.Reserved: // WSC-33
 		return nil
 	}

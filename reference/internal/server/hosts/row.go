@@ -27,6 +27,7 @@ type Host struct {
 	Holder     protocol.ID
 	Assignee   protocol.ID
 	ServerHost bool // as declared
+	Limits     Limits
 
 	codeMAC       *string
 	codeExpiresAt time.Time
@@ -44,12 +45,12 @@ type Host struct {
 
 const columns = `id, name, state, key_generation, wrong_tries, disabled_reason, created_at, version,
 	llm_credentials, holder_id, assignee_id, server_host, code_mac, code_expires_at, noise_key, auth_key,
-	platform, host_version, report, connection, node_id, reported, last_seen_at`
+	platform, host_version, report, connection, node_id, reported, last_seen_at, limits`
 
 func (h *Host) fields() []any {
 	return []any{&h.ID, &h.Name, &h.State, &h.KeyGeneration, &h.WrongTries, &h.DisabledReason, &h.CreatedAt, &h.Version,
 		&h.LLM, &h.Holder, &h.Assignee, &h.ServerHost, &h.codeMAC, &h.codeExpiresAt, &h.NoiseKey, &h.AuthKey,
-		&h.Platform, &h.HostVersion, store.JSON(&h.Report), &h.Connection, &h.Node, &h.Reported, &h.LastSeenAt}
+		&h.Platform, &h.HostVersion, store.JSON(&h.Report), &h.Connection, &h.Node, &h.Reported, &h.LastSeenAt, store.JSON(&h.Limits)}
 }
 
 var (
@@ -137,6 +138,12 @@ func PersonColumns(host, person, now string) string {
 
 func granted(host, person, now string) string {
 	return `EXISTS (SELECT 1 FROM grants g WHERE g.host_id = ` + host + ` AND ` + inForce(now) + ` AND ` + heldBy(person) + `)`
+}
+
+// GrantsEnd is SQL for when the last of a person's grants on a host expires, or NULL if one never does.
+func GrantsEnd(host, person string) string {
+	return `(SELECT CASE WHEN count(*) = count(g.expires_at) THEN max(g.expires_at) END FROM grants g
+		WHERE g.host_id = ` + host + ` AND ` + inForce("0") + ` AND ` + heldBy(person) + `)`
 }
 
 // inForce is the condition that the grant g counts (AUZ-18).

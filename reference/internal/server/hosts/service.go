@@ -36,13 +36,16 @@ type Deps struct {
 // Service serves the routes of hosts and grants, and logs hosts in.
 type Service struct {
 	Deps
+	// OnLimitsChange applies the limits that tx has saved for a host to its sessions.
+	OnLimitsChange func(ctx context.Context, tx *store.Tx, host protocol.ID) error
+
 	failures *httpx.Limiter // of pairings and logins, by address
 	perHost  *httpx.Limiter
 }
 
 // New adds the routes to router.
 func New(d Deps, router *httpx.Router) *Service {
-	s := &Service{d, httpx.NewLimiter(d.Config.Limits.PerAddress), httpx.NewLimiter(d.Config.Limits.PerHost)}
+	s := &Service{Deps: d, failures: httpx.NewLimiter(d.Config.Limits.PerAddress), perHost: httpx.NewLimiter(d.Config.Limits.PerHost)}
 	router.Handle("POST /hosts/pair", s.pair)
 	router.Handle("POST /hosts", s.Identity.ForPeople("host.manage", identity.With(httpx.Body, s.create)))
 	router.Handle("GET /hosts", s.Identity.ForPeople("host.read", identity.With(httpx.Paging, s.list)))
@@ -52,6 +55,8 @@ func New(d Deps, router *httpx.Router) *Service {
 	router.Handle("POST /hosts/{id}/confirm", s.Identity.ForPeople("host.manage", identity.With(httpx.Body, s.confirm)))
 	router.Handle("PUT /hosts/{id}/llm-credentials", s.Identity.ForPeople("host.manage", identity.With(httpx.Body, s.declare)))
 	router.Handle("POST /hosts/{id}/state", s.Identity.ForPeople("host.manage", identity.With(httpx.Body, s.setState)))
+	router.Handle("GET /hosts/{id}/limits", s.Identity.ForPeople("host.read", identity.With(httpx.ID, s.getLimits)))
+	router.Handle("PUT /hosts/{id}/limits", s.Identity.ForPeople("host.manage", identity.With(httpx.Body, s.setLimits)))
 	router.Handle("POST /grants", s.Identity.ForPeople("grant.create", identity.With(httpx.Body, s.grant)))
 	router.Handle("GET /grants", s.Identity.ForPeople("grant.read", identity.With(httpx.Paging, s.listGrants)))
 	router.Handle("POST /grants/{id}/revoke", s.Identity.ForPeople("grant.revoke", s.revokeGrant))

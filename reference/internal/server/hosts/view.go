@@ -19,8 +19,12 @@ import (
 var visible = `($2 OR assignee_id = $1 OR ` + granted("hosts.id", "$1", "$3") + `)`
 
 func (s *Service) get(w http.ResponseWriter, r *http.Request, c identity.Caller, id protocol.ID) error {
-	h, err := scanHost(s.DB.Row(r.Context(), selectHosts+visible+` AND id = $4`, c.UserID, c.Owner, time.Now(), id))
+	h, err := s.loadVisible(r, c, id)
 	return s.reply(w, r, c, h, err)
+}
+
+func (s *Service) loadVisible(r *http.Request, c identity.Caller, id protocol.ID) (*Host, error) {
+	return scanHost(s.DB.Row(r.Context(), selectHosts+visible+` AND id = $4`, c.UserID, c.Owner, time.Now(), id))
 }
 
 func (s *Service) list(w http.ResponseWriter, r *http.Request, c identity.Caller, page httpx.Page) error {

@@ -27,6 +27,7 @@ type Handler func(w http.ResponseWriter, r *http.Request) error
 type Router struct {
 	mux      *http.ServeMux
 	routes   []string
+	handlers map[string]Handler
 	log      *slog.Logger
 	requests *prometheus.CounterVec
 	seconds  *prometheus.HistogramVec
@@ -35,7 +36,7 @@ type Router struct {
 // NewRouter returns a router that answers every request with not_found.
 func NewRouter(log *slog.Logger, metrics prometheus.Registerer) *Router {
 	rt := &Router{
-		mux: http.NewServeMux(),
+		mux: http.NewServeMux(), handlers: map[string]Handler{},
 		log: log,
 		requests: promauto.With(metrics).NewCounterVec(prometheus.CounterOpts{
 			Name: "bothy_http_requests_total", Help: "API requests, by route and status.",
@@ -54,7 +55,7 @@ func NewRouter(log *slog.Logger, metrics prometheus.Registerer) *Router {
 // Handle adds a route, written like "POST /hosts/{id}/confirm".
 func (rt *Router) Handle(route string, h Handler) {
 	method, path, _ := strings.Cut(route, " ")
-	rt.routes = append(rt.routes, route)
+	rt.routes, rt.handlers[route] = append(rt.routes, route), h
 	rt.mux.Handle(method+" "+api.Prefix+path, rt.serve(route, h))
 }
 

@@ -73,6 +73,9 @@ func (s *Service) authedPerLogin(h Handler) httpx.Handler {
 
 func (s *Service) authed(h Handler, bucket func(Caller) protocol.ID) httpx.Handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
+		if c, ok := r.Context().Value(rehearserKey{}).(Caller); ok {
+			return h(w, r, c)
+		}
 		w.Header().Set(dpop.NonceHeader, s.Nonce())
 		c, proof, err := s.authenticate(r)
 		if err != nil {

@@ -54,6 +54,9 @@ func (s *Service) SpendStepUp(ctx context.Context, tx *store.Tx, up StepUp) (err
 
 // requireRecentStepUp accepts a spent step-up too (IDN-15).
 func (s *Service) requireRecentStepUp(ctx context.Context, q store.Querier, c Caller) error {
+	if store.Rehearsed(q) { // LIM-13
+		return nil
+	}
 	recent, err := store.Exists(ctx, q, `
 		SELECT 1 FROM logins WHERE id = $1 AND step_up_at > $2
 		UNION ALL SELECT 1 FROM approvals WHERE login_id = $1 AND action = 'manage' AND state = 'approved' AND decided_at > $2`,

@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"context"
+	"time"
 
 	"bothy.example/terminal/reference/internal/server/audit"
 	"bothy.example/terminal/reference/internal/server/store"
@@ -45,6 +46,9 @@ func (l *link) flush(ctx context.Context, tx *store.Tx, e Event) error {
 		return err
 	}
 	if l.count(tx, r) {
+		if r.State == api.SessionActive && r.Generation == l.generation { // for the deadline that other nodes show
+			r.InputAt = l.pipe.LastInput().Truncate(time.Microsecond)
+		}
 		if err := l.s.updateCounts(ctx, tx, r); err != nil {
 			return err
 		}
@@ -58,7 +62,7 @@ func (l *link) flush(ctx context.Context, tx *store.Tx, e Event) error {
 // updateCounts corrects the audit of a session that was closed on another node,
 // or before its last output.
 func (s *Service) updateCounts(ctx context.Context, tx *store.Tx, r *Session) error {
-	_, err := tx.Exec(ctx, `UPDATE sessions SET bytes_in = $1, bytes_out = $2 WHERE id = $3`, r.BytesIn, r.BytesOut, r.ID)
+	_, err := tx.Exec(ctx, `UPDATE sessions SET bytes_in = $1, bytes_out = $2, input_at = $3 WHERE id = $4`, r.BytesIn, r.BytesOut, r.InputAt, r.ID)
 	if err != nil || r.State != api.SessionClosed {
 		return err
 	}

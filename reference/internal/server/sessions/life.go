@@ -32,7 +32,7 @@ type Life struct {
 	Deadline     time.Time // of the opening; once closed, of the drain
 
 	OpenedAt, StartedAt, DetachedAt, ClosedAt time.Time
-	InputAt                                   time.Time // the last input before the device went
+	InputAt                                   time.Time // the last input before the device went; until then, as of the last sweep
 
 	Reason protocol.CloseReason
 	Detail protocol.CloseDetail
@@ -114,6 +114,7 @@ func (l *Life) stepSessionGrant(e Event, now time.Time, limits Limits) {
 		l.Deadline = now.Add(limits.Confirm)
 	case e.Kind == Attached && l.SessionGrant == Claimed && l.State == api.SessionDetached: // LIF-9
 		l.State, l.DetachedAt = api.SessionActive, time.Time{}
+		l.InputAt = now
 	case e.Kind == Refused && (l.State == api.SessionOpening || e.Detail.Code() != protocol.CloseTokenStale): // RLY-9
 		l.close(now, protocol.ReasonOpenFailed, e.Detail)
 	case e.Kind == Parted || e.Kind == Refused:

@@ -29,7 +29,7 @@ type link struct {
 	generation int64
 	isAttach   bool      // to a session that has started
 	deadline   time.Time // of the opening
-	expires    time.Time // at max_session_duration
+	openedAt   time.Time
 	pipe       *relay.Pipe
 
 	version    atomic.Int64 // of a row that it has followed
@@ -39,6 +39,8 @@ type link struct {
 
 	mu          sync.Mutex
 	timer       *time.Timer
+	limits      Limits
+	limitsAsOf  int64         // a version of the row
 	rowClose    relay.Close   // what the row says that the device is to get
 	rowCloseSet chan struct{} // closed when rowClose is set
 }
@@ -46,12 +48,12 @@ type link struct {
 func newLink(s *Service, r *Session) *link {
 	t := s.Terminal
 	l := &link{s: s, id: r.ID, generation: r.Generation, isAttach: r.State == api.SessionDetached,
-		deadline: r.Deadline, expires: r.OpenedAt.Add(s.limits.MaxDuration), rowCloseSet: make(chan struct{})}
+		deadline: r.Deadline, openedAt: r.OpenedAt, limits: s.limitsOf(r), limitsAsOf: r.Version, rowCloseSet: make(chan struct{})}
 	l.pipe = relay.NewPipe(relay.Limits{Buffer: t.RelayBufferMaxBytes, Stall: t.RelayStallTimeout,
 		Ping: t.HostHeartbeatInterval, Silence: t.HostHeartbeatInterval * time.Duration(max(t.HostHeartbeatMissLimit, 2))}, l)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.timer = time.AfterFunc(min(time.Until(l.deadline), time.Until(l.expires), s.limits.Idle), l.checkTime)
+	l.timer = time.AfterFunc(min(time.Until(l.deadline), time.Until(l.openedAt.Add(l.limits.MaxDuration)), l.limits.Idle), l.checkTime)
 	return l
 }
 
@@ -85,6 +87,7 @@ func (l *link) refresh() {
 // a session grant that is replaced or void stays so.
 func (l *link) follow(r *Session) {
 	l.version.Store(r.Version)
+	l.takeLimits(r)
 	closed := r.State == api.SessionClosed
 	switch {
 	case r.Generation < l.generation:
@@ -114,11 +117,28 @@ func (l *link) setRowClose(how relay.Close) {
 	}
 }
 
+// takeLimits relies on each change of a host's limits to give its sessions a new version (LIM-3).
+func (l *link) takeLimits(r *Session) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if r.Version <= l.limitsAsOf {
+		return
+	}
+	l.limitsAsOf = r.Version
+	if limits := l.s.limitsOf(r); limits != l.limits && !l.ending.Load() {
+		l.limits = limits
+		l.timer.Reset(0)
+	}
+}
+
 // checkTime keeps the limits of a connection without the database.
 func (l *link) checkTime() {
-	wait := time.Until(l.pipe.LastInput().Add(l.s.limits.Idle))
+	l.mu.Lock()
+	limits := l.limits
+	l.mu.Unlock()
+	wait, expires := time.Until(l.pipe.LastInput().Add(limits.Idle)), l.openedAt.Add(limits.MaxDuration)
 	switch joined := l.joined(); {
-	case !time.Now().Before(l.expires): // LIF-17
+	case !time.Now().Before(expires): // LIF-17
 		expired := sessionClosed(protocol.ReasonMaxDuration)
 		l.finish(ending{device: expired, host: expired, linger: relay.Brief, event: Event{Kind: Closed, Reason: protocol.ReasonMaxDuration}})
 	case !joined && !time.Now().Before(l.deadline):
@@ -131,8 +151,8 @@ func (l *link) checkTime() {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !l.ending.Load() {
-		l.timer.Reset(min(wait, time.Until(l.expires), l.s.limits.Idle))
+	if !l.ending.Load() && limits == l.limits { // new limits have set the timer themselves
+		l.timer.Reset(min(wait, time.Until(expires), limits.Idle))
 	}
 }
 

@@ -65,13 +65,16 @@ func (s *Service) open(w http.ResponseWriter, r *http.Request, c identity.Caller
 	o.event.Host = o.intent.Target
 	o.session = &Session{Host: o.intent.Target, Person: c.UserID, Profile: req.Profile, Workdir: req.WorkdirIndex}
 	err = s.Audit.Write(ctx, &o.event, func(tx *store.Tx) error {
+		if err := o.session.claimName(ctx, tx, req.Name); err != nil { // before anyone is asked for a step-up
+			return err
+		}
 		if err := o.countSessions(ctx, tx); err != nil {
 			return err
 		}
 		if err := o.authorize(ctx, tx); err != nil {
 			return err
 		}
-		o.session.ID, o.session.SessionUser, o.session.Life = protocol.NewID(), o.request.Person.SessionUser, Opened(tx.Now, s.limits)
+		o.session.ID, o.session.SessionUser, o.session.Life = protocol.NewID(), o.request.Person.SessionUser, Opened(tx.Now, s.limitsOf(o.session))
 		o.event.Session = o.session.ID
 		return s.save(ctx, tx, o.session)
 	})
@@ -107,7 +110,7 @@ const startPoll = 25 * time.Millisecond
 func (o *opening) awaitStart(ctx context.Context) {
 	for now := time.Now(); ; time.Sleep(startPoll) {
 		r, err := Load(ctx, o.DB, o.intent.Target)
-		if err != nil || r.Person != o.caller.UserID || !time.Now().Before(r.StartDue(now, o.limits)) {
+		if err != nil || r.Person != o.caller.UserID || !time.Now().Before(r.StartDue(now, o.limitsOf(r))) {
 			return
 		}
 	}
@@ -141,7 +144,7 @@ func (o *opening) attach(ctx context.Context) error {
 			return httpx.OrNotFound(err)
 		}
 		// A limit that has passed counts, even if no sweep has seen it yet.
-		now, _ := o.session.Step(Event{Kind: Tick}, tx.Now, o.limits)
+		now, _ := o.session.Step(Event{Kind: Tick}, tx.Now, o.limitsOf(o.session))
 		o.event.Host = o.session.Host
 		o.request.Attach = &authz.Session{Person: o.session.Person, Origin: o.session.Origin, State: now.State, DetachedAt: now.DetachedAt}
 		if err := o.authorize(ctx, tx); err != nil {
@@ -191,6 +194,7 @@ func (o *opening) gather(ctx context.Context, tx *store.Tx) (err error) {
 	if o.host, err = hosts.Load(ctx, tx, o.session.Host); err != nil {
 		return httpx.OrNotFound(err)
 	}
+	o.session.hostLimits = o.host.Limits
 	if q.Person, err = hosts.Standing(ctx, tx, o.host.ID, c.UserID, c.Owner, tx.Now); err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ type reviewed struct {
 }
 
 // A device or login that has no row counts as revoked.
-var selectReviewed = `SELECT ` + columns + `,
+var selectReviewed = `SELECT ` + readColumns + `,
 	` + hosts.PersonColumns("s.host_id", "s.user_id", "$1") + `,
 	(SELECT u.is_owner FROM users u WHERE u.id = s.user_id),
 	(SELECT u.disabled_at IS NOT NULL FROM users u WHERE u.id = s.user_id),
@@ -36,7 +36,7 @@ func scanReviewed(row store.Row) (reviewed, error) {
 	st := &r.standing
 	var loginEnded bool
 	var reason protocol.CloseReason
-	err := row.Scan(append(r.fields(), &st.Person.Granted, &st.Person.SessionUser, &st.Person.Owner,
+	err := row.Scan(append(r.readFields(), &st.Person.Granted, &st.Person.SessionUser, &st.Person.Owner,
 		&st.UserDisabled, &st.DeviceRevoked, &loginEnded, &reason, &r.nodeLives)...)
 	st.Person.ID, st.SessionUser, st.Profile = r.Person, r.SessionUser, r.Profile
 	if !reason.Valid() {

@@ -16,12 +16,12 @@ import (
 )
 
 // loadVisible reads one of the caller's sessions, or any for an owner (AUZ-22).
-func (s *Service) loadVisible(r *http.Request, c identity.Caller) (*Session, error) {
+func (s *Service) loadVisible(r *http.Request, c identity.Caller) (dated, error) {
 	id, err := httpx.PathID(r, "id")
 	if err != nil {
-		return nil, err
+		return dated{}, err
 	}
-	session, err := Load(r.Context(), s.DB, id)
+	session, err := scanDated(s.DB.Row(r.Context(), selectDated+`id = $1`, id))
 	if err == nil && !c.Owner && session.Person != c.UserID {
 		err = store.ErrNotFound
 	}
@@ -33,7 +33,7 @@ func (s *Service) get(w http.ResponseWriter, r *http.Request, c identity.Caller)
 	if err != nil {
 		return err
 	}
-	return httpx.Reply(w, http.StatusOK, s.view(session), nil)
+	return httpx.Reply(w, http.StatusOK, s.viewFor(r, session), nil)
 }
 
 func (s *Service) list(w http.ResponseWriter, r *http.Request, c identity.Caller, page httpx.Page) error {
@@ -42,9 +42,9 @@ func (s *Service) list(w http.ResponseWriter, r *http.Request, c identity.Caller
 		return err
 	}
 	views, err := store.All(r.Context(), s.DB, func(row store.Row) (api.Session, error) {
-		session, err := scanSession(row)
-		return s.view(session), err
-	}, selectSessions+condition+` LIMIT $1`, args...)
+		session, err := scanDated(row)
+		return s.viewFor(r, session), err
+	}, selectDated+condition+` LIMIT $1`, args...)
 	return httpx.ReplyPage(w, page, views, err, func(v api.Session) string { return v.ID.String() })
 }
 
@@ -98,7 +98,7 @@ func (s *Service) close(w http.ResponseWriter, r *http.Request, c identity.Calle
 		event.Set("close_reason", reason)
 		return func(tx *store.Tx) (err error) {
 			s.Audit.LogReason(tx, &event, why)
-			session, _, err = s.step(ctx, tx, id, Event{Kind: Closed, Reason: reason}, event.Actor)
+			session.Session, _, err = s.step(ctx, tx, id, Event{Kind: Closed, Reason: reason}, event.Actor)
 			return err
 		}
 	}
@@ -110,5 +110,5 @@ func (s *Service) close(w http.ResponseWriter, r *http.Request, c identity.Calle
 	if err != nil {
 		return err
 	}
-	return httpx.Reply(w, http.StatusOK, s.view(session), nil)
+	return httpx.Reply(w, http.StatusOK, s.view(session.Session), nil)
 }

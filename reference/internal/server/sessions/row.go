@@ -6,6 +6,7 @@ import (
 	"bothy.example/terminal/reference/internal/server/audit"
 	"bothy.example/terminal/reference/internal/server/authz"
 	"bothy.example/terminal/reference/internal/server/bus"
+	"bothy.example/terminal/reference/internal/server/hosts"
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
@@ -17,7 +18,9 @@ type Session struct {
 	SessionUser      string
 	Profile          string
 	Workdir          *int
+	Name             string
 	Life
+	hostLimits hosts.Limits // read from its host's row
 
 	// Of the latest session grant:
 	Origin     authz.Origin
@@ -32,8 +35,9 @@ type Session struct {
 const (
 	columns = `id, host_id, user_id, os_user, profile, workdir, state, generation, grant_state, deadline,
 		opened_at, started_at, detached_at, closed_at, input_at, close_reason, close_detail,
-		device_id, login_id, connection, node_id, exit_code, bytes_in, bytes_out, version`
-	selectSessions = `SELECT ` + columns + ` FROM sessions WHERE `
+		device_id, login_id, connection, node_id, exit_code, bytes_in, bytes_out, version, name`
+	readColumns    = columns + `, (SELECT h.limits FROM hosts h WHERE h.id = host_id)`
+	selectSessions = `SELECT ` + readColumns + ` FROM sessions WHERE `
 	live           = `due_at IS NOT NULL`
 )
 
@@ -42,12 +46,14 @@ var upsertSession = store.Upsert("sessions", columns+", due_at")
 func (r *Session) fields() []any {
 	return []any{&r.ID, &r.Host, &r.Person, &r.SessionUser, &r.Profile, &r.Workdir, &r.State, &r.Generation, &r.SessionGrant, &r.Deadline,
 		&r.OpenedAt, &r.StartedAt, &r.DetachedAt, &r.ClosedAt, &r.InputAt, &r.Reason, &r.Detail,
-		&r.Origin.Device, &r.Origin.Login, &r.Connection, &r.Node, &r.ExitCode, &r.BytesIn, &r.BytesOut, &r.Version}
+		&r.Origin.Device, &r.Origin.Login, &r.Connection, &r.Node, &r.ExitCode, &r.BytesIn, &r.BytesOut, &r.Version, &r.Name}
 }
+
+func (r *Session) readFields() []any { return append(r.fields(), store.JSON(&r.hostLimits)) }
 
 func scanSession(row store.Row) (*Session, error) {
 	r := new(Session)
-	return r, row.Scan(r.fields()...)
+	return r, row.Scan(r.readFields()...)
 }
 
 // Load reads a session, or returns store.ErrNotFound.
@@ -64,7 +70,7 @@ func LiveOn(ctx context.Context, q store.Querier, host protocol.ID) ([]*Session,
 // whether e changed anything. If e closes the session, that is put down to by.
 func (s *Service) Apply(ctx context.Context, tx *store.Tx, r *Session, e Event, by audit.Actor) (bool, error) {
 	before := r.Life
-	next, changed := before.Step(e, tx.Now, s.limits)
+	next, changed := before.Step(e, tx.Now, s.limitsOf(r))
 	if !changed {
 		return false, nil
 	}
@@ -83,7 +89,7 @@ func (s *Service) Apply(ctx context.Context, tx *store.Tx, r *Session, e Event, 
 // save writes r and tells every node.
 func (s *Service) save(ctx context.Context, tx *store.Tx, r *Session) error {
 	r.Version++
-	due := r.Due(s.limits)
+	due := r.Due(s.limitsOf(r))
 	s.Bus.Publish(tx, bus.Note{Topic: bus.SessionChanged, Host: r.Host, Session: r.ID, N: r.Version})
 	tx.AfterCommit(func() { s.alarm.set(due) })
 	_, err := tx.Exec(ctx, upsertSession, append(r.fields(), due)...)
@@ -118,6 +124,6 @@ func (s *Service) step(ctx context.Context, tx *store.Tx, id protocol.ID, e Even
 
 // Changes reports whether e would change r now.
 func (s *Service) Changes(r *Session, e Event) bool {
-	_, changes := r.Step(e, store.Now(), s.limits)
+	_, changes := r.Step(e, store.Now(), s.limitsOf(r))
 	return changes
 }

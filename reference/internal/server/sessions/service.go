@@ -39,7 +39,7 @@ type Deps struct {
 // Service serves the routes and channels of sessions, and ends them.
 type Service struct {
 	Deps
-	limits   Limits
+	rehearse httpx.Handler // serves what a preview holds
 	links    links
 	alarm    *alarm
 	sweepNow chan struct{}
@@ -48,12 +48,7 @@ type Service struct {
 
 // New adds the routes to router.
 func New(d Deps, router *httpx.Router, metrics prometheus.Registerer) *Service {
-	t := d.Terminal
-	s := &Service{
-		Deps: d, alarm: newAlarm(), sweepNow: make(chan struct{}, 1),
-		limits: Limits{Open: t.OpenTimeout, Confirm: max(confirmLimit, t.OpenTimeout), Drain: drainStalls * t.RelayStallTimeout,
-			Idle: t.IdleTimeout + t.IdleGrace, Detach: t.DetachGrace, MaxDuration: t.MaxSessionDuration},
-	}
+	s := &Service{Deps: d, rehearse: router.Subset(previewable...), alarm: newAlarm(), sweepNow: make(chan struct{}, 1)}
 	s.metrics = newMetrics(metrics, &s.links)
 	s.Bus.Subscribe(bus.Resync, func(bus.Note) { s.SweepSoon() })
 	s.Bus.Subscribe(bus.GrantExpires, func(note bus.Note) { s.alarm.set(time.UnixMicro(note.N)) })
@@ -71,6 +66,8 @@ func New(d Deps, router *httpx.Router, metrics prometheus.Registerer) *Service {
 	router.Handle("POST /hosts/{id}/terminal/sessions", s.Identity.ForPeople("terminal.open", identity.With(httpx.Body, s.open)))
 	router.Handle("POST /terminal/sessions/{id}/attach", s.Identity.ForPeople("terminal.attach", identity.With(httpx.Body, s.attach)))
 	router.Handle("POST /terminal/sessions/{id}/close", s.Identity.ForPeople("terminal.close", s.close))
+	router.Handle("PUT /terminal/sessions/{id}/name", s.Identity.ForPeople("terminal.rename", identity.With(httpx.Body, s.rename)))
+	router.Handle("POST /preview", s.Identity.ForPeople("terminal.read", identity.With(httpx.Body, s.preview)))
 	router.Handle("GET /terminal/sessions", s.Identity.ForPeople("terminal.read", identity.With(httpx.Paging, s.list)))
 	router.Handle("GET /terminal/sessions/{id}", s.Identity.ForPeople("terminal.read", s.get))
 	router.Handle("GET /terminal/sessions/{id}/stream", s.stream)

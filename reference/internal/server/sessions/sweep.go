@@ -84,7 +84,7 @@ func (s *Service) tick(ctx context.Context, now time.Time) error {
 			return err
 		}
 		// The limit may have been raised since due_at was written.
-		_, err = tx.Exec(ctx, `UPDATE sessions SET due_at = $1 WHERE id = $2`, r.Due(s.limits), id)
+		_, err = tx.Exec(ctx, `UPDATE sessions SET due_at = $1 WHERE id = $2`, r.Due(s.limitsOf(r)), id)
 		return err
 	})
 }

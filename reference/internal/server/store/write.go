@@ -13,6 +13,7 @@ type Tx struct {
 
 	tx            *sql.Tx
 	rightsChanged bool
+	rehearsed     bool
 	beforeCommit  []func(context.Context) error
 	afterCommit   []func()
 	undo          []func()
@@ -76,10 +77,7 @@ func (db *DB) commit(ctx context.Context, limit time.Duration, change func(*Tx) 
 		}
 	}
 	tx.Now = Now()
-	if err := change(tx); err != nil {
-		return nil, err
-	}
-	if err := db.SettleRights(ctx, tx); err != nil {
+	if err := db.run(ctx, tx, change); err != nil {
 		return nil, err
 	}
 	for _, f := range tx.beforeCommit {
