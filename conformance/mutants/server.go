@@ -150,7 +150,7 @@ var serverMutants = []mutant{
 	{"gives an attach token while opening", "token/att", "LIF-11",
 		serverAuthz + "authz.go", "r.Attach.State == api.SessionOpening", never},
 	{"has no idle grace", "limit/idle", "LIF-15",
-		serverSessions + "service.go", "t.IdleGrace", "instead(0, SAME)"},
+		serverSessions + "limits.go", "t.IdleGrace", "instead(0, SAME)"},
 
 	{"passes on a name that it does not speak", "resume/offer", "EXT-2",
 		serverSessions + "open.go", "o.offer.Answer(channelExtensions)", "instead(protocol.Extensions(o.offer), SAME)"},

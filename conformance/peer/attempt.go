@@ -111,7 +111,7 @@ func (t *Attachment) Greet() {
 	hello := t.Attempt.h.Hello()
 	hello.Extensions = "" // the answer is for the control connection
 	t.Send(hello)
-	identify := t.decode(message.Data, protocol.Host, t.next("WSC-4", "identify", false)).(*message.DataIdentify)
+	identify := t.decode(message.Data, protocol.Host, t.next("WSC-4", "identify", false), "").(*message.DataIdentify)
 	t.Attempt.h.checkIdentify(identify.Identify, hello)
 	Equal(t.s, "WSC-20", "session_id in identify", t.Attempt.Session, identify.SessionID)
 }

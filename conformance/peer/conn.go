@@ -201,8 +201,8 @@ func (c *Conn) next(requirement, expected string, binary bool) []byte {
 }
 
 // decode reads a text message that the role from has sent.
-func (c *Conn) decode(channel message.Channel, from protocol.Role, text []byte) message.Message {
-	m, err := message.Decode(channel, from, text)
+func (c *Conn) decode(channel message.Channel, from protocol.Role, text []byte, inForce protocol.Extensions) message.Message {
+	m, err := message.DecodeWith(channel, from, text, inForce)
 	if err != nil {
 		c.s.Fail("WSC-2", "a message of the right shape", "%v, in %s", err, received{data: text})
 	}

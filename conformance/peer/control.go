@@ -28,7 +28,8 @@ type Control struct {
 	Identify *message.ControlIdentify
 	Report   *message.Report
 
-	h *HostServer
+	h       *HostServer
+	inForce protocol.Extensions
 }
 
 func (h *HostServer) control(w http.ResponseWriter, r *http.Request) {
@@ -41,7 +42,7 @@ func (c *Control) receive(r received) bool {
 	if r.binary {
 		c.s.Fail("WSC-4", "only text on the control channel", "%s", r)
 	}
-	m := c.decode(message.Control, protocol.Host, r.data)
+	m := c.decode(message.Control, protocol.Host, r.data, Read(c.s, func() protocol.Extensions { return c.inForce }))
 	if _, reserved := m.(*message.Reserved); reserved { // WSC-33
 		return true
 	}
@@ -79,6 +80,7 @@ func (h *HostServer) Accept(requirement string) *Control {
 func (h *HostServer) Login() *Control {
 	c := h.Accept("WSC-25")
 	hello := h.Hello()
+	h.s.Update(func() { c.inForce = hello.Extensions })
 	c.Send(hello)
 	c.ExpectIdentify(hello)
 	c.Report = c.Ask()

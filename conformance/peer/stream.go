@@ -78,7 +78,7 @@ func (st *Stream) Hello() message.StreamHello {
 // ExpectIdentify reads and checks the device's identify.
 func (st *Stream) ExpectIdentify() *message.StreamIdentify {
 	d, s := st.d, st.s
-	identify := st.decode(message.Stream, protocol.Device, st.next("DEV-10", "identify", false)).(*message.StreamIdentify)
+	identify := st.decode(message.Stream, protocol.Device, st.next("DEV-10", "identify", false), "").(*message.StreamIdentify)
 	Equal(s, "DEV-10", "protocol_version", protocol.Version, identify.ProtocolVersion)
 	Equal(s, "DEV-10", "device_id", d.DeviceID, identify.DeviceID)
 	if d.Cookie != "" {

@@ -32,7 +32,7 @@ func All() ([]suite.Case, error) {
 		attachCases(), endCases(), admissionCases(), orderCases(), onceCases(), startCases(), channelCases(), controlCases(), closeCodeCases(), model,
 		reattachCases(), limitCases(), crashCases(), serverWordCases(), confirmCases(), revokedCases(), earlyCases(), badHelloCases(),
 		failedPairingCases(), dialCases(), heartbeatCases(), stormCases(), backoffCases(), tlsCases(), pressureCases(), secretCases(),
-		flowCases(), cutCases(), turnCases(), untrueCases(), waitingCases(), edgeCases(), promptCases(), factCases(), endedAckCases(), screens), errors.Join(err, screenErr)
+		flowCases(), cutCases(), turnCases(), untrueCases(), waitingCases(), edgeCases(), promptCases(), factCases(), endedAckCases(), ownLimitCases(), screens), errors.Join(err, screenErr)
 }
 
 // settings are what the adapter configures the host with.

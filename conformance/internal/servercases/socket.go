@@ -110,7 +110,7 @@ func (s *socket) read() {
 
 func (s *socket) decode(text []byte) message.Message {
 	m, err := message.DecodeWith(s.channel, protocol.Server, text, s.offer)
-	if _, other := message.DecodeWith(s.channel, protocol.Server, text, protocol.ExtEndedAck); err != nil && other == nil {
+	if _, other := message.DecodeWith(s.channel, protocol.Server, text, protocol.ExtEndedAck+","+protocol.ExtLimits); err != nil && other == nil {
 		s.script.Fail("EXT-7", "nothing of an extension that was not offered", "%s", peer.Clip(string(text), 400))
 	}
 	if err = errors.Join(err, schemas.Message(string(s.channel), "server", text)); err != nil {

@@ -47,6 +47,9 @@ func (s *service) control(ctx context.Context, loginTimeout time.Duration) (link
 		return terms, err
 	}
 	defer context.AfterFunc(ctx, socket.AbortSoon)()
+	if !terms.Extensions.Has(protocol.ExtLimits) {
+		s.sessions.ForgetLimits()
+	}
 	s.sessions.SetTerms(terms)
 	s.sessions.Resend()
 	c := &control{service: s, socket: socket, terms: terms, ready: make(chan struct{}, 1)}
@@ -99,6 +102,12 @@ func (c *control) listen() error {
 			c.sessions.Close(m.SessionID)
 		case *message.SessionEndedAck:
 			c.sessions.Acknowledged(m.SessionID)
+		case *message.Limits:
+			if min(m.IdleTimeoutMS, m.DetachGraceMS) < 1 {
+				c.socket.Close(protocol.CloseDecodeError, "")
+				return errors.New("the server's limits are not usable")
+			}
+			c.sessions.SetLimits(m)
 		case *message.Error: // WSC-15
 			c.Log.Warn("the server refused a message", "op", m.FailedOp, "code", m.Code, "detail", m.Detail)
 		default:
@@ -141,7 +150,13 @@ func (c *control) heartbeat() error {
 	if c.unanswered.Add(1) > int64(c.terms.MissLimit) {
 		return c.giveUp()
 	}
-	return c.sendHeartbeat()
+	if err := c.sendHeartbeat(); err != nil || c.reported == nil {
+		return err
+	}
+	if active := c.sessions.Activity(); active != nil {
+		return c.socket.Write(message.Activity{Sessions: active})
+	}
+	return nil
 }
 
 // probe sends further heartbeats while a session has a device that resumes. If this connection

@@ -40,8 +40,11 @@ type End struct {
 	ExitCode int32 // with process_exited
 }
 
-// Limits are those of the server's latest hello.
-type Limits struct{ Idle, DetachGrace time.Duration }
+// Limits are those of the server's latest hello, or the host's own.
+type Limits struct {
+	Idle, DetachGrace time.Duration
+	Printed           time.Time // the latest output, if output counts
+}
 
 // A Kind is what can happen to a session.
 type Kind uint8
@@ -175,6 +178,9 @@ func (s State) Deadline(l Limits) (time.Time, protocol.CloseReason) {
 		return time.Time{}, ""
 	}
 	idle := s.LastInput.Add(l.Idle) // LIF-13
+	if l.Printed.After(s.LastInput) {
+		idle = l.Printed.Add(l.Idle) // LIM-6
+	}
 	if grace := s.DetachedAt.Add(l.DetachGrace); s.Phase == Detached && grace.Before(idle) {
 		return grace, protocol.ReasonDetachExpired // LIF-14
 	}

@@ -43,6 +43,15 @@ type Terms struct {
 	Extensions                protocol.Extensions // in force, on a control connection
 	Skew                      time.Duration       // how far this host's clock is ahead
 	Took                      time.Duration       // from the dial to identify
+
+	// OwnLimits says that Idle and DetachGrace come from the message limits, as OutputCounts does.
+	OwnLimits, OutputCounts bool
+}
+
+// With returns the terms with this host's own limits (LIM-5).
+func (t Terms) With(m *message.Limits) Terms {
+	t.Idle, t.DetachGrace, t.OutputCounts, t.OwnLimits = millis(m.IdleTimeoutMS), millis(m.DetachGraceMS), m.OutputCounts, true
+	return t
 }
 
 // Login dials path and answers the hello with what identify returns.
@@ -52,7 +61,7 @@ func (c *Client) Login(ctx context.Context, channel message.Channel, path string
 	began := time.Now()
 	var offer protocol.Extensions
 	if channel == message.Control {
-		offer = protocol.ExtEndedAck
+		offer = protocol.ExtEndedAck + "," + protocol.ExtLimits
 	}
 	s, err := c.dial(ctx, path, offer)
 	if err != nil {

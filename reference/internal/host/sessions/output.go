@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"slices"
+	"time"
 
 	"bothy.example/terminal/reference/internal/host/lifecycle"
 	"bothy.example/terminal/reference/protocol"
@@ -39,6 +40,7 @@ func (s *session) output(data []byte) {
 		}
 		s.scrollback.Append(data[:n]) // LIF-12
 		s.stream.Print(n)
+		s.printedAt = time.Now()
 		if c := s.attachment(); c != nil && c.resume != nil {
 			s.flush(c)
 		} else if c != nil {

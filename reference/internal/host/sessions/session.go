@@ -30,6 +30,8 @@ type session struct {
 	opener     admission.PTY
 	pty        *helper.PTY // set once, before any connection is attached
 	timer      *time.Timer
+	printedAt  time.Time // the latest output
+	namedAt    time.Time // in the latest activity
 	input      input
 	scrollback *scrollback.Buffer
 	stream     stream.Host
@@ -157,5 +159,9 @@ func (s *session) limits() lifecycle.Limits {
 	if s.exitCode != nil { // at the limit itself, the server would end the session without its exit code (RES-25)
 		terms.DetachGrace -= terms.DetachGrace / 10
 	}
-	return lifecycle.Limits{Idle: terms.Idle, DetachGrace: terms.DetachGrace}
+	limits := lifecycle.Limits{Idle: terms.Idle, DetachGrace: terms.DetachGrace}
+	if terms.OutputCounts {
+		limits.Printed = s.printedAt
+	}
+	return limits
 }

@@ -180,7 +180,10 @@ func (t *Table) Enforce(v machine.Verdict) {
 // SetTerms takes over what the latest hello says (WSC-18).
 func (t *Table) SetTerms(terms link.Terms) {
 	t.mu.Lock()
-	changed := terms.Idle != t.terms.Idle || terms.DetachGrace != t.terms.DetachGrace
+	if own := t.terms; own.OwnLimits { // LIM-5
+		terms.Idle, terms.DetachGrace, terms.OutputCounts, terms.OwnLimits = own.Idle, own.DetachGrace, own.OutputCounts, true
+	}
+	changed := terms.Idle != t.terms.Idle || terms.DetachGrace != t.terms.DetachGrace || terms.OutputCounts != t.terms.OutputCounts
 	t.terms = terms
 	t.mu.Unlock()
 	if changed {

@@ -23,7 +23,7 @@ func (c *connection) receive() error {
 	// WSC-17. The last heartbeat allowed is sent at the limit, and has to travel.
 	silenceLimit := t.HostHeartbeatInterval*time.Duration(t.HostHeartbeatMissLimit) + t.HostHeartbeatInterval/4
 	for deadline := time.Now().Add(silenceLimit); ; {
-		m, err := c.socket.Receive(message.Control, deadline, protocol.CloseHeartbeatTimeout)
+		m, err := c.socket.ReceiveWith(message.Control, deadline, protocol.CloseHeartbeatTimeout, c.extensions)
 		if err != nil {
 			return err
 		}

@@ -61,6 +61,11 @@ func (c *Conn) Send(m message.Message) error {
 // Receive reads a text message that is complete by the deadline. It fails with
 // ErrGone, or with the Close for the client's fault: late, or 4002 (WSC-3).
 func (c *Conn) Receive(channel message.Channel, deadline time.Time, late protocol.CloseCode) (message.Message, error) {
+	return c.ReceiveWith(channel, deadline, late, "")
+}
+
+// ReceiveWith is Receive on a connection with these extensions in force.
+func (c *Conn) ReceiveWith(channel message.Channel, deadline time.Time, late protocol.CloseCode, inForce protocol.Extensions) (message.Message, error) {
 	_ = c.ws.SetReadDeadline(deadline) // on a closed socket the read fails too
 	defer func() { _ = c.ws.SetReadDeadline(time.Time{}) }()
 	text, err := c.receive(deadline)
@@ -76,7 +81,7 @@ func (c *Conn) Receive(channel message.Channel, deadline time.Time, late protoco
 	if channel == message.Stream {
 		from = protocol.Device
 	}
-	if m, undecodable := message.Decode(channel, from, text); err == nil && undecodable == nil {
+	if m, undecodable := message.DecodeWith(channel, from, text, inForce); err == nil && undecodable == nil {
 		return m, nil
 	}
 	return nil, Close{Code: protocol.CloseDecodeError}
