@@ -36,12 +36,20 @@ export interface Attempt {
   signal?: AbortSignal;
 }
 
-export type OpenOptions = Attempt & { profile: string; workdirIndex?: number };
+export interface Opening {
+  profile: string;
+  workdirIndex?: number;
+  /** The session's name, which the server can read. A server without the extension `limits` refuses it (LIM-11). */
+  name?: string;
+}
+
+export type OpenOptions = Attempt & Opening;
 export type AttachOptions = Attempt & { sessionId: string };
 
 /** One attempt. With a `sessionId` it attaches, and without one it opens. */
 export interface Target<T = unknown> extends Omit<Attempt, "terminal">, Wish {
   sessionId?: string;
+  name?: string;
   size(): Size;
   /** The names of extensions (EXT-2). */
   offer?: string[];
@@ -68,8 +76,8 @@ export class Device {
     this.api = new Api(options.server, options.login, timeoutMs);
   }
 
-  async open({ profile, workdirIndex, ...attempt }: OpenOptions): Promise<Attachment> {
-    return this.#connect({ ...plain(attempt), sessionId: undefined, profile, workdirIndex });
+  async open({ profile, workdirIndex, name, ...attempt }: OpenOptions): Promise<Attachment> {
+    return this.#connect({ ...plain(attempt), sessionId: undefined, profile, workdirIndex, name });
   }
 
   async attach(attempt: AttachOptions): Promise<Attachment> {
@@ -120,7 +128,7 @@ export class Device {
     const { hostId, sessionId, signal, timeoutMs } = target;
     const path = sessionId ? `/terminal/sessions/${sessionId}/attach` : `/hosts/${hostId}/terminal/sessions`;
     const body = {
-      ...(!sessionId && { profile: target.profile, workdir_index: target.workdirIndex }),
+      ...(!sessionId && { profile: target.profile, workdir_index: target.workdirIndex, name: target.name }),
       ...checkSize(target.size()),
       client_ephemeral_key_hash: ephemeralKeyHash(ephemeral.publicKey),
       pin_changed: pinChanged,

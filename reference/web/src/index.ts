@@ -1,5 +1,6 @@
 export type { Api, CallOptions, Method } from "./api.ts";
 export type { Attachment, Terminal } from "./attachment.ts";
+export type { Deadline } from "./deadline.ts";
 export { type AttachOptions, Device, type DeviceOptions, type OpenOptions } from "./device.ts";
 export { fromBase64url, toBase64url } from "./encoding.ts";
 export type { Facts } from "./extensions.ts";

@@ -1,6 +1,7 @@
 import { now } from "./clock.ts";
 import { CONFIRMED_MS, closeByRoute, FRAME_CONFIRMED_MS } from "./closing.ts";
-import type { Attempt } from "./device.ts";
+import { type Deadline, DeadlineWatch } from "./deadline.ts";
+import type { Attempt, Opening } from "./device.ts";
 import { Dialer, type Means } from "./dialer.ts";
 import { checkId, utf8 } from "./encoding.ts";
 import { encodeFacts, type Facts } from "./extensions.ts";
@@ -25,11 +26,16 @@ export type SessionOptions = Omit<Attempt, "terminal" | "signal"> & {
   /** Called with each change. Show a link that is down, input that waits, and a hold. */
   onStatus?(status: SessionStatus): void;
   /**
+   * Has the session keep its `deadline` (LIM-9). It is called after each request for it, about once a minute, and when
+   * `warn` or `reason` changes. A server without the extension `limits` gives no deadline.
+   */
+  onDeadline?(deadline: Deadline | undefined): void;
+  /**
    * The link is down, and only the person may ask for another attempt, as after a refused passkey. Resolve to true when
    * they do, and nothing is lost. The default is to end. The signal says that the question is void.
    */
   askToRetry?(error: unknown, signal: AbortSignal): boolean | Promise<boolean>;
-} & ({ profile: string; workdirIndex?: number; sessionId?: undefined } | { sessionId: string });
+} & ((Opening & { sessionId?: undefined }) | { sessionId: string });
 
 export interface SessionStatus {
   link: LinkState;
@@ -60,6 +66,7 @@ export class Session {
   readonly #ledger: Ledger;
   readonly #output: OutputQueue;
   readonly #dialer: Dialer;
+  readonly #watch?: DeadlineWatch;
   readonly #over = new AbortController();
   #resolve!: (end: SessionEnd) => void;
   #status: SessionStatus = { link: "connecting", waiting: 0 };
@@ -72,7 +79,7 @@ export class Session {
   #writers: (() => void)[] = [];
 
   constructor(options: SessionOptions, means: Means) {
-    const { terminal, facts = {}, onStatus, askToRetry, ...target } = options;
+    const { terminal, facts = {}, onStatus, onDeadline, askToRetry, ...target } = options;
     checkId(target.hostId);
     if (!("profile" in target) || target.sessionId !== undefined) checkId(target.sessionId ?? "");
     this.ended = new Promise((resolve) => {
@@ -82,6 +89,7 @@ export class Session {
     this.#means = means;
     this.#facts = encodeFacts(facts);
     this.#ledger = new Ledger(!target.sessionId);
+    this.#watch = onDeadline && new DeadlineWatch(means.api, this.#over.signal, onDeadline);
     const taken = (length: number) => {
       this.#ledger.taken(length);
       this.#step();
@@ -110,6 +118,16 @@ export class Session {
 
   get status(): SessionStatus {
     return this.#status;
+  }
+
+  /** As of now. It needs `onDeadline`, and an answer from the server. */
+  get deadline(): Deadline | undefined {
+    return this.#watch?.deadline;
+  }
+
+  /** Asks the server for the deadline now, as after a change of the host's limits. If that fails, the last answer stays. */
+  async refreshDeadline(): Promise<void> {
+    if (this.sessionId) await this.#watch?.ask(this.sessionId);
   }
 
   /**
@@ -148,7 +166,7 @@ export class Session {
 
   resize(size: Size): void {
     this.#size = checkSize(size);
-    this.#link?.send({ type: "resize", ...this.#size });
+    if (this.#link?.send({ type: "resize", ...this.#size })) this.#watch?.active("input");
   }
 
   /** Ends the session, with or without a link. `ended` says within 10 s whether that was confirmed (RES-27). */
@@ -184,6 +202,8 @@ export class Session {
     if (resume) link.send(resume);
     if (parts.inForce.includes("terminal")) link.send({ type: "terminal", data: this.#facts });
     link.send({ type: "start", ...this.#currentSize() });
+    this.#watch?.active("input");
+    this.refreshDeadline();
     this.#step();
   }
 
@@ -199,6 +219,7 @@ export class Session {
       if (link.resumes) link.send({ type: "close" }); // RES-26
       this.#end(this.#closing ? { type: "closed", confirmed: true } : { type: "exit", exitCode: frame.exitCode });
     }
+    if (frame.type === "data") this.#watch?.active("output");
     if (this.#output.size > SKIP_AT && terminal.skipped) this.skip();
     if (this.#output.size > MAX_UNTAKEN) this.#end({ type: "failed", failure: this.#failure(tooSlow()) });
     this.#step();
@@ -225,16 +246,20 @@ export class Session {
     for (const wake of this.#writers.splice(0)) wake();
     if (!this.#active) return;
     const [ledger, link, time] = [this.#ledger, this.#link, now()];
+    let typed = false;
     if (link) {
       const congested = () => !link.resumes && link.stream.buffered > MAX_BUFFERED;
-      for (let frame = ledger.next(time, congested()); frame && link.send(frame); )
+      for (let frame = ledger.next(time, congested()); frame && link.send(frame); ) {
+        typed ||= frame.type === "data";
         frame = ledger.next(time, congested());
+      }
       if (!link.resumes) link.stream.throttle(this.#output.size > ROOM);
       if (!ledger.alive(time)) this.#dialer.start();
       const wait = congested() ? POLL_MS : ledger.wakeAt(time) - time;
       if (Number.isFinite(wait)) this.#timer = setTimeout(() => this.#step(), Math.ceil(wait));
     }
     this.#report(time);
+    if (typed) this.#watch?.active("input");
   }
 
   #report(time: number): void {
