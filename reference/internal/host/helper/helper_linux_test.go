@@ -158,6 +158,20 @@ func TestSessionThatStopsOrKillsItsReaper(t *testing.T) {
 	m.awaitResets(1)
 }
 
+// HST-6
+func TestReaperCollectsOrphansAndIgnoresPoliteSignals(t *testing.T) {
+	t.Parallel()
+	term := run(t, newPool(t, newManager(t)), `for s in HUP INT TERM; do kill -$s $PPID; done; echo "orphan $(sh -c 'sleep .1 & echo $!')."; read x; exit 3`)
+	orphan := term.expect(`orphan (\d+)\.`)[0]
+	testkit.Eventually(t, "the orphan to be collected", func() bool {
+		_, err := os.Stat("/proc/" + orphan)
+		return err != nil
+	})
+	_, err := term.Write([]byte("\n"))
+	check(t, err)
+	term.expectEnd(3, true)
+}
+
 func TestLeaderThatLeavesItsCgroupEndsToo(t *testing.T) {
 	t.Parallel()
 	m := newManager(t)

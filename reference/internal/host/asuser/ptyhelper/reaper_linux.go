@@ -1,132 +1,136 @@
 package ptyhelper
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
-	"os/signal"
+	"runtime"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"bothy.example/terminal/reference/internal/host/boundary/subreaper"
 	"bothy.example/terminal/reference/internal/host/boundary/wire"
 )
 
-// A reaper is this same binary, started under reaperName as the subreaper of
-// one session: whatever the session orphans becomes its child. It reads a
-// program from standard input, starts it on the terminal at descriptor 3, and
-// writes two reports: that the program has started, and that nothing is left.
-// The end of its input tells it to kill, so a helper that dies takes its
-// sessions with it.
-const reaperName = "bothy-reaper"
-
-type reaperReport struct {
-	Error    string `json:"error,omitzero"`
-	ExitCode int32  `json:"exit_code,omitzero"`
-}
-
-// canReap keeps a binary that would ignore reaperName from being started under it.
-var canReap bool
-
-// ReapIfAsked comes first in the main function of every binary that holds a helper.
-// In a process that was started as a reaper it does that work, and exits.
-func ReapIfAsked() {
-	if canReap = true; len(os.Args) != 1 || os.Args[0] != reaperName {
-		return
-	}
-	reports := json.NewEncoder(os.Stdout)
-	signal.Notify(make(chan os.Signal, 1), unix.SIGTERM, unix.SIGQUIT, unix.SIGPIPE)
-	code, err := subreaper.Outlive(func() (pid int, err error) {
-		if pid, err = startLeader(); err == nil {
-			_ = reports.Encode(reaperReport{})
-		}
-		return pid, err
-	})
-	last := reaperReport{ExitCode: code}
-	if err != nil {
-		last.Error = err.Error()
-	}
-	_ = reports.Encode(last)
-	syscall.Exit(0)
-}
-
-func startLeader() (pid int, err error) {
-	var p program
-	if err := errors.Join(protect(), json.NewDecoder(os.Stdin).Decode(&p)); err != nil {
-		return 0, err
-	}
-	// ps would show "exe". A non-dumpable process can still write its thread's file.
-	_ = os.WriteFile(fmt.Sprintf("/proc/self/task/%d/comm", os.Getpid()), []byte(reaperName), 0)
-	unix.CloseOnExec(3)
-	slave := os.NewFile(3, "terminal")
-	defer slave.Close()
-	process, err := p.start(slave, syscall.SysProcAttr{})
-	if err != nil {
-		return 0, err
-	}
-	return process.Pid, nil
-}
-
-// A reaperTree is the helper's side of a reaper.
+// A reaperTree is the helper's side of a reaper, which stages_linux.go describes.
 type reaperTree struct {
 	reaper *exec.Cmd
-	input  io.WriteCloser
+	pid    int // of the leader
 	done   chan struct{}
 	last   reaperReport
 	err    error
 }
 
-func startUnderReaper(p program, slave *os.File) (tree, error) {
+// startUnderReaper gives p these as its standard files. A terminal as its input becomes its controlling one.
+func startUnderReaper(p program, stdio [3]*os.File) (tree, error) {
 	if !canReap {
 		return nil, errors.New("this binary does not call ReapIfAsked")
 	}
-	t := &reaperTree{done: make(chan struct{}), reaper: &exec.Cmd{
-		Path: "/proc/self/exe", Args: []string{reaperName}, Env: []string{"GOMAXPROCS=1"}, Dir: "/",
-		ExtraFiles: []*os.File{slave}, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
-	}}
-	output, err := t.reaper.StdoutPipe()
+	t := &reaperTree{done: make(chan struct{})}
+	leader, err := t.launch(stdio)
+	if err != nil {
+		return nil, fmt.Errorf("starting a reaper: %w", err)
+	}
+	defer leader.Close()
+	if t.pid, err = instruct(leader, p); err != nil {
+		if _, unsure := t.kill(); unsure == nil {
+			return nil, err
+		}
+		// The program may have started, so this counts as a tree that cannot be killed.
+	}
+	return t, nil
+}
+
+// launch starts the reaper, and returns the socket on which its leader waits for the program.
+func (t *reaperTree) launch(stdio [3]*os.File) (*os.File, error) {
+	shell, err := reapersShell()
 	if err != nil {
 		return nil, err
 	}
-	if t.input, err = t.reaper.StdinPipe(); err != nil {
-		output.Close()
+	self, err := os.OpenFile("/proc/self/exe", unix.O_PATH, 0) // an upgrade leaves this one as it is
+	if err != nil {
 		return nil, err
 	}
-	if err := t.reaper.Start(); err != nil {
-		return nil, fmt.Errorf("starting a reaper: %w", err)
+	defer self.Close()
+	leader, leadersEnd, err := socketPair()
+	if err != nil {
+		return nil, err
 	}
-	reports := json.NewDecoder(output)
-	var first reaperReport
-	if err = errors.Join(json.NewEncoder(t.input).Encode(p), reports.Decode(&first)); first.Error != "" {
-		_ = t.reaper.Wait()
-		return nil, errors.New(first.Error)
+	defer leadersEnd.Close()
+	report, reapersEnd, err := socketPair()
+	if err != nil {
+		leader.Close()
+		return nil, err
 	}
-	// A reaper that died without a word may have started the program, so it counts as a tree that cannot be killed.
+	defer reapersEnd.Close()
+	t.reaper = &exec.Cmd{
+		Path: "/proc/self/exe", Args: []string{reaperName, stageFlag, "begin"}, Env: []string{"GOMAXPROCS=1"}, Dir: "/",
+		Stdout: reapersEnd, ExtraFiles: []*os.File{leadersEnd, stdio[0], stdio[1], stdio[2], self, shell},
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
+	started := make(chan error)
 	go func() {
 		defer close(t.done)
-		t.err = errors.Join(err, reports.Decode(&t.last))
-		_ = t.reaper.Wait()
+		defer report.Close()
+		runtime.LockOSThread() // the kernel dismisses the reaper when the thread that started it ends
+		defer runtime.UnlockOSThread()
+		err := t.reaper.Start()
+		if started <- err; err == nil {
+			t.err = json.NewDecoder(io.LimitReader(report, maxReport)).Decode(&t.last)
+			_ = t.reaper.Wait()
+		}
 	}()
-	return t, nil
+	if err := <-started; err != nil {
+		leader.Close()
+		return nil, err
+	}
+	return leader, nil
+}
+
+// socketPair stands in for pipes, which a session could open through /proc.
+func socketPair() (ours, theirs *os.File, err error) {
+	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	return os.NewFile(uintptr(fds[0]), "reaper"), os.NewFile(uintptr(fds[1]), "helper"), nil
+}
+
+// instruct returns once the leader has become p, which closes its end of the socket.
+func instruct(leader *os.File, p program) (pid int, err error) {
+	sent := json.NewEncoder(leader).Encode(p)
+	var report reaperReport
+	for reports := json.NewDecoder(io.LimitReader(leader, maxReport)); reports.Decode(&report) == nil; {
+		if report.Error != "" {
+			return 0, errors.New(report.Error)
+		}
+	}
+	if report.Leader == 0 {
+		return 0, cmp.Or(sent, errors.New("the reaper started no program"))
+	}
+	return report.Leader, nil
 }
 
 func (t *reaperTree) exited() <-chan struct{} { return t.done }
 
 func (t *reaperTree) kill() (int32, error) {
-	t.input.Close()
-	_ = t.reaper.Process.Signal(unix.SIGCONT) // the session may have stopped it
-	select {
-	case <-t.done:
-		if t.err != nil {
-			return 0, fmt.Errorf("the reaper died: %w", t.err)
+	for deadline := time.After(wire.KillTimeout); ; {
+		_ = t.reaper.Process.Signal(dismissal)
+		_ = t.reaper.Process.Signal(unix.SIGCONT) // the session may have stopped it
+		select {
+		case <-t.done:
+			if t.err != nil {
+				return 0, fmt.Errorf("the reaper died: %w", t.err)
+			}
+			return t.last.ExitCode, nil
+		case <-deadline:
+			return 0, errors.New("the reaper did not finish in time")
+		case <-time.After(100 * time.Millisecond):
 		}
-		return t.last.ExitCode, nil
-	case <-time.After(wire.KillTimeout):
-		return 0, errors.New("the reaper did not finish in time")
 	}
 }

@@ -36,7 +36,7 @@ func spawn(p program, size wire.Size, cgroup string) (master, slave *os.File, t 
 	if err == nil && cgroup != "" {
 		t, err = startInCgroup(p, slave, cgroup)
 	} else if err == nil {
-		t, err = startUnderReaper(p, slave)
+		t, err = startUnderReaper(p, [3]*os.File{slave, slave, slave})
 	}
 	if err != nil {
 		master.Close()

@@ -35,6 +35,17 @@ func Outlive(start func() (pid int, err error)) (int32, error) {
 	return outlive(child, changed, dismissed), nil
 }
 
+// Clear kills every descendant of a process that is a subreaper already.
+func Clear() {
+	changed, dismissed := make(chan os.Signal, 1), make(chan struct{})
+	signal.Notify(changed, unix.SIGCHLD)
+	close(dismissed)
+	outlive(noLeader, changed, dismissed)
+}
+
+// noLeader is no result of wait.
+const noLeader = -2
+
 // outlive returns the leader's exit code once this process has no child left.
 func outlive(leader int, changed <-chan os.Signal, dismissed <-chan struct{}) (code int32) {
 	for killing := false; ; {
@@ -44,7 +55,7 @@ func outlive(leader int, changed <-chan os.Signal, dismissed <-chan struct{}) (c
 		case errors.Is(err, unix.ECHILD):
 			return code
 		case pid == leader:
-			code, killing, leader = ExitCode(status), true, -2
+			code, killing, leader = ExitCode(status), true, noLeader
 		case pid == 0 && killing:
 			killChildren()
 			select {
