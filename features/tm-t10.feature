@@ -137,3 +137,27 @@ Feature: A revocation ends a running session with all its processes
     Then bob's stream is closed with 4100 access_revoked
     And none of bob's processes is left
     And alice's session goes on
+
+  @HST-48
+  Scenario: A runtime folder and a line in who go with the session
+    Given utempter is set up
+    And the host is running
+    And alice has a session
+    And bob has a session
+    When bob types `echo secret >$XDG_RUNTIME_DIR/file; echo $XDG_RUNTIME_DIR >/tmp/path; stat -c '%U %a' $XDG_RUNTIME_DIR`
+    Then that succeeds with "bob 700"
+    When alice types `cat $(cat /tmp/path)/file`
+    Then that fails with "Permission denied"
+    And bob can open a shell
+    When bob types `cat $XDG_RUNTIME_DIR/file $(who -m | grep -q "^bob .*(bothy)" || echo unlisted)`
+    Then that succeeds with "secret"
+    When bob's grant is revoked
+    Then bob's session ends with access_revoked
+    When root runs `test ! -e $(cat /tmp/path); echo listed: $(who /run/utmp | cut -d' ' -f1).`
+    Then that succeeds with "listed: alice."
+    When alice types `echo $XDG_RUNTIME_DIR >~/path; kill -KILL $(pgrep -u alice bothy)` and does not wait
+    Then alice's session ends with host_policy_violation helper_untrusted
+    When root runs `echo listed: $(who).`
+    Then that succeeds with "listed: ."
+    And alice can open a shell
+    And root runs `while test -e $(cat /home/alice/path); do sleep .1; done`

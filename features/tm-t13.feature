@@ -78,3 +78,39 @@ Feature: A host whose accounts are too powerful does not start
     And the service stops and is not started again
     And the report has the failure hd2_groups forbidden_group, naming nobody
     And bob's opening of shell fails with 409 host_unavailable
+
+  @HST-49
+  Scenario: Doctor warns before it stops the service, and a dry run only reports
+    Given the host is running
+    And bob has a session
+    When root tries `useradd -m deploy; chmod 755 /home/deploy; bothy-host doctor --dry-run`
+    Then that fails with "foreign_home_listable (deploy)"
+    And that fails with "That stops the service"
+    And that fails with "bob: 1 attached, 0 detached"
+    When root tries `echo n | script -qec 'bothy-host doctor' /dev/null`
+    Then that fails with "has not acted"
+    And alice can open a shell
+    And bob's session goes on
+    And the report has no failure
+    When root tries `chmod 700 /home/deploy; install -o alice /dev/null /home/bob/x; bothy-host doctor --dry-run 2>&1 | grep ^That | xargs | sed 's/.*/[&]/'`
+    Then that succeeds with "[That ends the sessions of:]"
+    And bob can open a shell
+    When root tries `chmod 755 /home/deploy; bothy-host doctor`
+    Then that fails with "Warning: the service is about to act"
+    And the service stops and is not started again
+
+  @HST-47
+  Scenario: An account that has expired has no session, and the others go on
+    Given the host is running
+    And alice has a session
+    And bob has a session
+    When root runs `usermod --expiredate 2999-01-01 alice; usermod --expiredate 2001-01-01 bob`
+    Then bob's opening of shell fails with open_failed session_user_unknown
+    And bob's session ends with host_policy_violation session_user_unknown
+    And the report has the warning hd1_user account_expired, naming nobody
+    And alice's session goes on
+    When root runs `sed -i 's/^\(bob:.*:\)[0-9]*:$/\1soon:/; s/^\(alice:.*:\)[0-9]*:$/\1soon:/' /etc/shadow`
+    Then alice's opening of shell fails with open_failed pty_failed
+    And alice's session goes on
+    When root runs `sed -i s/:soon:/::/ /etc/shadow`
+    Then bob can open a shell

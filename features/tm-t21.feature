@@ -35,6 +35,30 @@ Feature: A subscription login halts an organization's host until it is gone
     Then the report has no failure
     And bob can open a shell
 
+  @HST-45 @HST-46
+  Scenario: Where the operator has chosen so, a login blocks its own account alone, while that is closed
+    Given the host's on_subscription_login is "block"
+    And the host is running
+    And alice has a session
+    And bob has a session
+    When alice types `claude auth login`
+    Then bob can open a shell
+    And alice's session ends with host_policy_violation subscription_login_detected
+    And alice's opening of shell fails with open_failed subscription_login_detected
+    And the report has the failure hd6_llm_login subscription_login_detected, naming alice
+    When bob types `cat /home/alice/.claude/.credentials.json`
+    Then that fails with "Permission denied"
+    When alice runs `chmod 755 ~` outside any session
+    Then bob's opening of shell fails with open_failed subscription_login_detected
+    And bob's session ends with host_policy_violation subscription_login_detected
+    When alice runs `chmod 700 ~` outside any session
+    And root runs `bothy-host restart`
+    Then the host is back
+    And bob can open a shell
+    When root runs `bothy-host remove-login --yes`
+    Then the report has no failure
+    And alice can open a shell
+
   @HST-44
   Scenario Outline: <case> stops that account's openings, and nothing else
     Given the host is running

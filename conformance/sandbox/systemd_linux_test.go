@@ -38,7 +38,9 @@ func TestUnderSystemd(t *testing.T) {
 		t.Fatalf("a dry run made:\n%s", made)
 	}
 	j.install()
+	j.InstallUtempter()
 	j.pair()
+	j.feelLikeALogin()
 	j.revokeAStubbornShell()
 	j.refuseAStart()
 	j.keepNeedrestartAway()

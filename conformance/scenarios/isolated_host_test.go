@@ -71,6 +71,7 @@ func (h *isolatedHost) setUpSteps(sc stepper) {
 			for i in $(seq 11); do mkdir $i; mount --rbind . $i; done`, dir) // each round doubles them
 	})
 	sc.Step(`^(\w+) is installed$`, func(tool string) { sandbox.Need(h.w.T, tool) })
+	sc.Step(`^utempter is set up$`, func() { h.InstallUtempter() })
 	sc.Step(`^(\w+) is not assigned a session user$`, func(name string) { h.unassigned = append(h.unassigned, name) })
 	sc.Step(`^the host is paired$`, h.pair)
 	sc.Step(`^the host is started$`, h.start)

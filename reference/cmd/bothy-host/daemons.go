@@ -19,7 +19,6 @@ import (
 	"bothy.example/terminal/reference/internal/host/boundary/manager"
 	"bothy.example/terminal/reference/internal/host/boundary/wire"
 	"bothy.example/terminal/reference/internal/host/config"
-	"bothy.example/terminal/reference/internal/host/doctor"
 	"bothy.example/terminal/reference/internal/host/helper"
 	"bothy.example/terminal/reference/internal/host/launch"
 	"bothy.example/terminal/reference/internal/host/layout"
@@ -68,7 +67,7 @@ func (a *app) serve(ctx context.Context) error {
 	pool := helper.NewPool(manager.Client{}, a.log)
 	defer pool.Close()
 	setup := func(c config.Config) host.Setup {
-		checks := &doctor.Doctor{Config: c, ConfigPath: a.configPath, Program: program, Helpers: pool}
+		checks := a.newDoctor(c, program, pool)
 		return host.Setup{Config: c, Checks: checks, Launcher: launch.Launcher{Config: c, Checks: checks, Helpers: pool}}
 	}
 	first := setup(c)
@@ -112,7 +111,7 @@ func ptyHelper() *cobra.Command {
 				return err
 			}
 			return ptyhelper.Run(cmd.Context(), listener, int(service.UID), ptyhelper.Options{
-				Account: self, Cgroup: ptyhelper.DelegatedCgroup(), Handlers: observe.Handlers(self),
+				Account: self, Cgroup: ptyhelper.DelegatedCgroup(), Handlers: observe.Handlers(self), Login: ptyhelper.NewLogin(),
 			})
 		},
 	}

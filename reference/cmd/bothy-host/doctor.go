@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"os"
 	"runtime"
@@ -21,6 +20,7 @@ import (
 	"bothy.example/terminal/reference/internal/host/local"
 	"bothy.example/terminal/reference/internal/host/machine"
 	"bothy.example/terminal/reference/internal/host/state"
+	"bothy.example/terminal/reference/internal/plan"
 )
 
 const (
@@ -30,16 +30,18 @@ const (
 
 func (a *app) doctor() *cobra.Command {
 	var asJSON bool
+	var consent plan.Consent
 	cmd := &cobra.Command{
 		Use: "doctor", Short: "Run the checks, and say how to mend each finding", Args: cobra.NoArgs,
-		Long: "Run the checks HD1 to HD11, and exit with 1 if one fails.\nA running service makes the run itself, acts on it and reports it to the server.",
+		Long: "Run the checks HD1 to HD11, and exit with 1 if one fails.\nA running service makes the run itself, acts on it and reports it to the server.\n" +
+			"If that would stop the service or end sessions, doctor says so first, and asks when at a terminal.",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if runtime.GOOS != "linux" {
 				report, err := doctor.Decode(new(doctor.Doctor).Full(cmd.Context(), machine.Situation{}).Local)
 				return errors.Join(err, show(report, asJSON))
 			}
 			return a.asService(func(cmd *cobra.Command, c config.Config, _ []string) error {
-				report, err := a.examine(cmd.Context(), c)
+				report, err := a.examine(cmd.Context(), c, consent)
 				if err != nil {
 					return err
 				}
@@ -48,7 +50,12 @@ func (a *app) doctor() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the findings as JSON")
+	consent.Register(cmd)
 	return cmd
+}
+
+func (a *app) newDoctor(c config.Config, program string, pool *helper.Pool) *doctor.Doctor {
+	return &doctor.Doctor{Config: c, ConfigPath: a.configPath, Program: program, Helpers: pool, Expired: manager.Client{}.Expired}
 }
 
 func show(report doctor.Report, asJSON bool) error {
@@ -72,10 +79,13 @@ func printJSON(v any) error {
 
 // examine asks the service, or stands in for it. One that is starting or
 // stopping has the lock and no socket, so both ways are tried again.
-func (a *app) examine(ctx context.Context, c config.Config) (doctor.Report, error) {
+func (a *app) examine(ctx context.Context, c config.Config, consent plan.Consent) (doctor.Report, error) {
 	for deadline := time.Now().Add(lockPatience); ; time.Sleep(pollInterval) {
-		report, err := settle(ctx, func(full bool) ([]byte, error) { return local.Doctor(ctx, c.StateDir, full) })
-		if errors.Is(err, local.ErrNotRunning) || errors.Is(err, fs.ErrPermission) {
+		report, act, err := consult(ctx, c, consent)
+		if act {
+			report, err = settle(ctx, func(full bool) ([]byte, error) { return local.Doctor(ctx, c.StateDir, full) })
+		}
+		if away(err) {
 			report, err = a.examineAlone(ctx, c)
 		}
 		if !errors.Is(err, state.ErrLocked) || ctx.Err() != nil || time.Now().After(deadline) {
@@ -95,7 +105,7 @@ func (a *app) examineAlone(ctx context.Context, c config.Config) (doctor.Report,
 	situation, _ := state.Situation(c.StateDir) // it fails like Open, and HD4 says why
 	pool := helper.NewPool(manager.Client{}, slog.New(slog.DiscardHandler))
 	defer pool.Close()
-	checks := &doctor.Doctor{Config: c, ConfigPath: a.configPath, Program: layout.Program, Helpers: pool}
+	checks := a.newDoctor(c, layout.Program, pool)
 	report, err := settle(ctx, func(full bool) ([]byte, error) {
 		if full {
 			return checks.Full(ctx, situation).Local, nil

@@ -65,7 +65,7 @@ func newRoot() *cobra.Command {
 	}
 	root.PersistentFlags().StringVar(&a.configPath, "config", config.DefaultPath, "the configuration `file`")
 	root.AddCommand(
-		a.install(), a.uninstall(), a.sessionUser(), a.reload(), a.restart(), a.pair(), a.fingerprint(), a.apiKey(), a.doctor(), a.confirm(),
+		a.install(), a.uninstall(), a.sessionUser(), a.reload(), a.restart(), a.pair(), a.fingerprint(), a.apiKey(), a.doctor(), a.removeLogin(), a.confirm(),
 		a.run(), a.supervise(), ptyHelper(), keepHelper(), manageUnits(),
 	)
 	return root

@@ -95,7 +95,8 @@ func Run(ctx context.Context, o Options) error {
 	}
 	var background sync.WaitGroup
 	background.Go(func() { s.enforceRulings(running) })
-	stopLocal, err := local.Serve(o.Config.StateDir, &desk, local.Service{Doctor: s.judge.doctor, Reload: s.reload, Status: s.sessions.Status})
+	stopLocal, err := local.Serve(o.Config.StateDir, &desk, local.Service{Doctor: s.judge.doctor, Reload: s.reload, Status: s.sessions.Status,
+		Trial: s.judge.forecast, EndTrial: s.judge.endTrial, Logins: s.judge.logins})
 	if err == nil {
 		defer stopLocal()
 	}

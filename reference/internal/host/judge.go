@@ -26,6 +26,7 @@ type judge struct {
 	turn      chan struct{} // a lock that an opening can stop waiting for
 	runs      atomic.Uint64 // that have begun
 	completed uint64        // the number of the last run that was completed; it needs the turn
+	trial     machine.Trial // of a doctor command that is under way; it needs the turn
 
 	mu       sync.Mutex
 	declared protocol.LLMCredentials // by the server
@@ -169,7 +170,7 @@ func (j *judge) record(v machine.Verdict, declared protocol.LLMCredentials) ruli
 		}
 	}
 	r := ruling{Verdict: v, declared: declared}
-	if v.Fatal || v.NoStart && !j.started {
+	if j.refuses(v) {
 		r.refusal = fmt.Errorf("%w (%s)", ErrRefused, strings.Join(failed, ", "))
 	}
 	if r.refusal == nil && j.giveUp != nil {
@@ -181,6 +182,9 @@ func (j *judge) record(v machine.Verdict, declared protocol.LLMCredentials) ruli
 	j.latest = r
 	return r
 }
+
+// refuses reports whether the service must stop on v (HST-41). It needs mu.
+func (j *judge) refuses(v machine.Verdict) bool { return v.Fatal || v.NoStart && !j.started }
 
 // declare takes the declaration of a ready. A new one calls for a full run.
 func (j *judge) declare(declared protocol.LLMCredentials) {

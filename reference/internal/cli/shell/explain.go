@@ -39,7 +39,7 @@ var details = map[protocol.CloseDetail]string{
 	protocol.DetailTokenExpired:              "The token had expired on arrival: check the host's clock.",
 	protocol.DetailTokenReplayed:             "The token had been used before.",
 	protocol.DetailProfileUnknown:            "The host does not offer that profile or working directory.",
-	protocol.DetailSessionUserUnknown:        "Your session user is not set up on the host.",
+	protocol.DetailSessionUserUnknown:        "Your session user is not set up on the host, or its account has expired.",
 	protocol.DetailSessionUserMismatch:       "Your session user is bound to another person: an owner has to assign you a new one.",
 	protocol.DetailServerHostOwnerOnly:       "The host is the server's own machine, which is for owners.",
 	protocol.DetailLocalConfirmDenied:        "Nobody on the host agreed in time.",

@@ -23,6 +23,12 @@ const DefaultPath = "/etc/bothy-host/config.toml"
 
 const maxFileSize = 1 << 20
 
+// The values of on_subscription_login: the whole host halts, or the account with the login is blocked (HST-45).
+const (
+	Halt  = "halt"
+	Block = "block"
+)
+
 // Config is the table host_service of the configuration file.
 type Config struct {
 	StateDir                string               `toml:"state_dir"`
@@ -36,6 +42,7 @@ type Config struct {
 	ClaudeCAFile            string               `toml:"claude_ca_file,omitempty"`
 	ExtraForbiddenGroups    []string             `toml:"extra_forbidden_groups,omitempty"`
 	CredentialCheckInterval Duration             `toml:"credential_check_interval"`
+	OnSubscriptionLogin     string               `toml:"on_subscription_login,omitempty"` // Halt, if left out
 	EntryScanTimeout        Duration             `toml:"entry_scan_timeout"`
 	ScrollbackBytes         int                  `toml:"scrollback_bytes"`
 	RequireLocalConfirm     bool                 `toml:"require_local_confirm"`
@@ -118,6 +125,7 @@ func Parse(text []byte) (Config, error) {
 	if c.Profiles == nil {
 		c.Profiles = Default().Profiles
 	}
+	c.OnSubscriptionLogin = strings.ToLower(strings.TrimSpace(c.OnSubscriptionLogin))
 	for i, p := range c.Profiles {
 		if p.DisplayName == "" {
 			c.Profiles[i].DisplayName = p.Name

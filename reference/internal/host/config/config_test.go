@@ -49,6 +49,7 @@ func TestMistakesAreNamed(t *testing.T) {
 	for line, want := range map[string]string{
 		`scrollback = 1`:                                                  "line 2: unknown setting host_service.scrollback",
 		`scrollback_bytes = "1M"`:                                         "line 2",
+		`on_subscription_login = "ignore"`:                                `host_service.on_subscription_login must be "halt" or "block"`,
 		`scrollback_bytes = -1`:                                           "host_service.scrollback_bytes",
 		`state_dir = "state"`:                                             "host_service.state_dir must be an absolute path",
 		`claude_proxy = "proxy:3128"`:                                     "host_service.claude_proxy must look like",

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -28,6 +29,7 @@ func (c Config) Validate() error {
 	p.need(c.ClaudeProxy == "" || isProxy(c.ClaudeProxy), "claude_proxy", "must look like http://proxy.example.org:3128, or the same with https")
 	p.need(!strings.ContainsFunc(c.ClaudeNoProxy, unicode.IsControl), "claude_no_proxy", "must be a list on one line, with commas")
 	p.need(c.ScrollbackBytes >= 0 && c.ScrollbackBytes <= maxScrollback, "scrollback_bytes", fmt.Sprint("must be from 0 to ", maxScrollback))
+	p.need(slices.Contains([]string{"", Halt, Block}, c.OnSubscriptionLogin), "on_subscription_login", `must be "halt" or "block"`)
 	p.duration("credential_check_interval", c.CredentialCheckInterval)
 	p.duration("entry_scan_timeout", c.EntryScanTimeout)
 	p.duration("local_confirm_timeout", c.LocalConfirmTimeout)

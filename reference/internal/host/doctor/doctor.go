@@ -26,6 +26,8 @@ type Doctor struct {
 	ConfigPath string
 	Program    string // the binary that the helpers run
 	Helpers    machine.Caller
+	// Expired asks root, who alone can read it, whether an account has expired. If it is nil, none has.
+	Expired func(ctx context.Context, user string) (bool, error)
 
 	// The rest is the outcome of the last full run.
 	standing   []Finding
@@ -37,6 +39,9 @@ type Doctor struct {
 	people []*person
 
 	inquirers sync.Map // of *inquirer, by session user
+
+	tries      *Doctor  // the one in force, if this is its trial
+	metInTrial sync.Map // of *Finding, by session user
 }
 
 // A person is a session user that has passed HD1.
@@ -45,6 +50,8 @@ type person struct {
 	inspection *inspection // nil until its helper has answered
 	impostor   *Finding    // a wrong peer stays on record until the next full run
 	scan       *scan
+	expired    bool  // as root last said
+	expiryErr  error // why root has not said it in the latest run; it needs Doctor.mu
 	// These are renewed in every run.
 	workdirs []config.Workdir
 	findings []Finding
@@ -108,16 +115,19 @@ func (d *Doctor) run(ctx context.Context, s machine.Situation) machine.Verdict {
 	if !d.located && !s.Opening {
 		d.serverHost, d.located = checkServerHost(ctx, s.ServerURL)
 	}
+	d.passOnImpostors()
+	defer d.passOnImpostors()
 	programs := d.checkPrograms(s.LLMCredentials)
 	d.each(func(p *person) { d.inspect(ctx, p) })
 	dropped := d.chooseWorkdirs()
 	d.each(func(p *person) { d.watch(ctx, p, s, programs) })
-	findings := slices.Concat(d.standing, d.checkLinger(), d.serverHost, programs.findings, dropped, d.scanAll(ctx, s.Recheck))
+	findings := slices.Concat(d.standing, d.checkLinger(), d.checkExpiry(ctx), d.serverHost, programs.findings, dropped, d.scanAll(ctx, s.Recheck))
 	var users []machine.SessionUser
 	for _, p := range d.people {
 		findings = append(findings, p.findings...)
 		users = append(users, machine.SessionUser{Name: p.Name, Workdirs: p.workdirs})
 	}
+	d.confineLogins(findings)
 	v := judge(findings)
 	v.Profiles, v.SessionUsers, v.ClaudeBin, v.SearchPath = programs.offered, users, programs.claudeBin, programs.searchPath
 	return v

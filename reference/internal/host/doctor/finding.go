@@ -27,6 +27,8 @@ const (
 const (
 	codeLogin          = "subscription_login_detected"
 	codeAuthUnknown    = "auth_status_unknown"
+	codeExpired        = "account_expired"
+	codeScanTimeout    = "entry_scan_timeout"
 	codeUnreachable    = "helper_unreachable"
 	codePeerMismatch   = "peer_mismatch"
 	codeNoPeerCheck    = "peer_check_unavailable"
@@ -49,8 +51,9 @@ type Finding struct {
 	Problem string `json:"problem,omitzero"`
 	Mend    string `json:"mend,omitzero"` // a command for root
 
-	former  bool // Account was once a session user
-	awaited bool // it stands for an answer that is still to come
+	former   bool // Account was once a session user
+	confined bool // a login that no other session user can reach, on a host that then blocks its account alone
+	awaited  bool // it stands for an answer that is still to come
 }
 
 func failure(check, code, format string, args ...any) Finding {

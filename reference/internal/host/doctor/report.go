@@ -6,6 +6,9 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"bothy.example/terminal/reference/internal/host/machine"
+	"bothy.example/terminal/reference/protocol"
 )
 
 // A Report is the result of a run as the operator sees it, and the output of doctor --json.
@@ -27,6 +30,17 @@ func Decode(local []byte) (r Report, err error) {
 // Unfinished reports whether an entry scan or an agent's answer is still to come.
 func (r Report) Unfinished() bool {
 	return r.Awaited || slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Code == codeScanRunning })
+}
+
+// Causes returns a line for each finding that stops a service or ends sessions.
+func (r Report) Causes() (lines []string) {
+	for _, f := range r.Findings {
+		v := machine.Verdict{Blocked: map[string]protocol.CloseDetail{}}
+		if f.apply(&v); v.NoStart || len(v.Blocked) > 0 {
+			lines = append(lines, f.Code+": "+f.Problem)
+		}
+	}
+	return lines
 }
 
 // Print writes a line for each finding, with its cause and its remedy below.

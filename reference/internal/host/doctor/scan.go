@@ -109,7 +109,7 @@ func (d *Doctor) startScan(ctx context.Context, p *person, recheck func()) *scan
 		case err == nil:
 			s.findings = ofAccount(name, append(d.judgeEntries(name, result.Entries), d.explain(hd11, codeSharedLocation, name, result.Faults)...))
 		case errors.Is(ctx.Err(), context.DeadlineExceeded):
-			s.findings = []Finding{d.edit(failure(hd11, "entry_scan_timeout", "the entry scan of %s took longer than entry_scan_timeout", name).of(name))}
+			s.findings = []Finding{d.edit(failure(hd11, codeScanTimeout, "the entry scan of %s took longer than entry_scan_timeout", name).of(name))}
 		default:
 			s.lost = true
 		}

@@ -61,9 +61,13 @@ func (f Finding) apply(v *machine.Verdict) {
 	switch {
 	case f.Code == codeServerHost:
 		v.IsServerHost = true
+	case f.Code == codeExpired: // HST-47
+		bar(f.Account, protocol.DetailSessionUserUnknown)
 	case f.OK, f.skipped():
 	case f.Code == codeScanRunning: // the launcher holds up new PTYs; a routine doctor run must not end sessions
 	case f.Code == codeAuthUnknown: // the launcher refuses that account's new PTYs (HST-44)
+	case f.confined: // HST-45
+		bar(f.Account, protocol.DetailSubscriptionLoginDetected)
 	case f.Check == hd6:
 		v.NoStart = true
 		bar("", protocol.DetailSubscriptionLoginDetected)

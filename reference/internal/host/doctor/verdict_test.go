@@ -42,6 +42,8 @@ func TestEachFindingsConsequenceAndWhoIsNamed(t *testing.T) {
 		{Check: hd5, Code: codeServerHost, OK: true}:                    "owners only",
 		{Check: hd6, Code: "auth_status_unknown", Account: "a"}:         "named",
 		{Check: hd6, Code: codeLogin, Account: "a"}:                     "all: subscription_login_detected, named, no start",
+		{Check: hd6, Code: codeLogin, Account: "a", confined: true}:     "a: subscription_login_detected, named",
+		{Check: hd1, Code: codeExpired, Account: "a", OK: true}:         "a: session_user_unknown",
 		{Check: hd6, Code: "auth_status_unchecked", OK: true}:           "",
 		{Check: hd6, Code: codeUnreachable, Account: "a"}:               "",
 		{Check: hd7, Code: "workdir_dropped", Account: "a", OK: true}:   "",

@@ -29,6 +29,8 @@ type Checks interface {
 	Scanned(ctx context.Context, user string) bool
 	// LoginFree fails unless user's own agent has said that it holds no subscription, where HD6 asks it.
 	LoginFree(ctx context.Context, user string) error
+	// ExpiryKnown fails if the latest run could not find out whether user's account has expired.
+	ExpiryKnown(user string) error
 	// Others returns the other session users.
 	Others(user string) []location.User
 }
@@ -49,6 +51,9 @@ type Launcher struct {
 
 // Command implements [machine.Launcher].
 func (l Launcher) Command(ctx context.Context, o machine.Opening) (machine.Command, error) {
+	if err := l.Checks.ExpiryKnown(o.SessionUser); err != nil { // HST-47
+		return machine.Command{}, err
+	}
 	if err := l.Checks.LoginFree(ctx, o.SessionUser); err != nil { // HST-44
 		return machine.Command{}, err
 	}

@@ -13,6 +13,10 @@ type Service struct {
 	Doctor func(full bool) []byte
 	Reload func() error
 	Status func() Status
+
+	Trial    func(full bool) Forecast
+	EndTrial func()
+	Logins   func(ctx context.Context, user string, remove bool) ([]string, error)
 }
 
 // A Status is what a command needs to know before it stops or replaces the service.
@@ -35,6 +39,7 @@ type Refusal string
 func (r Refusal) Error() string { return string(r) }
 
 func (s Service) route(mux *http.ServeMux) {
+	s.routeAdvice(mux)
 	mux.HandleFunc("POST /doctor", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(s.Doctor(true)) })
 	mux.HandleFunc("GET /doctor", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(s.Doctor(false)) })
 	mux.HandleFunc("GET /sessions", func(w http.ResponseWriter, _ *http.Request) { _ = json.NewEncoder(w).Encode(s.Status()) })

@@ -9,6 +9,8 @@ export const finding = sentences({
   user_missing: "A configured account does not exist.",
   session_user_name_invalid: "A session user's name is not allowed.",
   linger_enabled: "A session user can run services outside any session, and no revocation ends those.",
+  account_expired: "A session user's account has expired on the host, and has no sessions until it is renewed.",
+  expiry_unchecked: "The host could not find out whether its accounts have expired.",
   forbidden_group: "An account is in a privileged group.",
   docker_socket_writable: "An account can write to Docker's socket.",
   passwordless_sudo: "An account can use sudo without a password.",
@@ -16,7 +18,8 @@ export const finding = sentences({
   state_dir_mode: "The state directory is open to other accounts.",
   key_file_unprotected: "The key file is open to other accounts.",
   server_host_detected: "This is the server's own machine, so only owners can open terminals.",
-  subscription_login_detected: "An account holds a subscription login. No session opens until it is removed.",
+  subscription_login_detected:
+    "An account holds a subscription login. No session opens until it is removed. The host's operator can limit that to the one account.",
   auth_status_unknown:
     "The coding agent did not say how it is logged in. That account opens no new session until it does.",
   auth_status_unchecked: "No coding agent is configured, so only login files were looked for.",

@@ -28,7 +28,7 @@ export const detail = sentences({
   token_expired: "The token had expired when the host saw it. Check the host's clock.",
   token_replayed: "The host had seen this token before.",
   profile_unknown: "The host does not offer that profile or working directory.",
-  session_user_unknown: "The host does not have the assigned account.",
+  session_user_unknown: "The host does not have the assigned account, or it has expired.",
   session_user_mismatch: "The assigned account belongs to another person on the host.",
   server_host_owner_only: "This host is the server's own machine, which is for owners only.",
   local_confirm_denied: "Nobody at the host agreed to it.",

@@ -97,6 +97,9 @@ func perform(ctx context.Context, b Backend, root bool, op, user string) (string
 	case op == manager.OpPID && protocol.ValidSessionUser(user):
 		pid, err := b.PID(ctx, user)
 		return strconv.Itoa(pid), err
+	case op == manager.OpExpired && protocol.ValidSessionUser(user):
+		locked, err := expired(user, time.Now())
+		return strconv.FormatBool(locked), err
 	case op == manager.OpReset && protocol.ValidSessionUser(user):
 		return "", b.Reset(ctx, user)
 	}

@@ -62,8 +62,12 @@ func loginIn(path string) probe.Login {
 	return probe.NoLogin
 }
 
+func agentEnviron(a ptyhelper.Account, agent probe.Agent) []string {
+	return a.Environ("PATH=" + strings.Join(agent.SearchPath, ":")) // HST-43
+}
+
 func authStatus(ctx context.Context, a ptyhelper.Account, agent probe.Agent) (probe.Login, error) {
-	env := a.Environ("PATH=" + strings.Join(agent.SearchPath, ":")) // HST-43
+	env := agentEnviron(a, agent)
 	var status struct {
 		AuthMethod string `json:"authMethod"`
 	}
@@ -97,7 +101,7 @@ func authStatus(ctx context.Context, a ptyhelper.Account, agent probe.Agent) (pr
 // no subscription's token. The agent's output cannot show that: it names only
 // the variable in use, which may hold such a token or hide one in another.
 func onlyGatewayKey(home string) (found bool) {
-	for _, path := range []string{filepath.Join(home, ".claude", "settings.json"), filepath.Join(home, ".claude.json"), managedSettings} {
+	for _, path := range append(ownSettings(home), managedSettings) {
 		settings, err := readObject(path)
 		if errors.Is(err, fs.ErrNotExist) || err == nil && settings["env"] == nil {
 			continue
@@ -107,11 +111,19 @@ func onlyGatewayKey(home string) (found bool) {
 			return false
 		}
 		for name, value := range env {
-			if value != "" && name == "CLAUDE_CODE_OAUTH_TOKEN" || strings.Contains(fmt.Sprint(value), subscriptionToken) {
+			if carriesSubscription(name, value) {
 				return false
 			}
 			found = found || value != "" && name == gatewayVariable
 		}
 	}
 	return found
+}
+
+func ownSettings(home string) []string {
+	return []string{filepath.Join(home, ".claude", "settings.json"), filepath.Join(home, ".claude.json")}
+}
+
+func carriesSubscription(variable string, value any) bool {
+	return value != "" && variable == "CLAUDE_CODE_OAUTH_TOKEN" || strings.Contains(fmt.Sprint(value), subscriptionToken)
 }

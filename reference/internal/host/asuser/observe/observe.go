@@ -16,7 +16,7 @@ import (
 func Handlers(a ptyhelper.Account) map[string]ptyhelper.Handler {
 	return map[string]ptyhelper.Handler{
 		probe.Inspect.Name: handler(a, inspect), probe.Watch.Name: handler(a, watch), probe.Scan.Name: handler(a, scan),
-		probe.AuthStatus.Name: handler(a, authStatus), probe.Prepare.Name: handler(a, prepare),
+		probe.AuthStatus.Name: handler(a, authStatus), probe.Prepare.Name: handler(a, prepare), probe.Logins.Name: handler(a, logins),
 	}
 }
 

@@ -15,6 +15,16 @@ func DelegatedCgroup() string { return "" }
 // ReapIfAsked does nothing: only Linux has reapers.
 func ReapIfAsked() {}
 
+// A Login gives nothing: only Linux has sessions.
+type Login struct{}
+
+// NewLogin returns nil.
+func NewLogin() *Login { return nil }
+
+func (*Login) furnish(*program) func() { return func() {} }
+
+func (*Login) list(*os.File) func() { return func() {} }
+
 func protect() error { return errors.ErrUnsupported }
 
 func spawn(program, wire.Size, string) (*os.File, *os.File, tree, error) {

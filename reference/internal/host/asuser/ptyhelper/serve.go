@@ -39,6 +39,7 @@ type Options struct {
 	// Cgroup is a folder in which each session gets a cgroup; see
 	// [DelegatedCgroup]. If it is empty, each gets a subreaper.
 	Cgroup string
+	Login  *Login
 }
 
 // A tree is a session's program and everything that descends from it.
@@ -158,7 +159,10 @@ func (s *server) call(ctx context.Context, m wire.Message) {
 
 // terminal runs one program until it ends or ctx does.
 func (s *server) terminal(ctx context.Context, m wire.Message) {
-	master, slave, tree, err := spawn(s.Account.program(m.Command), m.Size, s.Cgroup)
+	p := s.Account.program(m.Command)
+	release := s.Login.furnish(&p)
+	defer release()
+	master, slave, tree, err := spawn(p, m.Size, s.Cgroup)
 	if err != nil {
 		s.send(wire.Message{Op: wire.OpReply, ID: m.ID, Error: err.Error()})
 		return
@@ -166,10 +170,13 @@ func (s *server) terminal(ctx context.Context, m wire.Message) {
 	// While the slave is open here, a program may close and reopen its terminal.
 	defer slave.Close()
 	s.send(wire.Message{Op: wire.OpReply, ID: m.ID, File: master})
+	unlist := s.Login.list(master)
 	master.Close()
 	select {
 	case <-tree.exited():
+		unlist()
 	case <-ctx.Done():
+		unlist()
 		select { // the service has closed the master, which hangs up
 		case <-tree.exited():
 		case <-time.After(hangupGrace):
@@ -181,5 +188,6 @@ func (s *server) terminal(ctx context.Context, m wire.Message) {
 		s.fail(fmt.Errorf("ending a session's processes: %w", err))
 		return
 	}
+	release() // now, since the helper is killed once its last session is gone
 	s.send(wire.Message{Op: wire.OpGone, ID: m.ID, ExitCode: code})
 }

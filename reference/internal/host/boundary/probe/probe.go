@@ -114,3 +114,30 @@ type Preparation struct {
 	Workdir   string
 	ConfigDir string // empty on a personal host whose holder sets none
 }
+
+// Logins lists where an account keeps subscription logins, and removes them if asked to (HST-46).
+var Logins = Call[LoginsRequest, []LoginPlace]{"logins"}
+
+// A LoginsRequest has an empty Agent.Path if the agent is not to be run.
+type LoginsRequest struct {
+	Agent  Agent
+	Remove bool
+}
+
+// A LoginPlace holds nothing from inside a file.
+type LoginPlace struct {
+	Kind PlaceKind
+	Path string // empty for InAgent
+}
+
+// A PlaceKind says how a login is kept, and so what its removal takes away.
+type PlaceKind string
+
+// The kinds of place.
+const (
+	InFile     PlaceKind = "file"     // all of a .credentials.json
+	BesideMCP  PlaceKind = "members"  // those of its members that are no MCP secrets
+	BehindLink PlaceKind = "link"     // a link in its place
+	InSettings PlaceKind = "settings" // variables under env
+	InAgent    PlaceKind = "agent"    // wherever the agent has put it, such as a keyring
+)
