@@ -1,6 +1,7 @@
 // The offline level of the adapter: one function for each kind of vector (vectors/README.md).
 import { hexToBytes as bytes, bytesToHex as hex } from "@noble/hashes/utils.js";
 import { ephemeralKeyHash, Initiator, prologue, Responder } from "../src/channel.ts";
+import { reckon } from "../src/deadline.ts";
 import { decodeFrame, encodeFrame, FrameReader } from "../src/frames.ts";
 import { decodeHello, decodeMessage2 } from "../src/messages.ts";
 import { keyPair } from "../src/noise.ts";
@@ -99,4 +100,10 @@ export const vectorKinds: Record<string, (input: Input) => object> = {
   answer: (v) => verdict(() => ({ in_force: decodeMessage2(bytes(v.payload), v.offered.split(",")).inForce.sort() })),
   extension_frame: (v) => (v.from === "host" ? decode(v) : encodeAgain(v)),
   extension_order: order,
+
+  deadline(v) {
+    const since = { answer: v.since_answer_ms, input: v.since_input_ms, output: v.since_output_ms };
+    const { inMs, reason, warnInMs } = reckon(v, since);
+    return { in_ms: inMs, reason, warn: warnInMs <= 0 };
+  },
 };

@@ -9,7 +9,7 @@ import { type Grant, readGrant } from "./grant.ts";
 import { type Established, handshake } from "./handshake.ts";
 import type { Login } from "./login.ts";
 import { type KeyPair, keyPair } from "./noise.ts";
-import type { Pin, PinStore } from "./pins.ts";
+import { checked, type Pin, type PinStore } from "./pins.ts";
 import { Session, type SessionOptions } from "./session.ts";
 import { type Dial, Stream } from "./stream.ts";
 
@@ -108,7 +108,7 @@ export class Device {
     }
     this.#due = undefined;
 
-    let offered = target.expectedKey;
+    let offered = target.expectedKey && checked(target.expectedKey);
     if (!pinned || !offered || sameKey(pinned, offered)) {
       const first = await this.#requestGrant(target);
       offered = first.grant.hostKey;

@@ -16,6 +16,10 @@ export function fromBase64url(text: string): Uint8Array<ArrayBuffer> {
   return bytes;
 }
 
+/** 32 bytes in base64url: the last character has two unused bits. */
+export const isKey = (key: unknown): key is string =>
+  typeof key === "string" && /^[\w-]{42}[AEIMQUYcgkosw048]$/.test(key);
+
 export const isId = (value: unknown): value is string =>
   typeof value === "string" && /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/.test(value);
 

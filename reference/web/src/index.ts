@@ -5,6 +5,7 @@ export { type AttachOptions, Device, type DeviceOptions, type OpenOptions } from
 export { fromBase64url, toBase64url } from "./encoding.ts";
 export type { Facts } from "./extensions.ts";
 export { Failure, type Reaction, retryDelay } from "./failure.ts";
+export { fingerprint } from "./fingerprint.ts";
 export type { Size } from "./frames.ts";
 export type { Hold, LinkState } from "./ledger.ts";
 export { type ConsoleOptions, consoleLogin, type Login, type NativeOptions, nativeLogin } from "./login.ts";

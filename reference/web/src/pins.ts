@@ -1,10 +1,14 @@
+import { isKey } from "./encoding.ts";
+import { fingerprint } from "./fingerprint.ts";
 import { isInteger, isObject, isString, parseOrUndefined, withMembers } from "./json.ts";
 
 /** A host's key as the device remembers it. Only `noise_public_key` is compared (DEV-23). */
 export interface Pin {
   noise_public_key: string;
+  /** In a pin that the library gives, it is computed if there is an `auth_public_key`, and else the server's word. */
   key_fingerprint: string;
   key_generation: number;
+  auth_public_key?: string;
 }
 
 /** Where pins are kept across restarts (DEV-22). A store that throws fails the attempt. */
@@ -15,13 +19,16 @@ export interface PinStore {
 
 const VERSION = 1;
 
-// 32 bytes in base64url: the last character has two unused bits.
-const isKey = (key: unknown): key is string => isString(key) && /^[\w-]{42}[AEIMQUYcgkosw048]$/.test(key);
-
 export function readPin(value: unknown): Pin {
   const shape = { noise_public_key: isKey, key_fingerprint: isString, key_generation: isInteger };
-  const { noise_public_key, key_fingerprint, key_generation } = withMembers(value, shape);
-  return { noise_public_key, key_fingerprint, key_generation };
+  return checked(withMembers(value, shape));
+}
+
+/** Puts the computed fingerprint in place of the server's word, where there is one (CHN-15). */
+export function checked({ noise_public_key, key_fingerprint, key_generation, auth_public_key }: Pin): Pin {
+  const pin = { noise_public_key, key_fingerprint, key_generation };
+  const computed = fingerprint({ noise_public_key, auth_public_key });
+  return computed ? { ...pin, key_fingerprint: computed, auth_public_key } : pin;
 }
 
 /** Pins in `localStorage`, or anything like it, with one item for each host. */
