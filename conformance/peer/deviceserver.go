@@ -48,6 +48,8 @@ type DeviceServer struct {
 	Overlapping bool
 	// Intercept sees each authenticated request, and may answer in the server's place.
 	Intercept func(route Route) *Answer
+	// Log holds the statements of the lock.
+	Log []string
 	// BeforeGrant may change what a grant is made from, and EditGrant its JSON. Both run under the lock.
 	BeforeGrant func(*SessionGrant)
 	EditGrant   func(grant map[string]any)
@@ -98,6 +100,8 @@ type Host struct {
 	Key         nk.Key
 	Fingerprint string
 	Generation  int64
+	// AuthKey, if set, is shown as auth_public_key (CHN-16).
+	AuthKey protocol.Bytes32
 	// Listed, if set, is what GET /hosts/{id} shows in place of this host.
 	Listed *Host
 }
@@ -123,6 +127,7 @@ func NewDeviceServer(s *Script, origin string) *DeviceServer {
 	for route, handle := range map[Route]func(*http.Request, []byte) *Answer{
 		RouteChallenge: d.challenge, RouteDeviceKey: d.deviceKey, RoutePasskey: d.passkey, RouteHost: d.showHost,
 		RouteOpen: d.open, RouteSession: d.showSession, RouteAttach: d.attach, RouteClose: d.close,
+		RouteLog: d.showLog,
 	} {
 		d.mux.HandleFunc(string(route), func(w http.ResponseWriter, r *http.Request) {
 			answer := d.answer(route, r, handle)
@@ -229,7 +234,7 @@ func (d *DeviceServer) showHost(r *http.Request, _ []byte) *Answer {
 		return &Answer{Status: http.StatusOK, Body: api.Host{
 			ID: h.ID, Name: "scripted", State: api.HostActive, LLMCredentials: protocol.LLMNone, Connected: true,
 			CreatedAt: time.Now(), Version: 1,
-			NoisePublicKey: protocol.Bytes32(h.Key.Public), KeyFingerprint: h.Fingerprint, KeyGeneration: h.Generation,
+			NoisePublicKey: protocol.Bytes32(h.Key.Public), KeyFingerprint: h.Fingerprint, KeyGeneration: h.Generation, AuthPublicKey: h.AuthKey,
 			Profiles: []message.Profile{
 				{Name: "shell", DisplayName: "Shell", Kind: protocol.KindShell},
 				{Name: "claude", DisplayName: "Claude", Kind: protocol.KindClaude},

@@ -62,6 +62,9 @@ func Ack(received uint64, room uint32) []byte {
 // Terminal returns a terminal frame.
 func Terminal(lines string) []byte { return append(Bare(frame.Terminal), lines...) }
 
+// Lock returns a lock frame.
+func Lock(opening string) []byte { return append(Bare(frame.Lock), opening...) }
+
 // Bare returns a frame with no body.
 func Bare(t frame.Type) []byte { return []byte{byte(t)} }
 

@@ -80,8 +80,11 @@ func (d *DeviceServer) issue(g *Grant, att token.Att) *Answer {
 	body := object(api.SessionGrant{
 		Session: session, SessionToken: g.Token, SessionTokenExpiresAt: expires, StreamPath: api.StreamPath(g.Session),
 		NoisePublicKey: protocol.Bytes32(g.Host.Key.Public), KeyFingerprint: g.Host.Fingerprint, KeyGeneration: g.Host.Generation,
-		NoiseProtocol: protocol.Noise, PrologueVersion: protocol.Name,
+		NoiseProtocol: protocol.Noise, PrologueVersion: protocol.Name, AuthPublicKey: g.Host.AuthKey,
 	})
+	if g.OffersLock() && len(d.Log) > 0 {
+		body["lock_seq"] = len(d.Log)
+	}
 	if d.EditGrant != nil {
 		d.EditGrant(body)
 	}

@@ -22,7 +22,8 @@ func All() []suite.Case {
 	return slices.Concat(openCases(), inputCases(), outputCases(), endCases(), authCases(), refusalCases(),
 		grantCases(), helloCases(), handshakeCases(), channelCases(), frameCases(), closeCodeCases(), pinCases(),
 		networkCases(), tlsCases(), urlCases(), loginCases(), againCases(), earlyCases(), secretCases(),
-		offerCases(), timeoutCases(), bulkCases(), flowCases(), cutCases(), attemptCases(), outageCases(), untrueCases(), heldCases(), leavingCases(), edgeCases(), timerCases(), waitCases(), pacingCases(), terminalCases(), screenCases())
+		offerCases(), timeoutCases(), bulkCases(), flowCases(), cutCases(), attemptCases(), outageCases(), untrueCases(), heldCases(), leavingCases(), edgeCases(), timerCases(), waitCases(), pacingCases(), terminalCases(), screenCases(),
+		lockCases())
 }
 
 // A run is one case: a new login on a new server with one host.

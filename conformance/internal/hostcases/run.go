@@ -32,7 +32,8 @@ func All() ([]suite.Case, error) {
 		attachCases(), endCases(), admissionCases(), orderCases(), onceCases(), startCases(), channelCases(), controlCases(), closeCodeCases(), model,
 		reattachCases(), limitCases(), crashCases(), serverWordCases(), confirmCases(), revokedCases(), earlyCases(), badHelloCases(),
 		failedPairingCases(), dialCases(), heartbeatCases(), stormCases(), backoffCases(), tlsCases(), pressureCases(), secretCases(),
-		flowCases(), cutCases(), turnCases(), untrueCases(), waitingCases(), edgeCases(), promptCases(), factCases(), endedAckCases(), ownLimitCases(), screens), errors.Join(err, screenErr)
+		flowCases(), cutCases(), turnCases(), untrueCases(), waitingCases(), edgeCases(), promptCases(), factCases(), endedAckCases(), ownLimitCases(), screens,
+		lockCases()), errors.Join(err, screenErr)
 }
 
 // settings are what the adapter configures the host with.
@@ -43,6 +44,7 @@ type settings struct {
 	IsServerHost bool          `json:"is_server_host"`
 	LocalConfirm string        `json:"local_confirm,omitempty"`
 	CA           string        `json:"ca,omitempty"`
+	Lock         *lockSettings `json:"lock,omitempty"`
 
 	LocalConfirmTimeoutMS int64 `json:"local_confirm_timeout_ms,omitempty"`
 	FirstDelayMS          int64 `json:"first_delay_ms,omitempty"`
