@@ -18,6 +18,7 @@ type Device struct {
 	output   output
 	patience time.Duration // for the answer to a key or to start
 	channel  deviceChannel
+	wishes   wishes
 }
 
 type deviceChannel struct {
@@ -28,6 +29,7 @@ type deviceChannel struct {
 	out           sender
 	in            receiver
 	from          uint64 // the position after the replay
+	told          wishes
 
 	answered bool // a frame has come
 	heardAt  time.Time
@@ -134,6 +136,9 @@ func (d *Device) resumed(f frame.Frame, now time.Time) error {
 
 // Next returns the next frame for the host, if one is due. Its Data is good until the next call of any method.
 func (d *Device) Next(now time.Time) (frame.Frame, bool) {
+	if f, ok := d.nextWish(); ok {
+		return f, true
+	}
 	c := &d.channel
 	switch n := int(c.out.next(uint64(d.input.ready()))); {
 	case c.closeDue:

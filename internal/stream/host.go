@@ -13,6 +13,7 @@ import (
 // PTY, whose length it passes as queued.
 type Host struct {
 	window, capacity int
+	keepsAll         bool // EXE-11
 
 	turn   uint32
 	device protocol.ID // whose turn it is
@@ -55,6 +56,9 @@ type hostChannel struct {
 // window bytes of room for input. Its scrollback holds the last capacity bytes, at least one.
 func NewHost(window, capacity int) Host { return Host{window: window, capacity: capacity, turn: 1} }
 
+// KeepAll says that the output is a command's, of which no byte may give way (EXE-11).
+func (h *Host) KeepAll() { h.keepsAll = true }
+
 // Attach makes the channel of device, which began with resume, the attachment.
 // A replay would have replayLength bytes. Unless the turn continues, the caller
 // discards the queued input (RES-8). After an error nothing has changed.
@@ -62,7 +66,10 @@ func (h *Host) Attach(device protocol.ID, resume frame.Frame, replayLength int, 
 	if resume.Output > h.output { // RES-10
 		return false, ErrPosition
 	}
-	continues = resume.Turn == h.turn && (h.device.IsZero() || h.device == device) // RES-8
+	continues = resume.Turn == h.turn && (h.device.IsZero() || h.device == device)                  // RES-8
+	if h.keepsAll && (!continues || resume.Replay || h.output-resume.Output > uint64(h.capacity)) { // EXE-11
+		return false, ErrPosition
+	}
 	if !continues {
 		h.turn, h.input = h.turn+1, 0
 	}
@@ -126,6 +133,8 @@ func (h *Host) Lost(now time.Time) {
 func (h *Host) Room(now time.Time) int {
 	c, kept := h.channel, uint64(h.capacity)-min(h.output-h.confirmed, uint64(h.capacity))
 	switch {
+	case h.keepsAll:
+		return int(kept)
 	case c.phase == live:
 		unsent := h.output - c.position(c.out.sent)
 		return int(min(kept, c.out.room()-min(unsent, c.out.room())))

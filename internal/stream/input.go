@@ -20,6 +20,7 @@ type input struct {
 	sent     int       // how many of the bytes have gone out
 	since    time.Time // when they began to wait for a link
 	hold     Hold
+	isData   bool // of a command, so it is never held (EXE-12)
 }
 
 // Write takes as much of p as the bound allows (RES-15).
@@ -75,7 +76,7 @@ func (in *input) acknowledge(n int, since time.Time) {
 func (in *input) resume(now time.Time) {
 	in.sent = 0
 	// The monotonic clock stands still while a machine sleeps, and the wall clock does not.
-	if waited := max(now.Sub(in.since), now.Round(0).Sub(in.since.Round(0))); len(in.bytes) > 0 && waited > MaxWait {
+	if waited := max(now.Sub(in.since), now.Round(0).Sub(in.since.Round(0))); len(in.bytes) > 0 && waited > MaxWait && !in.isData {
 		in.hold = max(in.hold, Waited) // RES-16
 	}
 }

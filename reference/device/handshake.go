@@ -64,6 +64,9 @@ func (a *Attachment) begin(url, sessionToken string, asked attempt) error {
 	if err := a.client.pin(a.Session.HostID, a.Key); err != nil {
 		return err
 	}
+	if !runsCommand(asked.offer, a.Host.Extensions) { // EXE-4
+		return ErrNoCommands
+	}
 	if asked.offer == "" {
 		// If start cannot be sent, the stream has ended, and Next says how.
 		_ = a.send(frame.Frame{Type: frame.Start, Cols: asked.Cols, Rows: asked.Rows}) // DEV-13

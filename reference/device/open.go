@@ -101,6 +101,9 @@ func (c *Client) try(ctx context.Context, a attempt) (*Attachment, *KeyChange, e
 		a.granted(grant.Session)
 	}
 	attachment, err := c.dial(ctx, grant, ephemeral, a)
+	if errors.Is(err, ErrNoCommands) { // EXE-4
+		_, _ = c.CloseSession(ctx, grant.Session.ID, "the host runs no commands") // as above
+	}
 	return attachment, nil, err
 }
 

@@ -27,12 +27,17 @@ type TerminalOptions struct {
 	// RawReplay asks that a replay be the program's last bytes, for a caller that is no terminal.
 	// Otherwise, where the host can, it draws the screen as it was left, for the size of the attach.
 	RawReplay bool
+	// Command, unless it is empty, is a line for the login shell, which an open runs in place of the
+	// interactive shell. Where commands are not allowed, the open fails with [ErrNoCommands].
+	Command string
 	// MaxWaiting raises the bound on input that waits, which is 1 MiB.
 	MaxWaiting int
 	// OnStatus is told when the link or the hold changes, and of new input that
 	// has to wait for either. Calls come one at a time, and may use the terminal.
 	// A caller that writes has to answer each hold, or its input waits for ever.
 	OnStatus func(*Terminal, Status)
+
+	piped bool // the command has no PTY
 }
 
 // A Terminal is a session that outlasts its connections: it attaches again by
@@ -71,6 +76,7 @@ type Terminal struct {
 	end            error // what reading returns after the last output
 	exitCode       *int
 	statuses       statuses
+	records        frame.Records // of a command without a PTY, as they arrive
 }
 
 // OpenTerminal starts a session on a host. The context bounds the opening, not
@@ -86,8 +92,14 @@ func (c *Client) AttachTerminal(ctx context.Context, session protocol.ID, o Term
 }
 
 func (c *Client) terminal(ctx context.Context, action api.Action, target protocol.ID, o TerminalOptions) (*Terminal, error) {
+	if o.Command != "" && (action != api.ActionOpen || !frame.ValidCommand([]byte(o.Command))) {
+		return nil, errCommand
+	}
 	t := &Terminal{client: c, options: o, opened: action == api.ActionOpen, cols: o.Cols, rows: o.Rows}
 	t.changed.L, t.stream = &t.mu, stream.NewDevice(t.opened, stream.Window, max(o.MaxWaiting, stream.InputBound))
+	if o.piped {
+		t.stream.ForCommand()
+	}
 	a, err := t.connectFirst(ctx, attempt{Options: o.Options, action: action, target: target, offer: t.offer()})
 	if err != nil && (t.Session.ID.IsZero() || !mendable(err) || ctx.Err() != nil) {
 		return nil, err
@@ -112,6 +124,11 @@ func (t *Terminal) offer() protocol.Extensions {
 	}
 	if !t.options.RawReplay {
 		offer += "," + protocol.ExtScreen
+	}
+	if t.options.piped { // EXE-3
+		offer += "," + protocol.ExtExec
+	} else if t.options.Command != "" {
+		offer += "," + protocol.ExtExecPTY
 	}
 	return offer
 }
@@ -183,6 +200,11 @@ func (t *Terminal) ExitCode() (code int, exited bool) {
 func (t *Terminal) Write(p []byte) (n int, err error) {
 	t.writing.Lock()
 	defer t.writing.Unlock()
+	return t.write(p)
+}
+
+// write needs t.writing.
+func (t *Terminal) write(p []byte) (n int, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for discards := t.discards; t.discards == discards; t.changed.Wait() {

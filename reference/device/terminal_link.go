@@ -78,6 +78,9 @@ func (t *Terminal) join(a *Attachment) {
 		facts, _ := frame.Describe(t.options.Environment)
 		l.first = append(l.first, facts)
 	}
+	if t.options.Command != "" { // EXE-2
+		l.first = append(l.first, frame.Frame{Type: frame.Command, Data: []byte(t.options.Command)})
+	}
 	l.first = append(l.first, frame.Frame{Type: frame.Start, Cols: t.cols, Rows: t.rows}) // DEV-13
 	t.link, t.links, t.cause, t.resumes = l, t.links+1, nil, l.resumes
 	t.client.Close() // the server need not keep a second connection for this terminal
@@ -120,7 +123,10 @@ func (t *Terminal) receive(l *link) {
 		return
 	}
 	if err == nil {
-		if err = t.stream.Receive(f, time.Now()); err != nil {
+		if err = t.checkRecords(f); err == nil {
+			err = t.stream.Receive(f, time.Now())
+		}
+		if err != nil {
 			l.mute = true
 			t.mu.Unlock()
 			err = l.fail(err)
@@ -137,7 +143,7 @@ func (t *Terminal) receive(l *link) {
 		t.finish(io.EOF)
 		t.hangUp(l, frame.Close)
 	case frame.Ack, frame.Resumed:
-		if t.publish(); t.stream.Waiting() > 0 {
+		if t.publish(); t.stream.Waiting() > 0 || t.options.piped && f.Type == frame.Resumed {
 			t.wakeAt(time.Now())
 		}
 	}

@@ -27,6 +27,7 @@ const (
 type app struct {
 	terminal  *tty.Terminal
 	interrupt func()
+	signals   *signals
 
 	home           string
 	passphraseFile string
@@ -43,7 +44,8 @@ type app struct {
 // Main runs the command in the process's arguments, and returns the exit code.
 func Main() int {
 	a := &app{terminal: tty.Standard()}
-	ctx, stop := untilSignal(a.terminal.ReleaseNow)
+	a.signals = new(signals)
+	ctx, stop := a.signals.until(a.terminal.ReleaseNow)
 	defer stop(nil)
 	defer a.terminal.ReleaseNow() // for a panic
 	a.interrupt = func() { stop(errCtrlC) }
@@ -85,7 +87,7 @@ func (a *app) root() *cobra.Command {
 			root.AddCommand(c)
 		}
 	}
-	add("Terminals:", a.openCommand(), a.attachCommand(), a.sessionsCommand(), a.demoCommand())
+	add("Terminals:", a.openCommand(), a.execCommand(), a.attachCommand(), a.sessionsCommand(), a.demoCommand())
 	add("Your login:", a.loginCommand(), a.enrolCommand(), a.logoutCommand(), a.whoamiCommand(), a.devicesCommand(), a.passkeysCommand())
 	add("The instance:", a.hostsCommand(), a.peopleCommand(), a.groupsCommand(), a.grantsCommand(), a.tokensCommand(), a.auditCommand())
 	return root

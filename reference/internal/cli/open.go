@@ -17,25 +17,43 @@ import (
 	"bothy.example/terminal/reference/protocol/message"
 )
 
+// openingFlags belong to every command that starts a session.
+type openingFlags struct {
+	profile string
+	foreign bool
+}
+
+func (a *app) openingFlags(c *cobra.Command, f *openingFlags) {
+	c.Flags().StringVarP(&f.profile, "profile", "p", "", "start this `profile` (default: the host's first shell)")
+	c.Flags().BoolVar(&f.foreign, "foreign", false, "agree beforehand to open on a host that is assigned to another person")
+	a.acceptKeyFlag(c)
+}
+
 type openFlags struct {
 	terminalFlags
-	profile, workdir string
-	foreign          bool
+	openingFlags
+	workdir string
 }
 
 func (a *app) openCommand() *cobra.Command {
 	var f openFlags
-	c := a.command("open HOST", "Open a terminal on a host", func(ctx context.Context, args []string) error {
-		return a.open(ctx, args[0], f)
+	c := a.command("open HOST [-- COMMAND...]", "Open a terminal on a host", func(ctx context.Context, args []string) error {
+		return a.open(ctx, args[0], strings.Join(args[1:], " "), f)
 	}, hosts.complete)
-	c.Flags().StringVarP(&f.profile, "profile", "p", "", "start this `profile` (default: the host's first shell)")
+	c.Args = func(c *cobra.Command, args []string) error {
+		if dash := c.ArgsLenAtDash(); len(args) == 0 || len(args) > 1 && dash != 1 || len(args) == 1 && dash == 1 {
+			return fmt.Errorf("expected: %s", c.UseLine())
+		} else if len(args) == 1 {
+			return nil
+		}
+		return checkCommand(args[1:])
+	}
+	a.openingFlags(c, &f.openingFlags)
 	c.Flags().StringVarP(&f.workdir, "workdir", "w", "", "start a claude profile in the working directory with this `label`")
-	c.Flags().BoolVar(&f.foreign, "foreign", false, "agree beforehand to open on a host that is assigned to another person")
-	a.acceptKeyFlag(c)
 	return a.terminalCommand(c, &f.terminalFlags)
 }
 
-func (a *app) open(ctx context.Context, name string, f openFlags) error {
+func (a *app) open(ctx context.Context, name, command string, f openFlags) error {
 	if err := a.hold(); err != nil {
 		return err
 	}
@@ -49,7 +67,7 @@ func (a *app) open(ctx context.Context, name string, f openFlags) error {
 	if err != nil {
 		return err
 	}
-	s.Options.Profile = profile.Name
+	s.Options.Profile, s.Command = profile.Name, command
 	if s.Options.WorkdirIndex, err = chooseWorkdir(workdirsOf(host, me), profile, f.workdir); err != nil {
 		return err
 	}

@@ -36,7 +36,8 @@ func (a *app) listSessions(use string) *cobra.Command {
 		person := people.namer(ctx, a, each(sessions, func(s api.Session) protocol.ID { return s.UserID })...)
 		return table(a, sessions, "ID HOST PERSON PROFILE STATE OPENED", func(s api.Session) []string {
 			state := strings.TrimSpace(fmt.Sprint(s.State, " ", s.CloseReason, " ", s.CloseDetail))
-			return []string{short(s.ID), hostName(s.HostID), person(s.UserID), s.Profile, state, when(s.OpenedAt)}
+			profile := s.Profile + either(s.Exec == "", "", " (command)")
+			return []string{short(s.ID), hostName(s.HostID), person(s.UserID), profile, state, when(s.OpenedAt)}
 		})
 	})
 	a.nameFlag(c, &host, "host", "only those on this `host`", hosts.complete)
@@ -83,6 +84,7 @@ func (a *app) findSession(ctx context.Context, args []string, ownOnly bool) (api
 	hostName, me := hosts.namer(ctx, a, each(live, hostOf)...), a.client.Tokens().UserID
 	live = slices.DeleteFunc(live, func(s api.Session) bool {
 		onHost := typed == "" || names.Same(hostName(s.HostID), typed) || names.EndsIn(s.HostID, typed)
+		onHost = onHost && !(ownOnly && s.Exec == string(protocol.ExtExec)) //nolint:staticcheck // no terminal can attach to that
 		// Another person's session is only ever named by its ID.
 		return !(onHost && s.UserID == me) && !(names.EndsIn(s.ID, typed) && (s.UserID == me || !ownOnly)) //nolint:staticcheck // reads as "neither way of naming it"
 	})

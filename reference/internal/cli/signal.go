@@ -19,13 +19,33 @@ func (s signalled) Error() string { return syscall.Signal(s).String() }
 // errCtrlC is the interrupt of a person whose terminal is in raw mode.
 var errCtrlC = fmt.Errorf("%w", signalled(syscall.SIGINT))
 
-// untilSignal turns the signals that would end the process into the end of a
+// signals lets a command have the process's signals for a time.
+type signals struct {
+	caught chan os.Signal
+}
+
+// ending are the signals that would end the process.
+var ending = []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGABRT}
+
+// divert has these signals come on a channel, and no longer end the context, until restore is called.
+func (s *signals) divert(which ...os.Signal) (diverted <-chan os.Signal, restore func()) {
+	c := make(chan os.Signal, len(which))
+	signal.Notify(c, which...)
+	signal.Stop(s.caught)
+	return c, func() {
+		signal.Notify(s.caught, ending...)
+		signal.Stop(c)
+	}
+}
+
+// until turns the signals that would end the process into the end of a
 // context, so that the terminal is restored first. A later one, or the end of
 // the grace, calls last and ends the process after all: a blocked file or pipe heeds no context.
-func untilSignal(last func()) (context.Context, context.CancelCauseFunc) {
+func (s *signals) until(last func()) (context.Context, context.CancelCauseFunc) {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGABRT)
+	s.caught = signals
+	signal.Notify(signals, ending...)
 	// Caught, a closed pipe fails the write. It is no reason to stop: a socket gives this signal too.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	go func() {
@@ -46,14 +66,19 @@ func untilSignal(last func()) (context.Context, context.CancelCauseFunc) {
 		select {
 		case s := <-signals:
 			last()
-			signal.Stop(signals)
-			if self, err := os.FindProcess(os.Getpid()); err == nil && self.Signal(s) == nil {
-				time.Sleep(time.Second)
-			}
+			dieOf(s)
 		case <-time.After(signalGrace):
 			last()
 		}
 		os.Exit(128 + int(first))
 	}()
 	return ctx, cancel
+}
+
+// dieOf ends the process by a signal, where the system can.
+func dieOf(s os.Signal) {
+	signal.Reset(s)
+	if self, err := os.FindProcess(os.Getpid()); err == nil && self.Signal(s) == nil {
+		time.Sleep(time.Second)
+	}
 }

@@ -23,6 +23,7 @@ var notFollowed = map[string]string{
 	"exec bothy-host supervise": "sandbox.NewHost installs every other test's host that way",
 	"bothy open lab":            "they need a coding agent, and the tests of cli have them",
 	"bothy-host confirm allow":  "the tests of bothy-host have them",
+	"rsync -a -e":               "the tests of cli have them",
 	"go test":                   "these are for developers",
 	"bothy demo --proxy":        "conformance/packages has it",
 }

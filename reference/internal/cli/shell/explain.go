@@ -78,6 +78,9 @@ func Explain(err error) string {
 	if request, ok := errors.AsType[*url.Error](err); ok {
 		return explainNetwork(request.Err)
 	}
+	if errors.Is(err, device.ErrNoCommands) {
+		return "This host or its server does not run commands: one of them is too old, or the host's operator has set allow_exec = false. Nothing has run."
+	}
 	return err.Error()
 }
 

@@ -23,7 +23,8 @@ type Shell struct {
 	Terminal *tty.Terminal
 	Options  device.Options // but for the size
 	Allow    screen.Allow
-	Escape   byte // 0 for none
+	Escape   byte   // 0 for none
+	Command  string // for an open, in place of the interactive shell
 
 	// Session is set once there is one.
 	Session protocol.ID
@@ -48,7 +49,7 @@ func (s *Shell) run(parent context.Context, target protocol.ID, connect connecto
 	ctx, leave := context.WithCancelCause(parent)
 	defer leave(nil)
 	n := s.newNotices(leave)
-	options := device.TerminalOptions{Options: s.Options, Environment: os.Environ(), RawReplay: n.display == nil, OnStatus: n.take}
+	options := device.TerminalOptions{Options: s.Options, Command: s.Command, Environment: os.Environ(), RawReplay: n.display == nil, OnStatus: n.take}
 	options.Cols, options.Rows = s.Terminal.Size()
 	keyboard := s.Terminal.Keyboard()
 	if keyboard != nil {

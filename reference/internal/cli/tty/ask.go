@@ -31,6 +31,8 @@ func (t *Terminal) Confirm(ctx context.Context, question string) bool {
 }
 
 func (t *Terminal) ask(ctx context.Context, prompt string, read func(*term.Terminal) (string, error)) (string, error) {
+	t.asking.Lock()
+	defer t.asking.Unlock()
 	keys, done, err := t.answer(ctx)
 	if err != nil {
 		return "", err
@@ -68,6 +70,33 @@ func (t *Terminal) answer(ctx context.Context) (keys io.Reader, done func(), err
 	}
 	return byteReader{ctx, in}, func() { restore(); _ = in.Close() }, nil
 }
+
+// Yielding returns a reader of in. If that is a terminal, it never takes the keys of
+// an answer: a passphrase that is asked for after an outage must not go to the command.
+func (t *Terminal) Yielding(in *os.File) io.Reader {
+	if !isTerminal(in) {
+		return in
+	}
+	return yielding{t, in}
+}
+
+type yielding struct {
+	terminal *Terminal
+	in       *os.File
+}
+
+func (y yielding) Read(p []byte) (int, error) {
+	for {
+		mayRead(y.in, forever)
+		if y.terminal.asking.Lock(); mayRead(y.in, 0) {
+			defer y.terminal.asking.Unlock()
+			return y.in.Read(p)
+		}
+		y.terminal.asking.Unlock()
+	}
+}
+
+const forever = -1
 
 // A byteReader gives the line editor one byte at a time, so that what is typed
 // after the answer is left for the next question.

@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/term"
@@ -18,12 +19,23 @@ import (
 type Terminal struct {
 	In, Out, Err *os.File
 
+	asking   sync.Mutex // held across a question, and across a read of Yielding
 	keyboard atomic.Pointer[Keyboard]
 	display  atomic.Pointer[screen.Display]
 }
 
 // Standard returns the process's terminal.
 func Standard() *Terminal { return &Terminal{In: os.Stdin, Out: os.Stdout, Err: os.Stderr} }
+
+// Controlling returns a terminal that asks and tells on the process's controlling one, and so leaves
+// the standard files to a program's data. Where there is none, it tells on standard error, and cannot ask.
+func Controlling() (t *Terminal, done func()) {
+	out, err := os.OpenFile(controllingScreen, os.O_RDWR, 0)
+	if err != nil {
+		return &Terminal{Err: os.Stderr}, func() {}
+	}
+	return &Terminal{Out: out, Err: out}, func() { _ = out.Close() }
+}
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const controllingTerminal = "/dev/tty"
+const controllingTerminal, controllingScreen = "/dev/tty", "/dev/tty"
 
 // rawOutput has nothing to do, since raw mode covers both directions.
 func rawOutput(*os.File) (restore func()) { return func() {} }
@@ -23,6 +23,12 @@ func hasInput(in *os.File) bool {
 	fds := []unix.PollFd{{Fd: int32(in.Fd()), Events: unix.POLLIN}}
 	_, err := unix.Poll(fds, 0)
 	return err == nil && fds[0].Revents == unix.POLLIN
+}
+
+// mayRead reports whether a read would return at once, within this many milliseconds.
+func mayRead(in *os.File, timeout int) bool {
+	n, _ := unix.Poll([]unix.PollFd{{Fd: int32(in.Fd()), Events: unix.POLLIN}}, timeout)
+	return n > 0
 }
 
 // OnResize calls f whenever the window may have changed its size, until ctx ends.

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-const controllingTerminal = "CONIN$"
+const controllingTerminal, controllingScreen = "CONIN$", "CONOUT$"
 
 // rawOutput makes the console obey sequences, and keep its column on a line feed as full-screen programs expect.
 func rawOutput(out *os.File) (restore func()) {
@@ -32,6 +32,9 @@ func keysOf(in *os.File) io.Reader {
 
 // hasInput cannot tell, since a console queues events that are no input too.
 func hasInput(*os.File) bool { return false }
+
+// mayRead cannot tell either, so a question waits for the line that is being typed.
+func mayRead(*os.File, int) bool { return true }
 
 func discardInput(in *os.File) { _ = windows.FlushConsoleInputBuffer(windows.Handle(in.Fd())) }
 

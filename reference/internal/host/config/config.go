@@ -45,6 +45,7 @@ type Config struct {
 	OnSubscriptionLogin     string               `toml:"on_subscription_login,omitempty"` // Halt, if left out
 	EntryScanTimeout        Duration             `toml:"entry_scan_timeout"`
 	ScrollbackBytes         int                  `toml:"scrollback_bytes"`
+	AllowExec               bool                 `toml:"allow_exec"`
 	RequireLocalConfirm     bool                 `toml:"require_local_confirm"`
 	LocalConfirmTimeout     Duration             `toml:"local_confirm_timeout"`
 }
@@ -88,6 +89,7 @@ func Default() Config {
 		CredentialCheckInterval: Duration{time.Minute},
 		EntryScanTimeout:        Duration{10 * time.Minute},
 		ScrollbackBytes:         1 << 20,
+		AllowExec:               true,
 		LocalConfirmTimeout:     Duration{time.Minute},
 	}
 }

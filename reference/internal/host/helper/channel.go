@@ -45,7 +45,7 @@ func greet(ctx context.Context, w *wire.Conn, manager machine.Manager, user stri
 	}
 	defer context.AfterFunc(ctx, func() { w.Socket.Close() })()
 	hello, err := w.Receive()
-	hello.File.Close()
+	hello.CloseFiles()
 	if w.Peer != nil {
 		if err := manager.Verify(ctx, user, *w.Peer); err != nil {
 			return err
@@ -67,7 +67,7 @@ func (c *channel) listen() {
 			err = c.deliver(m)
 		}
 		if err != nil {
-			m.File.Close()
+			m.CloseFiles()
 			c.fail(fmt.Errorf("the helper's channel broke: %w", err))
 		}
 	}
@@ -79,15 +79,20 @@ func (c *channel) deliver(m wire.Message) error {
 	reply, pty := c.replies[m.ID], c.ptys[m.ID]
 	switch {
 	case m.Op == wire.OpReply && reply != nil && pty != nil && m.Error == "":
-		if err := checkMaster(m.File); err != nil {
+		if err := pty.checkFiles(m); err != nil {
 			return err
 		}
 		if c.ctx.Err() != nil {
 			return context.Cause(c.ctx)
 		}
-		pty.master = m.File
+		if pty.master = m.File; pty.pipes != nil {
+			pty.pipes.outputs = m.Outputs
+		}
 	case m.File != nil:
 		return errors.New("a descriptor that nobody asked for")
+	case m.Op == wire.OpExited && reply == nil && pty != nil && pty.pipes != nil:
+		pty.pipes.exit()
+		return nil
 	case m.Op == wire.OpGone && reply == nil && pty != nil && pty.master != nil:
 		delete(c.ptys, m.ID)
 		pty.exitCode, pty.exited = m.ExitCode, true
@@ -167,6 +172,9 @@ func (c *channel) call(ctx context.Context, m wire.Message) (wire.Message, error
 // start cannot be cancelled: a program that may be running needs an owner.
 func (c *channel) start(command machine.Command, size Size) (*PTY, error) {
 	pty := &PTY{channel: c, done: make(chan struct{})}
+	if command.Pipes {
+		pty.pipes = newPipes()
+	}
 	id, reply := c.request(wire.Message{Op: wire.OpStart, Command: command, Size: size}, pty)
 	timeout := time.AfterFunc(startTimeout, func() { c.fail(errSilent) })
 	defer timeout.Stop()
@@ -184,6 +192,7 @@ func (c *channel) start(command machine.Command, size Size) (*PTY, error) {
 	defer c.mu.Unlock()
 	delete(c.ptys, id)
 	pty.master.Close()
+	pty.pipes.close()
 	return nil, err
 }
 

@@ -28,7 +28,8 @@ type Size = wire.Size
 type PTY struct {
 	channel *channel
 	id      uint64
-	master  *os.File
+	master  *os.File // or the input of a program on pipes
+	pipes   *pipes   // nil on a terminal
 	release func()
 	closing sync.Once
 
@@ -42,6 +43,7 @@ func (p *PTY) finish() {
 	close(p.done)
 	if p.master != nil {
 		_ = p.master.SetDeadline(time.Now())
+		p.pipes.wake()
 	}
 }
 
@@ -49,6 +51,9 @@ func (p *PTY) finish() {
 // slice, and then returns the exit code. If ok is false there is none, because
 // the helper was lost or the PTY closed.
 func (p *PTY) Output(emit func([]byte)) (exitCode int32, ok bool) {
+	if p.pipes != nil {
+		return p.records(emit)
+	}
 	raw, err := p.master.SyscallConn()
 	var chunk *[chunkSize]byte
 	var n int
@@ -122,15 +127,25 @@ func (p *PTY) Resize(size Size) error { return wire.Resize(p.master, size) }
 func (p *PTY) Close() {
 	p.closing.Do(func() {
 		defer p.release()
-		p.master.Close()
-		select {
-		case <-p.done:
-			return
-		default:
+		if p.pipes == nil {
+			p.master.Close()
+		} else { // the program must not take input that was cut short for whole
+			_ = p.master.SetDeadline(time.Now())
+			defer p.master.Close()
+			p.pipes.close()
 		}
-		p.channel.send(wire.Message{Op: wire.OpKill, ID: p.id})
-		timeout := time.AfterFunc(2*wire.KillTimeout, func() { p.channel.fail(errSilent) })
-		defer timeout.Stop()
-		<-p.done
+		p.kill()
 	})
+}
+
+func (p *PTY) kill() {
+	select {
+	case <-p.done:
+		return
+	default:
+	}
+	p.channel.send(wire.Message{Op: wire.OpKill, ID: p.id})
+	timeout := time.AfterFunc(2*wire.KillTimeout, func() { p.channel.fail(errSilent) })
+	defer timeout.Stop()
+	<-p.done
 }

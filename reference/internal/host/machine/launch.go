@@ -34,6 +34,10 @@ type Command struct {
 	Args []string `json:"args,omitzero"` // without the program's name
 	Dir  string   `json:"dir,omitzero"`  // empty: the home
 	Env  []string `json:"env,omitzero"`  // NAME=value, over the helper's allow-listed environment
+
+	// Line, unless it is empty, is what the account's shell runs with -c, and not as a login shell. It need not be UTF-8.
+	Line  []byte `json:"line,omitzero"`
+	Pipes bool   `json:"pipes,omitzero"` // in place of a PTY
 }
 
 // A Refusal is the close detail with which an opening fails.

@@ -17,6 +17,7 @@ type Buffer struct {
 	ring  []byte
 	start int // of the oldest byte, once the ring is full
 
+	plain      bool // the bytes are no terminal's
 	overflowed bool
 	dropped    scanner // the terminal's state after the bytes that fell out
 
@@ -34,6 +35,9 @@ func New(limit, cols, rows int, failed func()) *Buffer {
 	return b
 }
 
+// NewPlain returns a buffer for bytes that are never replayed. Its limit is at least 1.
+func NewPlain(limit int) *Buffer { return &Buffer{limit: limit, plain: true} }
+
 // Append adds output, and drops the oldest to make room.
 func (b *Buffer) Append(p []byte) {
 	b.follow(p)
@@ -50,7 +54,9 @@ func (b *Buffer) Append(p []byte) {
 	}
 	for len(p) > 0 {
 		oldest := b.ring[b.start:min(b.start+len(p), b.limit)]
-		b.dropped.scan(oldest)
+		if !b.plain {
+			b.dropped.scan(oldest)
+		}
 		p = p[copy(oldest, p):]
 		b.start = (b.start + len(oldest)) % b.limit
 	}

@@ -32,6 +32,7 @@ func (s *session) handshake(c *connection) error {
 		return refusal
 	}
 	c.inForce = c.claims.Ext.Answer(s.spoken()) // EXT-3
+	c.inForce = s.table.withExec(c.inForce, c.claims)
 	c.channel.Agree(c.inForce)
 	payload, err := channel.HostInfo{HostVersion: client.Version, Profile: c.claims.Prf, Extensions: c.inForce}.Encode()
 	if err == nil {

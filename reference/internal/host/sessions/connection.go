@@ -30,6 +30,7 @@ type connection struct {
 	inForce protocol.Extensions
 	workdir string
 	facts   []string // of the terminal frame
+	command []byte   // of the command frame
 
 	// Set under the session's lock:
 	socket    *link.Socket      // once logged in

@@ -98,4 +98,5 @@ func (s *session) writeInput() {
 		}
 	}
 	in.waiting, in.writing = nil, false
+	s.endInputIfDue()
 }

@@ -14,7 +14,7 @@ import (
 // waits in the scrollback for its ack, so less would slow every program down.
 const minResumeScrollback = 64 << 10
 
-var errEarly = errors.New("data or ack before resumed") // RES-3
+var errEarly = errors.New("a frame that has to wait for resumed") // RES-3
 
 // spoken returns the extensions between device and host that this host speaks.
 func (s *session) spoken() protocol.Extensions {
@@ -62,6 +62,8 @@ func (s *session) takeResumed(c *connection, f frame.Frame) error {
 		return errEarly
 	case s.attachment() != c: // RES-9
 		return nil
+	case f.Type == frame.Data && s.exec.Granted.EOF:
+		return errAfterEOF
 	}
 	if err := s.stream.Receive(f, time.Now()); err != nil {
 		return err
@@ -71,6 +73,9 @@ func (s *session) takeResumed(c *connection, f frame.Frame) error {
 		s.queue(f.Data)
 		s.setTimer(c)
 	case frame.Ack:
+		if s.exec.Piped {
+			s.queue(nil) // EXE-18
+		}
 		s.table.running.Go(func() { s.lockAndFlush(c) })
 	case frame.Detach:
 		s.endUnlessAwaited()
@@ -89,6 +94,9 @@ func (s *session) lockAndFlush(c *connection) {
 
 // join gives the streams to c, whose start has taken effect. It reports whether the earlier turn's input is to go (RES-8).
 func (s *session) join(c *connection) (discard bool, err error) {
+	if c.inForce.Has(protocol.ExtExec) != s.exec.Piped {
+		return false, errOtherKind
+	}
 	s.fitScreen(c)
 	r := c.resume
 	if r == nil {

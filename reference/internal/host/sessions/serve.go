@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"net"
@@ -60,6 +61,8 @@ func (s *session) receive(c *connection) error {
 		s.beginResume(c, f)
 	case f.Type == frame.Terminal:
 		c.facts = frame.Facts(f.Data)
+	case f.Type == frame.Command:
+		c.command = bytes.Clone(f.Data)
 	case f.Type == frame.Start:
 		c.socket.SetReadDeadline(time.Time{})
 		s.resize(c, f)
@@ -74,6 +77,8 @@ func (s *session) receive(c *connection) error {
 		s.resize(c, f)
 	case f.Type == frame.Close:
 		s.closeForDevice()
+	case f.Type == frame.EOF, f.Type == frame.Signal, f.Type == frame.Shut:
+		err = s.takeWish(c, f)
 	case c.resume != nil:
 		err = s.takeResumed(c, f)
 	default:

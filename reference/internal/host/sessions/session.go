@@ -35,7 +35,8 @@ type session struct {
 	input      input
 	scrollback *scrollback.Buffer
 	stream     stream.Host
-	resumed    bool   // the latest attachment has resume in force
+	resumed    bool // the latest attachment has resume in force
+	exec       execState
 	exitCode   *int32 // once the program has ended, which may be before the session does (RES-24)
 }
 

@@ -73,8 +73,12 @@ func (s *session) command(c *connection) (machine.Command, error) {
 		return machine.Command{}, err
 	}
 	profile := verdict.Profiles[slices.IndexFunc(verdict.Profiles, func(p config.Profile) bool { return p.Name == c.claims.Prf })]
+	if c.command != nil && !s.table.runsCommands(profile) { // it did at the handshake (EXE-7)
+		return machine.Command{}, machine.Refusal(protocol.DetailProfileUnknown)
+	}
 	command, err := s.table.Launcher().Command(ctx, machine.Opening{SessionUser: c.claims.Osu, Profile: profile, Workdir: c.workdir, LLMCredentials: declaration, Verdict: verdict})
-	command.Env = append(facts.Installed(ctx, c.facts), command.Env...) // TRM-3
+	command.Env = append(facts.Installed(ctx, c.facts), command.Env...)      // TRM-3
+	command.Line, command.Pipes = c.command, c.inForce.Has(protocol.ExtExec) // EXE-8
 	return command, err
 }
 
@@ -108,6 +112,9 @@ func (s *session) startPTY(c *connection, command machine.Command, size helper.S
 	s.pty, s.scrollback = pty, scrollback.New(s.capacity, int(size.Cols), int(size.Rows), func() {
 		s.log.Error("lost track of the screen, so an attach will replay the last output")
 	})
+	if command.Pipes {
+		s.beginExec()
+	}
 	_, refusal := s.join(c) // also if c has gone, so that the first output waits for its device (RES-11)
 	if s.step(lifecycle.Event{Kind: lifecycle.PTYStarted}); refusal != nil {
 		s.refuseFrame(c, refusal)

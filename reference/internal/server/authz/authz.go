@@ -57,6 +57,9 @@ type Request struct {
 	WorkdirIndex   *int
 	PersonSessions int // not closed
 	HostSessions   int
+
+	// The kind of the session, and the kind that the request asks for. For an open they are one (EXE-5).
+	Kind, AskedKind protocol.Extensions
 }
 
 // Limits are the settings that the rules use.
@@ -95,6 +98,10 @@ func Authorize(r Request, now time.Time, l Limits) Rule {
 		return HostAvailable
 	case !r.offered(): // AUZ-12
 		return Profile
+	case r.Starts() && r.Kind != "" && h.kind(r.Profile) != protocol.KindShell: // EXE-5
+		return NoShell
+	case !r.kindFits(): // EXE-6
+		return ExecMismatch
 	}
 	return Allowed
 }
@@ -174,4 +181,15 @@ func (r Request) offered() bool {
 	listed := func(i *int) bool { return i == nil || *i >= 0 && *i < len(account.Workdirs) }
 	return r.Host.kind(r.Profile) != "" && !r.Host.barred(r.Profile) &&
 		listed(r.Workdir()) && (!r.Starts() || listed(r.WorkdirIndex))
+}
+
+// kindFits keeps a terminal from a command's data, and a shell from starting in place of a command.
+func (r Request) kindFits() bool {
+	switch {
+	case r.Attach == nil:
+		return true
+	case r.Kind == protocol.ExtExec && r.Attach.Origin.Device != r.Origin.Device:
+		return false
+	}
+	return r.AskedKind == r.Kind || r.AskedKind == "" && r.Kind == protocol.ExtExecPTY && !r.Starts()
 }

@@ -25,6 +25,8 @@ const (
 	HostAvailable
 	Profile
 	SessionClosed // an attach to one's own closed session
+	NoShell       // a command under a profile of another kind
+	ExecMismatch  // an attach of another kind than its session
 )
 
 // Problem returns the refusal for a rule, with what would change it.
@@ -59,6 +61,10 @@ var refusals = map[Rule]api.Problem{
 		"The host does not offer this profile or working directory.", "Choose one that the host lists."),
 	SessionClosed: {Status: http.StatusConflict, Code: api.CodeInvalidStateTransition,
 		Detail: "The session is closed.", Hint: "Open a new one."},
+	NoShell: denied(api.ReasonProfileUnknown,
+		"Only a profile of the kind shell runs commands.", "Choose one, if the host lists any."),
+	ExecMismatch: denied(api.ReasonExecMismatch,
+		"A command's session is taken up only by the program that started it.", "You can close the session."),
 }
 
 func denied(reason, detail, hint string) api.Problem {

@@ -65,6 +65,8 @@ type Limits struct {
 	Stall   time.Duration
 	Ping    time.Duration
 	Silence time.Duration
+
+	AcksAreInput bool // the session is a command's, and is not idle while its output moves (EXE-18)
 }
 
 // Observer hears what happens in a Pipe, on the Pipe's goroutines.
@@ -210,7 +212,7 @@ func (p *Pipe) noteInput(length int, firstFrame bool) {
 	if firstFrame {
 		p.acks.Store(length != startMessage)
 	}
-	if !p.acks.Load() || length != ackMessage {
+	if !p.acks.Load() || length != ackMessage || p.limits.AcksAreInput {
 		p.input.Store(int64(time.Since(p.born)))
 	}
 }

@@ -49,7 +49,7 @@ func newLink(s *Service, r *Session) *link {
 	t := s.Terminal
 	l := &link{s: s, id: r.ID, generation: r.Generation, isAttach: r.State == api.SessionDetached,
 		deadline: r.Deadline, openedAt: r.OpenedAt, limits: s.limitsOf(r), limitsAsOf: r.Version, rowCloseSet: make(chan struct{})}
-	l.pipe = relay.NewPipe(relay.Limits{Buffer: t.RelayBufferMaxBytes, Stall: t.RelayStallTimeout,
+	l.pipe = relay.NewPipe(relay.Limits{Buffer: t.RelayBufferMaxBytes, Stall: t.RelayStallTimeout, AcksAreInput: r.Exec == protocol.ExtExec,
 		Ping: t.HostHeartbeatInterval, Silence: t.HostHeartbeatInterval * time.Duration(max(t.HostHeartbeatMissLimit, 2))}, l)
 	l.mu.Lock()
 	defer l.mu.Unlock()

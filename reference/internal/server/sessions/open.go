@@ -34,7 +34,8 @@ type opening struct {
 }
 
 // channelExtensions are those between device and host that this server lets through.
-const channelExtensions = protocol.ExtResume + "," + protocol.ExtTerminal + "," + protocol.ExtScreen
+const channelExtensions = protocol.ExtResume + "," + protocol.ExtTerminal + "," + protocol.ExtScreen + "," +
+	protocol.ExtExec + "," + protocol.ExtExecPTY
 
 func (s *Service) newOpening(r *http.Request, c identity.Caller, action api.Action, body api.AttachRequest) (*opening, error) {
 	target, err := httpx.PathID(r, "id")
@@ -64,6 +65,9 @@ func (s *Service) open(w http.ResponseWriter, r *http.Request, c identity.Caller
 	ctx := r.Context()
 	o.event.Host = o.intent.Target
 	o.session = &Session{Host: o.intent.Target, Person: c.UserID, Profile: req.Profile, Workdir: req.WorkdirIndex}
+	if o.session.Exec = o.kind(); o.session.Exec != "" { // EXE-5
+		o.event.Set("exec", true)
+	}
 	err = s.Audit.Write(ctx, &o.event, func(tx *store.Tx) error {
 		if err := o.session.claimName(ctx, tx, req.Name); err != nil { // before anyone is asked for a step-up
 			return err
@@ -79,6 +83,11 @@ func (s *Service) open(w http.ResponseWriter, r *http.Request, c identity.Caller
 		return s.save(ctx, tx, o.session)
 	})
 	return o.reply(w, http.StatusCreated, err)
+}
+
+// kind returns the kind of session that the request asks for (EXE-5).
+func (o *opening) kind() protocol.Extensions {
+	return o.offer.Answer(protocol.ExtExec + "," + protocol.ExtExecPTY).Exec()
 }
 
 func (o *opening) countSessions(ctx context.Context, tx *store.Tx) error {
@@ -202,6 +211,7 @@ func (o *opening) gather(ctx context.Context, tx *store.Tx) (err error) {
 	q.Authenticated, q.IsPerson, q.Console, q.StepUp = true, c.Person(), c.Console, o.stepUp.Fresh
 	q.Origin, q.Host = authz.Origin{Device: c.DeviceID, Login: c.LoginID}, o.host.Facts()
 	q.Profile, q.WorkdirIndex = o.session.Profile, o.session.Workdir
+	q.Kind, q.AskedKind = o.session.Exec, o.kind()
 	return err
 }
 

@@ -19,6 +19,7 @@ type Session struct {
 	Profile          string
 	Workdir          *int
 	Name             string
+	Exec             protocol.Extensions // its kind (EXE-5)
 	Life
 	hostLimits hosts.Limits // read from its host's row
 
@@ -33,7 +34,7 @@ type Session struct {
 }
 
 const (
-	columns = `id, host_id, user_id, os_user, profile, workdir, state, generation, grant_state, deadline,
+	columns = `id, host_id, user_id, os_user, profile, workdir, exec, state, generation, grant_state, deadline,
 		opened_at, started_at, detached_at, closed_at, input_at, close_reason, close_detail,
 		device_id, login_id, connection, node_id, exit_code, bytes_in, bytes_out, version, name`
 	readColumns    = columns + `, (SELECT h.limits FROM hosts h WHERE h.id = host_id)`
@@ -44,7 +45,7 @@ const (
 var upsertSession = store.Upsert("sessions", columns+", due_at")
 
 func (r *Session) fields() []any {
-	return []any{&r.ID, &r.Host, &r.Person, &r.SessionUser, &r.Profile, &r.Workdir, &r.State, &r.Generation, &r.SessionGrant, &r.Deadline,
+	return []any{&r.ID, &r.Host, &r.Person, &r.SessionUser, &r.Profile, &r.Workdir, (*string)(&r.Exec), &r.State, &r.Generation, &r.SessionGrant, &r.Deadline,
 		&r.OpenedAt, &r.StartedAt, &r.DetachedAt, &r.ClosedAt, &r.InputAt, &r.Reason, &r.Detail,
 		&r.Origin.Device, &r.Origin.Login, &r.Connection, &r.Node, &r.ExitCode, &r.BytesIn, &r.BytesOut, &r.Version, &r.Name}
 }
@@ -104,7 +105,7 @@ func (s *Service) view(r *Session) api.Session {
 	v := api.Session{
 		ID: r.ID, HostID: r.Host, UserID: r.Person, DeviceID: r.Origin.Device, Profile: r.Profile, State: r.State,
 		OpenedAt: r.OpenedAt, StartedAt: r.StartedAt, DetachedAt: r.DetachedAt, ClosedAt: r.ClosedAt,
-		CloseReason: r.Reason, CloseDetail: r.Detail, ExitCode: r.ExitCode,
+		CloseReason: r.Reason, CloseDetail: r.Detail, ExitCode: r.ExitCode, Exec: string(r.Exec),
 		BytesIn: r.BytesIn, BytesOut: r.BytesOut, Version: r.Version,
 	}
 	if l := s.links.get(r.ID); l != nil {

@@ -60,6 +60,15 @@ func locale(lang string) string {
 type program struct {
 	Path, Dir string
 	Argv, Env []string
+	Line      []byte // a last argument, apart because JSON would mend a string that is not UTF-8
+	Pipes     bool   // it has no terminal, and what it leaves running is not killed unasked (EXE-16)
+}
+
+func (p program) argv() []string {
+	if len(p.Line) == 0 {
+		return p.Argv
+	}
+	return append(slices.Clone(p.Argv), string(p.Line))
 }
 
 func (a Account) program(c machine.Command) program {
@@ -69,5 +78,13 @@ func (a Account) program(c machine.Command) program {
 		p.Path, name = a.Shell, "-"+filepath.Base(a.Shell) // the dash asks for a login shell
 	}
 	p.Argv = append([]string{name}, c.Args...)
+	if len(c.Line) > 0 { // EXE-8
+		p.Argv, p.Line = []string{filepath.Base(a.Shell), "-c"}, c.Line
+	}
+	if p.Pipes = c.Pipes; p.Pipes {
+		p.Env = slices.DeleteFunc(p.Env, func(entry string) bool {
+			return strings.HasPrefix(entry, "TERM=") || strings.HasPrefix(entry, "COLORTERM=")
+		})
+	}
 	return p
 }

@@ -47,13 +47,13 @@ type cgroupTree struct {
 	code           int32
 }
 
-func startInCgroup(p program, slave *os.File, parent string) (tree, error) {
+func startInCgroup(p program, stdio [3]*os.File, parent string) (tree, error) {
 	dir, err := os.MkdirTemp(parent, "session-")
 	if err != nil {
 		return nil, fmt.Errorf("making a cgroup: %w", err)
 	}
 	t := &cgroupTree{dir: dir, done: make(chan struct{})}
-	if err := t.start(p, slave); err != nil {
+	if err := t.start(p, stdio); err != nil {
 		t.release()
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func startInCgroup(p program, slave *os.File, parent string) (tree, error) {
 	return t, nil
 }
 
-func (t *cgroupTree) start(p program, slave *os.File) error {
+func (t *cgroupTree) start(p program, stdio [3]*os.File) error {
 	// Programs read their own cgroup to learn their limits.
 	if err := os.Chmod(t.dir, 0o755); err != nil {
 		return err
@@ -82,11 +82,13 @@ func (t *cgroupTree) start(p program, slave *os.File) error {
 	if t.events, err = os.Open(filepath.Join(t.dir, "cgroup.events")); err != nil {
 		return err
 	}
-	t.leader, err = p.start(slave, syscall.SysProcAttr{UseCgroupFD: true, CgroupFD: int(dir.Fd())})
+	t.leader, err = p.start(stdio, syscall.SysProcAttr{UseCgroupFD: true, CgroupFD: int(dir.Fd())})
 	return err
 }
 
 func (t *cgroupTree) exited() <-chan struct{} { return t.done }
+
+func (t *cgroupTree) group() int { return t.leader.Pid }
 
 func (t *cgroupTree) kill() (int32, error) {
 	defer t.release()

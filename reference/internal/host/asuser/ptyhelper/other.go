@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"bothy.example/terminal/reference/internal/host/boundary/wire"
+	"bothy.example/terminal/reference/protocol/frame"
 )
 
 // DelegatedCgroup returns "": only Linux has cgroups.
@@ -30,3 +31,9 @@ func protect() error { return errors.ErrUnsupported }
 func spawn(program, wire.Size, string) (*os.File, *os.File, tree, error) {
 	return nil, nil, nil, errors.ErrUnsupported
 }
+
+func spawnOnPipes(program, string) (wire.Message, tree, error) {
+	return wire.Message{}, nil, errors.ErrUnsupported
+}
+
+func signalGroup(tree, frame.SignalNumber) {}

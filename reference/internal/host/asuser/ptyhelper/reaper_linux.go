@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"sync"
 	"syscall"
 	"time"
 
@@ -20,7 +21,8 @@ import (
 // A reaperTree is the helper's side of a reaper, which stages_linux.go describes.
 type reaperTree struct {
 	reaper *exec.Cmd
-	pid    int // of the leader
+	pid    int           // of the leader
+	ended  chan struct{} // closed when the leader has
 	done   chan struct{}
 	last   reaperReport
 	err    error
@@ -31,8 +33,8 @@ func startUnderReaper(p program, stdio [3]*os.File) (tree, error) {
 	if !canReap {
 		return nil, errors.New("this binary does not call ReapIfAsked")
 	}
-	t := &reaperTree{done: make(chan struct{})}
-	leader, err := t.launch(stdio)
+	t := &reaperTree{ended: make(chan struct{}), done: make(chan struct{})}
+	leader, err := t.launch(stdio, p.Pipes)
 	if err != nil {
 		return nil, fmt.Errorf("starting a reaper: %w", err)
 	}
@@ -47,7 +49,7 @@ func startUnderReaper(p program, stdio [3]*os.File) (tree, error) {
 }
 
 // launch starts the reaper, and returns the socket on which its leader waits for the program.
-func (t *reaperTree) launch(stdio [3]*os.File) (*os.File, error) {
+func (t *reaperTree) launch(stdio [3]*os.File, linger bool) (*os.File, error) {
 	shell, err := reapersShell()
 	if err != nil {
 		return nil, err
@@ -73,15 +75,24 @@ func (t *reaperTree) launch(stdio [3]*os.File) (*os.File, error) {
 		Stdout: reapersEnd, ExtraFiles: []*os.File{leadersEnd, stdio[0], stdio[1], stdio[2], self, shell},
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
+	if linger {
+		t.reaper.Env = append(t.reaper.Env, lingers+"=1")
+	}
 	started := make(chan error)
 	go func() {
+		end := sync.OnceFunc(func() { close(t.ended) })
+		defer end()
 		defer close(t.done)
 		defer report.Close()
 		runtime.LockOSThread() // the kernel dismisses the reaper when the thread that started it ends
 		defer runtime.UnlockOSThread()
 		err := t.reaper.Start()
 		if started <- err; err == nil {
-			t.err = json.NewDecoder(io.LimitReader(report, maxReport)).Decode(&t.last)
+			reports := json.NewDecoder(io.LimitReader(report, maxReport))
+			if t.err = reports.Decode(&t.last); t.last.Exited {
+				end()
+				t.err = reports.Decode(&t.last)
+			}
 			_ = t.reaper.Wait()
 		}
 	}()
@@ -116,7 +127,9 @@ func instruct(leader *os.File, p program) (pid int, err error) {
 	return report.Leader, nil
 }
 
-func (t *reaperTree) exited() <-chan struct{} { return t.done }
+func (t *reaperTree) exited() <-chan struct{} { return t.ended }
+
+func (t *reaperTree) group() int { return t.pid }
 
 func (t *reaperTree) kill() (int32, error) {
 	for deadline := time.After(wire.KillTimeout); ; {

@@ -46,6 +46,8 @@ type Options struct {
 type tree interface {
 	// exited is closed when the program itself has ended.
 	exited() <-chan struct{}
+	// group is the ID of the program's process group.
+	group() int
 	// kill ends the rest. It fails if it cannot be sure that nothing is left.
 	kill() (exitCode int32, err error)
 }
@@ -94,6 +96,7 @@ type server struct {
 	wire      wire.Conn
 	fail      context.CancelCauseFunc // breaks the channel
 	jobs      sync.Map                // ID of a PTY or call -> its context.CancelFunc
+	signals   sync.Map                // ID of a program on pipes -> its func(frame.SignalNumber)
 	terminals sync.WaitGroup
 }
 
@@ -108,7 +111,13 @@ func (s *server) serve(ctx context.Context) error {
 		case wire.OpPing:
 			s.send(wire.Message{Op: wire.OpReply, ID: m.ID})
 		case wire.OpStart:
-			s.terminals.Go(s.job(ctx, m, s.terminal))
+			if m.Command.Pipes {
+				s.terminals.Go(s.job(ctx, m, s.command))
+			} else {
+				s.terminals.Go(s.job(ctx, m, s.terminal))
+			}
+		case wire.OpSignal:
+			s.signal(m)
 		case wire.OpCall:
 			go s.job(ctx, m, s.call)()
 		case wire.OpKill, wire.OpCancel:
@@ -182,6 +191,11 @@ func (s *server) terminal(ctx context.Context, m wire.Message) {
 		case <-time.After(hangupGrace):
 		}
 	}
+	s.clear(m.ID, tree, release)
+}
+
+// clear ends what is left of a session, and says so.
+func (s *server) clear(id uint64, tree tree, release func()) {
 	code, err := tree.kill()
 	if err != nil {
 		// Only the service manager can finish the job, and a broken channel calls it in.
@@ -189,5 +203,5 @@ func (s *server) terminal(ctx context.Context, m wire.Message) {
 		return
 	}
 	release() // now, since the helper is killed once its last session is gone
-	s.send(wire.Message{Op: wire.OpGone, ID: m.ID, ExitCode: code})
+	s.send(wire.Message{Op: wire.OpGone, ID: id, ExitCode: code})
 }

@@ -25,18 +25,22 @@ func protect() error {
 	return unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)
 }
 
-// spawn starts p on a new PTY, in a cgroup of its own below cgroup if that is
-// not empty, and else under a reaper.
+// plant starts p in a cgroup of its own below cgroup if that is not empty, and else under a reaper.
+func plant(p program, stdio [3]*os.File, cgroup string) (tree, error) {
+	if cgroup != "" {
+		return startInCgroup(p, stdio, cgroup)
+	}
+	return startUnderReaper(p, stdio)
+}
+
+// spawn starts p on a new PTY.
 func spawn(p program, size wire.Size, cgroup string) (master, slave *os.File, t tree, err error) {
 	master, slave, err = pty.Open()
 	if err != nil {
 		return nil, nil, nil, fmt.Errorf("opening a PTY: %w", err)
 	}
-	err = errors.Join(wire.Resize(slave, size), useUTF8(slave)) // FRM-7
-	if err == nil && cgroup != "" {
-		t, err = startInCgroup(p, slave, cgroup)
-	} else if err == nil {
-		t, err = startUnderReaper(p, [3]*os.File{slave, slave, slave})
+	if err = errors.Join(wire.Resize(slave, size), useUTF8(slave)); err == nil { // FRM-7
+		t, err = plant(p, [3]*os.File{slave, slave, slave}, cgroup)
 	}
 	if err != nil {
 		master.Close()
@@ -58,10 +62,10 @@ func useUTF8(slave *os.File) error {
 	})
 }
 
-// start runs p as the leader of a new session whose terminal is slave.
-func (p program) start(slave *os.File, sys syscall.SysProcAttr) (*os.Process, error) {
-	sys.Setsid, sys.Setctty = true, true
-	process, err := os.StartProcess(p.Path, p.Argv, &os.ProcAttr{Dir: p.Dir, Env: p.Env, Files: []*os.File{slave, slave, slave}, Sys: &sys})
+// start runs p as the leader of a new session with these standard files.
+func (p program) start(stdio [3]*os.File, sys syscall.SysProcAttr) (*os.Process, error) {
+	sys.Setsid, sys.Setctty = true, !p.Pipes
+	process, err := os.StartProcess(p.Path, p.argv(), &os.ProcAttr{Dir: p.Dir, Env: p.Env, Files: stdio[:], Sys: &sys})
 	if err != nil {
 		return nil, fmt.Errorf("in %s: %w", p.Dir, err)
 	}

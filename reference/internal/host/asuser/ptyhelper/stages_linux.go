@@ -37,12 +37,16 @@ const (
 
 	// While it waits for its job, a shell also collects the orphans that end.
 	vigil = `trap '' HUP INT TERM; end() { trap '' USR1; exec /proc/self/fd/7 $0 end $1; }; trap 'end 137' USR1; ` +
-		`printf ` + reaperName + ` >/proc/self/task/$$/comm; /proc/self/fd/7 $0 lead & exec 3<&- 4<&- 5<&- 6<&- 8<&-; wait $!; end $?`
+		`printf ` + reaperName + ` >/proc/self/task/$$/comm; /proc/self/fd/7 $0 lead & exec 3<&- 4<&- 5<&- 6<&- 8<&-; wait $!; code=$?; ` +
+		`if [ "$` + lingers + `" ]; then trap 'end $code' USR1; echo '{"exited":true}'; read -r _ <&1; fi; end $code`
+	// With this variable set, the shell reports that its job has exited, and goes on waiting.
+	lingers = "LINGERS"
 )
 
 type reaperReport struct {
 	Leader   int    `json:"leader,omitzero"`
 	Error    string `json:"error,omitzero"`
+	Exited   bool   `json:"exited,omitzero"`
 	ExitCode int32  `json:"exit_code,omitzero"`
 }
 
@@ -105,5 +109,5 @@ func lead(helper *os.File) error {
 	if err := errors.Join(err, os.Chdir(p.Dir)); err != nil {
 		return err
 	}
-	return fmt.Errorf("in %s: running %s: %w", p.Dir, p.Path, syscall.Exec(p.Path, p.Argv, p.Env))
+	return fmt.Errorf("in %s: running %s: %w", p.Dir, p.Path, syscall.Exec(p.Path, p.argv(), p.Env))
 }

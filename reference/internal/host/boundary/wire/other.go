@@ -21,7 +21,7 @@ func AskForCredentials(*net.UnixConn) error { return errUnsupported }
 // Resize fails on this platform.
 func Resize(*os.File, Size) error { return errUnsupported }
 
-func writeWithCredentials(*net.UnixConn, []byte, *os.File) (int, error) { return 0, errUnsupported }
+func writeWithCredentials(*net.UnixConn, []byte, []*os.File) (int, error) { return 0, errUnsupported }
 
 func readWithCredentials(*net.UnixConn, []byte) (int, machine.Peer, []*os.File, error) {
 	return 0, machine.Peer{UID: -1, PID: -1}, nil, errUnsupported

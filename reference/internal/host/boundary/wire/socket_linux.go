@@ -30,22 +30,29 @@ func AskForCredentials(conn *net.UnixConn) error {
 
 // writeWithCredentials names the sender, since the receiver may not have asked
 // yet. The kernel refuses a false name.
-func writeWithCredentials(conn *net.UnixConn, p []byte, file *os.File) (n int, err error) {
+func writeWithCredentials(conn *net.UnixConn, p []byte, files []*os.File) (n int, err error) {
 	oob := unix.UnixCredentials(&unix.Ucred{Pid: int32(os.Getpid()), Uid: uint32(os.Getuid()), Gid: uint32(os.Getgid())})
-	if file == nil {
+	err = controlAll(files, nil, func(fds []int) error {
+		if len(fds) > 0 {
+			oob = append(oob, unix.UnixRights(fds...)...)
+		}
 		n, _, err = conn.WriteMsgUnix(p, oob, nil)
-		return n, err
-	}
-	err = Control(file, func(fd int) error {
-		n, _, err = conn.WriteMsgUnix(p, append(oob, unix.UnixRights(fd)...), nil)
 		return err
 	})
 	return n, err
 }
 
+// controlAll is [Control] for several files, whose descriptors f gets after fds.
+func controlAll(files []*os.File, fds []int, f func(fds []int) error) error {
+	if len(files) == 0 {
+		return f(fds)
+	}
+	return Control(files[0], func(fd int) error { return controlAll(files[1:], append(fds, fd), f) })
+}
+
 func readWithCredentials(conn *net.UnixConn, p []byte) (n int, peer machine.Peer, files []*os.File, err error) {
 	peer = machine.Peer{UID: -1, PID: -1}
-	oob := make([]byte, unix.CmsgSpace(unix.SizeofUcred)+unix.CmsgSpace(2*4))
+	oob := make([]byte, unix.CmsgSpace(unix.SizeofUcred)+unix.CmsgSpace((maxFiles+1)*4))
 	n, oobn, _, _, err := conn.ReadMsgUnix(p, oob)
 	if err != nil {
 		return 0, peer, nil, err

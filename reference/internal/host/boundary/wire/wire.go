@@ -13,10 +13,12 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
 	"bothy.example/terminal/reference/internal/host/machine"
+	"bothy.example/terminal/reference/protocol/frame"
 )
 
 // Version must be equal at both ends. The rest are limits.
@@ -39,22 +41,40 @@ const (
 	OpCancel = "cancel"
 	OpReply  = "reply"
 	OpGone   = "gone"
+
+	// These two are for a program on pipes. The helper says that the program itself has
+	// exited, and leaves its other processes running until the service sends kill.
+	OpSignal = "signal"
+	OpExited = "exited"
 )
 
 // A Message travels as a four-byte length and JSON. A PTY has the ID of its start.
 type Message struct {
-	Op       string          `json:"op"`
-	ID       uint64          `json:"id,omitzero"`
-	Version  int             `json:"version,omitzero"`
-	Command  machine.Command `json:"command,omitzero"`
-	Size     Size            `json:"size,omitzero"`
-	Name     string          `json:"name,omitzero"`
-	Body     json.RawMessage `json:"body,omitzero"`
-	Error    string          `json:"error,omitzero"`
-	ExitCode int32           `json:"exit_code,omitzero"`
+	Op       string             `json:"op"`
+	ID       uint64             `json:"id,omitzero"`
+	Version  int                `json:"version,omitzero"`
+	Command  machine.Command    `json:"command,omitzero"`
+	Size     Size               `json:"size,omitzero"`
+	Name     string             `json:"name,omitzero"`
+	Body     json.RawMessage    `json:"body,omitzero"`
+	Error    string             `json:"error,omitzero"`
+	ExitCode int32              `json:"exit_code,omitzero"`
+	Signal   frame.SignalNumber `json:"signal,omitzero"`
 
 	File *os.File `json:"-"` // the descriptor that travels with it
+	// Outputs travel with the File of a program on pipes, which is its input.
+	Outputs [2]*os.File `json:"-"`
 }
+
+// CloseFiles closes the descriptors of m.
+func (m Message) CloseFiles() {
+	m.File.Close()
+	m.Outputs[0].Close()
+	m.Outputs[1].Close()
+}
+
+// maxFiles is how many descriptors a message can carry.
+const maxFiles = 3
 
 // A Size is that of a terminal.
 type Size struct{ Cols, Rows uint16 }
@@ -68,7 +88,7 @@ type Conn struct {
 	files []*os.File    // those of the message being received
 }
 
-// Send writes m, with its descriptor if it has one.
+// Send writes m, with its descriptors.
 func (w *Conn) Send(m Message) error {
 	body, err := json.Marshal(m)
 	if err != nil {
@@ -83,8 +103,9 @@ func (w *Conn) Send(m Message) error {
 	if err := w.Socket.SetWriteDeadline(time.Now().Add(writeTimeout)); err != nil {
 		return err
 	}
-	for file := m.File; len(packet) > 0; file = nil {
-		n, err := writeWithCredentials(w.Socket, packet, file)
+	files := slices.DeleteFunc([]*os.File{m.File, m.Outputs[0], m.Outputs[1]}, func(f *os.File) bool { return f == nil })
+	for ; len(packet) > 0; files = nil {
+		n, err := writeWithCredentials(w.Socket, packet, files)
 		if err != nil {
 			return err
 		}
@@ -93,7 +114,7 @@ func (w *Conn) Send(m Message) error {
 	return nil
 }
 
-// Receive reads the next message. The caller closes its descriptor.
+// Receive reads the next message. The caller closes its descriptors.
 func (w *Conn) Receive() (m Message, err error) {
 	defer func() {
 		for _, f := range w.files {
@@ -115,7 +136,8 @@ func (w *Conn) Receive() (m Message, err error) {
 	if json.Unmarshal(body, &m) != nil {
 		return m, errors.New("a message does not decode")
 	}
-	if len(w.files) == 1 {
+	if len(w.files) > 0 {
+		copy(m.Outputs[:], w.files[1:])
 		m.File, w.files = w.files[0], nil
 	}
 	return m, nil
@@ -129,8 +151,8 @@ func (w *Conn) Read(p []byte) (int, error) {
 	switch {
 	case err != nil:
 		return 0, err
-	case len(w.files) > 1:
-		return 0, errors.New("a message carries several descriptors")
+	case len(w.files) > maxFiles:
+		return 0, errors.New("a message carries too many descriptors")
 	case w.Peer == nil:
 		w.Peer = &peer
 	case *w.Peer != peer:

@@ -1,0 +1,81 @@
+package sessions
+
+import (
+	"errors"
+	"slices"
+
+	"bothy.example/terminal/internal/stream"
+	"bothy.example/terminal/reference/internal/host/config"
+	"bothy.example/terminal/reference/internal/host/scrollback"
+	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/frame"
+	"bothy.example/terminal/reference/protocol/token"
+)
+
+var (
+	errOtherKind = errors.New("an attach of another kind than the session") // EXE-11
+	errAfterEOF  = errors.New("data after eof")                             // EXE-13
+)
+
+// execState is what a session has besides when its program runs on pipes.
+type execState struct {
+	Piped   bool
+	Granted stream.Granted
+}
+
+// withExec adds the kind that the token asks for to the extensions in force, if the host agrees to it (EXE-7).
+func (t *Table) withExec(inForce protocol.Extensions, claims token.Claims) protocol.Extensions {
+	kind := claims.Ext.Answer(protocol.ExtExec + "," + protocol.ExtExecPTY).Exec()
+	verdict, _ := t.Judge.Verdict()
+	allowed := claims.Att == token.Attach || slices.ContainsFunc(verdict.Profiles, func(p config.Profile) bool {
+		return p.Name == claims.Prf && t.runsCommands(p)
+	})
+	switch {
+	case kind == "", !allowed, kind == protocol.ExtExec && !inForce.Has(protocol.ExtResume):
+		return inForce
+	case inForce == "":
+		return kind
+	}
+	return inForce + "," + kind
+}
+
+func (t *Table) runsCommands(p config.Profile) bool {
+	return t.Config().AllowExec && p.Kind == protocol.KindShell
+}
+
+// takeWish acts on an eof, signal or shut frame, unless an earlier channel has brought it.
+func (s *session) takeWish(c *connection, f frame.Frame) error {
+	s.mu.Lock()
+	joined, isNew := c.resume.joined, false
+	if joined && s.attachment() == c {
+		s.queue(nil) // EXE-18
+		isNew = s.exec.Granted.Take(f)
+		s.endInputIfDue()
+	}
+	s.mu.Unlock()
+	switch {
+	case !joined:
+		return errEarly // EXE-2
+	case isNew && f.Type == frame.Signal:
+		s.pty.Signal(f.Signal)
+	case isNew && f.Type == frame.Shut:
+		s.pty.Shut(f.Stream) // EXE-15
+	}
+	return nil
+}
+
+// The rest of this file needs s.mu.
+
+// beginExec comes before the first attachment of a program on pipes.
+func (s *session) beginExec() {
+	s.exec.Piped, s.scrollback = true, scrollback.NewPlain(s.capacity)
+	s.stream.KeepAll()
+}
+
+// endInputIfDue closes the program's input behind all that came before eof (EXE-13). A
+// session that has ended may have dropped some, and its program must not take the rest for whole.
+func (s *session) endInputIfDue() {
+	if s.exec.Granted.EOF && !s.input.writing && s.state.Running() {
+		s.pty.EndInput()
+	}
+}
