@@ -19,6 +19,7 @@ type Device struct {
 	patience time.Duration // for the answer to a key or to start
 	channel  deviceChannel
 	wishes   wishes
+	pacer    pacer
 }
 
 type deviceChannel struct {
@@ -49,6 +50,7 @@ func NewDevice(opens bool, window, bound int) *Device {
 // Connect begins a channel with the extension, and returns its first frame. The caller sends start with it.
 func (d *Device) Connect(now time.Time) frame.Frame {
 	d.channel = deviceChannel{open: true, resumes: true, heardAt: now, askedAt: now}
+	d.pacer.connect(now)
 	f := frame.Frame{Type: frame.Resume, Turn: d.turn, Room: d.channel.in.tell(d.output.free(), now).Room, Replay: d.unplaced}
 	if !d.unplaced {
 		f.Output = d.position
@@ -69,6 +71,7 @@ func (d *Device) Receive(f frame.Frame, now time.Time) error {
 	if err := d.receive(f, now); err != nil {
 		return err
 	}
+	d.pacer.heard(c.in.received, now)
 	if !c.answered { // the answer to start shows how slow the link is (RES-19)
 		c.answered, d.patience = true, min(max(2*now.Sub(c.heardAt), keyPatience), maxSilence)
 	}
@@ -159,6 +162,9 @@ func (d *Device) Next(now time.Time) (frame.Frame, bool) {
 		}
 		return frame.Frame{Type: frame.Data, Data: data}, true
 	case reached(d.ackDue(), now):
+		if c.in.limitWith(d.output.free()) > c.in.limit {
+			d.pacer.raised(c.in.limit, now)
+		}
 		return c.in.tell(d.output.free(), now), true
 	}
 	return frame.Frame{}, false

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"time"
 
 	"bothy.example/terminal/reference/protocol/frame"
@@ -37,6 +38,7 @@ type receiver struct {
 	received     uint64
 	acked, limit uint64 // as last told
 	toldAt       time.Time
+	batch        uint64 // in place of ackBatch, for a small window
 }
 
 func (r *receiver) accept(n int) error {
@@ -62,7 +64,7 @@ func (r receiver) due(free int) time.Time {
 	switch news := max(r.received-r.acked, r.limitWith(free)-r.limit); {
 	case news == 0:
 		return time.Time{}
-	case news >= ackBatch:
+	case news >= cmp.Or(r.batch, ackBatch):
 		return r.toldAt
 	}
 	return r.toldAt.Add(ackDelay)

@@ -19,14 +19,22 @@ const (
 	maxBuffer = 200 << 10
 )
 
-// Shorten bounds what a connection holds unsent and unread. It is tuning, so
-// a connection that refuses it, or is not TCP, stays as it is.
+// LimitUnsent bounds what a connection holds unsent, which costs no throughput.
+func LimitUnsent(conn net.Conn) { tune(conn, limitUnsent) }
+
+// Shorten also bounds what it holds unread, and with that its rate. It is for a channel without flow control.
 func Shorten(conn net.Conn) {
+	LimitUnsent(conn)
+	tune(conn, limitUnread)
+}
+
+// tune leaves a connection as it is if that refuses, or is not TCP.
+func tune(conn net.Conn, set func(*net.TCPConn)) {
 	switch conn := conn.(type) {
 	case *tls.Conn:
-		Shorten(conn.NetConn())
+		tune(conn.NetConn(), set)
 	case *net.TCPConn:
-		shorten(conn)
+		set(conn)
 	}
 }
 

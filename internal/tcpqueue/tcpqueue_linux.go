@@ -27,9 +27,12 @@ func control(c syscall.Conn, f func(fd int)) {
 	}
 }
 
-func shorten(conn *net.TCPConn) {
+func limitUnsent(conn *net.TCPConn) {
+	control(conn, func(fd int) { _ = unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_NOTSENT_LOWAT, maxUnsent) })
+}
+
+func limitUnread(conn *net.TCPConn) {
 	control(conn, func(fd int) {
-		_ = unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_NOTSENT_LOWAT, maxUnsent)
 		if info, err := unix.GetsockoptTCPInfo(fd, unix.IPPROTO_TCP, unix.TCP_INFO); err == nil {
 			_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_RCVBUF, bufferFor(time.Duration(info.Min_rtt)*time.Microsecond))
 		}

@@ -13,4 +13,6 @@ const assumedRoundTrip = 100 * time.Millisecond
 // Prepare has nothing to do here.
 func Prepare(net.Listener) {}
 
-func shorten(conn *net.TCPConn) { _ = conn.SetReadBuffer(bufferFor(assumedRoundTrip)) }
+func limitUnsent(*net.TCPConn) {}
+
+func limitUnread(conn *net.TCPConn) { _ = conn.SetReadBuffer(bufferFor(assumedRoundTrip)) }

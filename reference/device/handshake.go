@@ -10,6 +10,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"bothy.example/terminal/internal/tcpqueue"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 	"bothy.example/terminal/reference/protocol/channel"
@@ -60,6 +61,11 @@ func (a *Attachment) begin(url, sessionToken string, asked attempt) error {
 	}
 	if err := a.shakeHands(sessionToken, asked.offer); err != nil {
 		return err
+	}
+	if conn := a.socket.conn.NetConn(); a.Host.Extensions.Has(protocol.ExtResume) {
+		tcpqueue.LimitUnsent(conn)
+	} else {
+		tcpqueue.Shorten(conn)
 	}
 	if err := a.client.pin(a.Session.HostID, a.Key); err != nil {
 		return err

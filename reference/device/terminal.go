@@ -167,7 +167,8 @@ func (t *Terminal) next(limit int) (Output, error) {
 	defer func() { t.wanted = false }()
 	for t.end != ErrDetached { //nolint:errorlint // Detach sets this very value
 		t.schedule()
-		if f, ok := t.stream.Take(limit); ok {
+		if f, ok := t.stream.TakePaced(limit, time.Now()); ok {
+			t.schedule() // the room that this has made
 			t.wakeAt(time.Now().Add(handOver))
 			gap := f.Type == frame.ReplayBegin && (t.delivered || t.opened && t.links > 1)
 			t.delivered = t.delivered || f.Type == frame.Data

@@ -131,7 +131,7 @@ func (p *Pipe) Add(s Side, c *Conn) (ok, joined bool) {
 	if p.ended.Load() || !p.sides[s].conn.CompareAndSwap(nil, c) {
 		return false, false
 	}
-	tcpqueue.Shorten(c.transport())
+	tcpqueue.LimitUnsent(c.transport())
 	p.sides[s].vitals.start(time.Now())
 	if p.Conn(1-s) == nil {
 		return true, false
@@ -191,6 +191,7 @@ func (p *Pipe) pass(s Side, firstFrame bool) error {
 	if s == Device {
 		p.noteInput(len(msg), firstFrame)
 	} else if firstFrame {
+		p.shortenUnlessPaced()
 		p.observer.FirstFrame()
 	} else {
 		p.nudge()
@@ -214,6 +215,14 @@ func (p *Pipe) noteInput(length int, firstFrame bool) {
 	}
 	if !p.acks.Load() || length != ackMessage || p.limits.AcksAreInput {
 		p.input.Store(int64(time.Since(p.born)))
+	}
+}
+
+// shortenUnlessPaced has small socket buffers stand in for flow control, where the device sends no acks.
+func (p *Pipe) shortenUnlessPaced() {
+	if device := p.Conn(Device); device != nil && !p.acks.Load() {
+		tcpqueue.Shorten(device.transport())
+		tcpqueue.Shorten(p.Conn(Host).transport())
 	}
 }
 
