@@ -15,6 +15,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"bothy.example/terminal/internal/tunnel"
 	"bothy.example/terminal/reference/protocol"
 )
 
@@ -112,16 +113,21 @@ func CloseOf(err error) (protocol.CloseCode, string) {
 	return 0, ""
 }
 
-// Dial dials by dialer.NetDialContext, and gives up as soon as ctx ends. The
-// library heeds only a deadline while it waits for the server's answer.
+// Dial dials by the dialer's NetDialTLSContext or NetDialContext, and gives up as soon as
+// ctx ends. The library heeds only a deadline while it waits for the server's answer.
 func Dial(ctx context.Context, dialer websocket.Dialer, url string, header http.Header) (*websocket.Conn, *http.Response, error) {
-	dial, keep := dialer.NetDialContext, func() bool { return true }
-	dialer.NetDialContext = func(dialling context.Context, network, address string) (net.Conn, error) {
-		conn, err := dial(dialling, network, address)
-		if err == nil {
-			keep = context.AfterFunc(ctx, func() { _ = conn.Close() })
+	keep := func() bool { return true }
+	watched := func(dial tunnel.DialFunc) tunnel.DialFunc {
+		return func(dialling context.Context, network, address string) (net.Conn, error) {
+			conn, err := dial(dialling, network, address)
+			if err == nil {
+				keep = context.AfterFunc(ctx, func() { _ = conn.Close() })
+			}
+			return conn, err
 		}
-		return conn, err
+	}
+	if dialer.NetDialContext = watched(dialer.NetDialContext); dialer.NetDialTLSContext != nil {
+		dialer.NetDialTLSContext = watched(dialer.NetDialTLSContext)
 	}
 	conn, response, err := dialer.DialContext(ctx, url, header)
 	if !keep() {

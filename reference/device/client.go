@@ -24,6 +24,7 @@ import (
 
 	"bothy.example/terminal/internal/serverurl"
 	"bothy.example/terminal/internal/tunnel"
+	"bothy.example/terminal/internal/wsconn"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 )
@@ -60,7 +61,11 @@ type Config struct {
 type Client struct {
 	config Config
 	http   *http.Client
-	proxy  *url.URL // nil for none
+	proxy  *url.URL       // nil for none
+	spares *wsconn.Spares // nil with a proxy, or without TLS
+
+	me        early[api.Me]
+	challenge early[api.StepUpChallenge]
 
 	renewing sync.Mutex // held across a refresh, so that concurrent requests share one
 	mu       sync.Mutex
@@ -93,16 +98,23 @@ func New(config Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{config: config, proxy: proxy, tokens: config.Tokens, http: &http.Client{
+	transport := &http.Transport{
+		Proxy:               http.ProxyURL(proxy),
+		DialContext:         config.Dial,
+		TLSClientConfig:     config.TLS.Clone(),
+		IdleConnTimeout:     30 * time.Second,
+		MaxIdleConnsPerHost: 3, // as many as PrepareOpen and its caller use at once
+	}
+	var spares *wsconn.Spares
+	if proxy == nil && server.Scheme == "https" {
+		spares = wsconn.NewSpares(server, config.Dial)
+		transport.DialTLSContext = spares.DialTLS(transport.TLSClientConfig)
+	}
+	return &Client{config: config, proxy: proxy, spares: spares, tokens: config.Tokens, http: &http.Client{
 		Timeout: requestTimeout,
 		// A redirect would carry the request to a place that the person did not name (DEV-38).
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		Transport: &http.Transport{
-			Proxy:           http.ProxyURL(proxy),
-			DialContext:     config.Dial,
-			TLSClientConfig: config.TLS.Clone(),
-			IdleConnTimeout: 30 * time.Second,
-		},
+		Transport:     transport,
 	}}, nil
 }
 
@@ -119,4 +131,8 @@ func BaseURL(typed string) (string, error) {
 func (c *Client) Server() string { return c.config.Server }
 
 // Close drops the client's idle connections. Attachments are not affected.
-func (c *Client) Close() { c.http.CloseIdleConnections() }
+func (c *Client) Close() {
+	if c.http.CloseIdleConnections(); c.spares != nil {
+		c.spares.Close()
+	}
+}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/gorilla/websocket"
 
-	"bothy.example/terminal/internal/tcpqueue"
 	"bothy.example/terminal/internal/tunnel"
 	"bothy.example/terminal/internal/wsconn"
 	"bothy.example/terminal/reference/protocol"
@@ -19,14 +18,14 @@ var writeBuffers sync.Pool
 // upgrade dials a WebSocket, and gives up as soon as ctx ends.
 func (c *Client) upgrade(ctx context.Context, url string) (*websocket.Conn, *http.Response, error) {
 	dial, proxy := c.route()
-	conn, response, err := wsconn.Dial(ctx, websocket.Dialer{
+	dialer := websocket.Dialer{
 		NetDialContext: dial, Proxy: http.ProxyURL(proxy), TLSClientConfig: c.config.TLS,
 		WriteBufferSize: protocol.MaxNoiseMessage, WriteBufferPool: &writeBuffers,
-	}, url, nil)
-	if err == nil {
-		tcpqueue.Shorten(conn.NetConn())
 	}
-	return conn, response, err
+	if c.spares != nil {
+		dialer.NetDialTLSContext = c.spares.DialTLS(dialer.TLSClientConfig)
+	}
+	return wsconn.Dial(ctx, dialer, url, nil)
 }
 
 // route returns how to dial, and the proxy that is left to the library, such as a SOCKS one.

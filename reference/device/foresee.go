@@ -16,6 +16,9 @@ import (
 func (c *Client) foresee(ctx context.Context, a attempt) (*api.Problem, error) {
 	ctx, cancel := a.bound(ctx)
 	defer cancel()
+	if c.looksAllowed(ctx, a) {
+		return nil, nil
+	}
 	hostID := a.target
 	if a.action == api.ActionAttach {
 		session, err := look[api.Session](ctx, c, sessionPath(a.target))
@@ -33,27 +36,32 @@ func (c *Client) foresee(ctx context.Context, a attempt) (*api.Problem, error) {
 	}
 	// The device's chapter does not oblige a server to say who is asking.
 	me, _ := look[api.Me](ctx, c, "/me")
+	return c.refusalOf(ctx, a, host, me), nil
+}
+
+// refusalOf takes nil for a person who is not known.
+func (c *Client) refusalOf(ctx context.Context, a attempt, host *api.Host, me *api.Me) *api.Problem {
 	known := me != nil && me.User != nil
 	if known && !me.User.Owner {
 		grants, _ := look[api.Page[api.Grant]](ctx, c, "/grants")
-		if grants != nil && grants.NextCursor == "" && !slices.ContainsFunc(grants.Items, func(g api.Grant) bool { return g.TargetID == hostID }) { // AUZ-4
+		if grants != nil && grants.NextCursor == "" && !slices.ContainsFunc(grants.Items, func(g api.Grant) bool { return g.TargetID == host.ID }) { // AUZ-4
 			return &api.Problem{Status: http.StatusForbidden, Code: api.CodeForbidden, Reason: api.ReasonCapabilityMissing,
-				Detail: "You have no terminal grant on this host.", Hint: "Ask an owner for a grant."}, nil
+				Detail: "You have no terminal grant on this host.", Hint: "Ask an owner for a grant."}
 		}
 	}
 	if known {
 		if problem := refusalOfPerson(host, me.User); problem != nil {
-			return problem, nil
+			return problem
 		}
 	}
 	switch {
 	case host.State != api.HostActive || !host.Connected: // AUZ-11
 		return &api.Problem{Status: http.StatusConflict, Code: api.CodeHostUnavailable,
-			Detail: "The host is not active, or not connected.", Hint: "Check its state, and that bothy-host is running on it."}, nil
+			Detail: "The host is not active, or not connected.", Hint: "Check its state, and that bothy-host is running on it."}
 	case known && !a.offered(host, me.User.ID): // AUZ-12
-		return denied(api.ReasonProfileUnknown, "The host does not offer this profile or working directory.", "Choose one that the host lists."), nil
+		return denied(api.ReasonProfileUnknown, "The host does not offer this profile or working directory.", "Choose one that the host lists.")
 	}
-	return nil, nil
+	return nil
 }
 
 func look[T any](ctx context.Context, c *Client, path string) (*T, error) {

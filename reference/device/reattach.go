@@ -60,6 +60,7 @@ type pace struct {
 	attached        time.Time // when the latest attach began
 	giveUp          time.Time
 	stale           bool // the latest failure was a stale token
+	justUp          bool // nothing has been tried since a link was up
 	tries           int  // left, or below 0 for no limit
 }
 
@@ -93,6 +94,7 @@ func (t *Terminal) stayAttached(ctx context.Context) {
 		}
 		if t.wasUp {
 			p, t.wasUp = fresh(p.attached, -1), false
+			p.justUp = true
 		} else if t.links > 0 {
 			p.tries = -1
 		}
@@ -153,7 +155,12 @@ func (t *Terminal) awaitHost(ctx context.Context, err error, p *pace) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	answers, giveUp := make(chan error), time.After(time.Until(p.giveUp))
-	next := time.NewTimer(max(p.next(err), time.Until(p.attached.Add(shortestPause))))
+	pause, look := p.next(err), t.look
+	if p.justUp && wasReset(err) && t.client.spares != nil {
+		pause, look = 0, t.connectAhead
+	}
+	p.justUp = false
+	next := time.NewTimer(max(pause, time.Until(p.attached.Add(shortestPause))))
 	for {
 		select {
 		case <-ctx.Done():
@@ -162,12 +169,13 @@ func (t *Terminal) awaitHost(ctx context.Context, err error, p *pace) error {
 			return err
 		case <-next.C:
 			t.client.Close() // an idle connection may have died unnoticed
-			go func() {
+			go func(look func(context.Context) error) {
 				select {
-				case answers <- t.look(ctx):
+				case answers <- look(ctx):
 				case <-ctx.Done():
 				}
-			}()
+			}(look)
+			look = t.look
 			next.Reset(max(p.next(nil), shortestPause))
 		case err = <-answers:
 			if !passing(err) {
@@ -179,6 +187,23 @@ func (t *Terminal) awaitHost(ctx context.Context, err error, p *pace) error {
 			t.lockAndBlame(err)
 		}
 	}
+}
+
+// wasReset reports whether a stream broke with no word from the server, and with no silence that hints at a dead network.
+func wasReset(err error) bool {
+	cut, ok := errors.AsType[*CutOff](err)
+	return ok && cut.Code == CloseLost && !errors.Is(cut.Cause, errSilent)
+}
+
+// connectAhead is the first look after a reset, where nothing says that the host has gone. It only
+// makes the connections for the attach and the stream, which shows that the server is in reach.
+func (t *Terminal) connectAhead(context.Context) error {
+	wait := t.client.spares.Prepare(t.client.config.TLS)
+	t.client.spares.Prepare(t.client.config.TLS)
+	if err := wait(); err != nil {
+		return &CutOff{Session: t.Session.ID, Code: CloseLost, Cause: err}
+	}
+	return nil
 }
 
 // look asks the server about the host. Unlike attaches, looks may overlap, need no step-up, and leave no refusal in the audit log.

@@ -3,6 +3,7 @@ package device
 import (
 	"context"
 	"crypto"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -20,12 +21,24 @@ func KeyStepUp(key crypto.Signer) StepUpFunc {
 	return func(ctx context.Context, c *Client, _ api.StepUpApprovalRequest) error { return c.StepUp(ctx, key) }
 }
 
+var challengeRequest = Request{Method: http.MethodPost, Path: "/auth/step-up/challenge"}
+
 // StepUp answers a new challenge with the device's step-up key (DEV-5).
 func (c *Client) StepUp(ctx context.Context, key crypto.Signer) error {
+	if early := c.challenge.take(ctx); early != nil {
+		err := c.answer(ctx, key, *early)
+		if problem, ok := errors.AsType[*api.Problem](err); !ok || problem.Reason != api.ReasonChallengeUnusable {
+			return err
+		}
+	}
 	var challenge api.StepUpChallenge
-	if err := c.call(ctx, Request{Method: http.MethodPost, Path: "/auth/step-up/challenge"}, &challenge); err != nil {
+	if err := c.call(ctx, challengeRequest, &challenge); err != nil {
 		return err
 	}
+	return c.answer(ctx, key, challenge)
+}
+
+func (c *Client) answer(ctx context.Context, key crypto.Signer, challenge api.StepUpChallenge) error {
 	signature, err := token.SignStepUp(key, c.Tokens().LoginID, challenge.Challenge, time.Now())
 	if err != nil {
 		return err

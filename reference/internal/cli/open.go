@@ -57,6 +57,7 @@ func (a *app) open(ctx context.Context, name, command string, f openFlags) error
 	if err := a.hold(); err != nil {
 		return err
 	}
+	a.client.PrepareOpen(ctx)
 	host, err := hosts.find(ctx, a, name)
 	if err != nil {
 		return err

@@ -63,7 +63,7 @@ func (c *Client) Login(ctx context.Context, channel message.Channel, path string
 	if channel == message.Control {
 		offer = protocol.ExtEndedAck + "," + protocol.ExtLimits
 	}
-	s, err := c.dial(ctx, path, offer)
+	s, err := c.dial(ctx, channel, path, offer)
 	if err != nil {
 		return nil, Terms{}, err
 	}
@@ -80,7 +80,7 @@ func (c *Client) Login(ctx context.Context, channel message.Channel, path string
 	return s, terms, nil
 }
 
-func (c *Client) dial(ctx context.Context, path string, offer protocol.Extensions) (*Socket, error) {
+func (c *Client) dial(ctx context.Context, channel message.Channel, path string, offer protocol.Extensions) (*Socket, error) {
 	header := http.Header{}
 	if offer != "" {
 		header.Set(protocol.ExtensionsHeader, string(offer))
@@ -88,6 +88,9 @@ func (c *Client) dial(ctx context.Context, path string, offer protocol.Extension
 	target := c.Network.Server.JoinPath(path)
 	target.Scheme = "ws" + target.Scheme[len("http"):]
 	dialer := websocket.Dialer{NetDialContext: c.Network.dial, TLSClientConfig: c.Network.tls.Load(), WriteBufferSize: MaxWrite, WriteBufferPool: &writeBuffers}
+	if spares := c.Network.spares; spares != nil && channel == message.Data {
+		dialer.NetDialTLSContext = spares.DialTLS(dialer.TLSClientConfig)
+	}
 	conn, response, err := wsconn.Dial(ctx, dialer, target.String(), header) // WSC-1
 	if errors.Is(err, websocket.ErrBadHandshake) && response != nil {
 		return nil, fmt.Errorf("%s answered with HTTP %d instead of a WebSocket", target, response.StatusCode)

@@ -18,6 +18,7 @@ import (
 
 	"bothy.example/terminal/internal/serverurl"
 	"bothy.example/terminal/internal/tunnel"
+	"bothy.example/terminal/internal/wsconn"
 )
 
 // DialTimeout bounds a request, and the login of a WebSocket.
@@ -32,6 +33,7 @@ type Network struct {
 	proxy  *url.URL // nil for none
 	tls    atomic.Pointer[tls.Config]
 	tcp    DialFunc
+	spares *wsconn.Spares // nil without TLS
 }
 
 // NewNetwork reads the proxy from HTTPS_PROXY and NO_PROXY, and trusts the
@@ -57,11 +59,21 @@ func NewNetwork(server, caFile string, dial DialFunc) (*Network, error) {
 			return nil, fmt.Errorf("host_service.ca_file: %w", err)
 		}
 	}
+	if n.Server.Scheme == "https" {
+		n.spares = wsconn.NewSpares(n.Server, n.dial)
+	}
 	return n, nil
 }
 
 // TrustLike has later connections trust the roots of other.
 func (n *Network) TrustLike(other *Network) { n.tls.Store(other.tls.Load()) }
+
+// Prepare makes a connection ready for a data dial that is likely to come within seconds.
+func (n *Network) Prepare() {
+	if n.spares != nil {
+		n.spares.Prepare(n.tls.Load())
+	}
+}
 
 func roots(caFile string) (*x509.CertPool, error) {
 	text, err := os.ReadFile(caFile)

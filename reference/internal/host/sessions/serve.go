@@ -123,6 +123,9 @@ func (s *session) remove(c *connection, err error) {
 	case c.socket != nil && c.ctx.Err() == nil && netErr != nil && netErr.Timeout() && len(s.conns) == 0:
 		s.step(openFailed(protocol.DetailOpenTimeout)) // ADM-19; with another connection, a later grant is under way
 	}
+	if code == protocol.CloseNormal && s.state.Running() && s.stream.Awaited() && s.latest == c.number {
+		s.table.Client.Network.Prepare() // the server has lost the device (RLY-8), which will attach again
+	}
 	c.cancel() // under the lock, so that a confirmation that comes now starts nothing
 	s.step(lifecycle.Event{Kind: lifecycle.Lost, Conn: c.number})
 	s.table.release(s, s.state.Phase == lifecycle.Waiting)

@@ -1,6 +1,7 @@
 package terminaltest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"testing"
@@ -8,6 +9,7 @@ import (
 
 	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/device"
+	"bothy.example/terminal/reference/internal/server/config"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 )
@@ -46,4 +48,26 @@ func TestTheGoClientAsksForNoStepUpBeforeARefusal(t *testing.T) {
 			w.Error("an opening that may succeed asks for no step-up")
 		}
 	}, terminal(func(l *limits) { l.StepUpMaxAge = time.Millisecond }))
+}
+
+func TestAPreparedOpenIsNotMisledByWhatHasAged(t *testing.T) {
+	w := oneNode(t, terminal(func(l *limits) { l.StepUpMaxAge = time.Millisecond }), func(c *config.Config) { c.Auth.ChallengeTTL = time.Second })
+	h, ann, steppedUp := w.newHost(), w.newPerson(false), errors.New("stepped up")
+	client := must.Get(device.New(device.Config{Server: publicURL, Key: ann.key, Dial: w.near.dial, Tokens: ann.Tokens(),
+		StepUp: func(ctx context.Context, c *device.Client, _ api.StepUpApprovalRequest) error {
+			time.Sleep(time.Second) // the person types, and the early challenge expires
+			return cmp.Or(c.StepUp(ctx, ann.stepUpKey), steppedUp)
+		}}))
+	defer client.Close()
+	open := func(host api.Host) error {
+		client.PrepareOpen(w.Context())
+		return errOf(client.Open(w.Context(), h.id, device.Options{Profile: "shell", Cols: 80, Rows: 24, Host: &host}))
+	}
+	must.Get(w.owner.grant(grantTo("user", ann.id, h.id)))
+	unassigned := h.fetch()
+	refused(w, open(unassigned), "403 terminal_denied not_host_assignee")
+	h.admit(ann)
+	if err := open(unassigned); !errors.Is(err, steppedUp) {
+		t.Errorf("got %v", err)
+	}
 }
