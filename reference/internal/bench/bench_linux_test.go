@@ -2,7 +2,10 @@ package bench
 
 import (
 	"flag"
+	"fmt"
 	"regexp"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -41,17 +44,24 @@ func BenchmarkAgainstSSH(b *testing.B) {
 	wanted, err := regexp.Compile(*only)
 	check(b, err)
 	r := &run{newLab(b), map[string]map[string][]float64{}}
+	goFar := sync.OnceFunc(r.goFar)
 	for _, m := range []struct {
 		name    string
 		measure func()
 	}{
 		// Memory comes first, as a heap that a flood has grown would hide what sessions add.
 		{"memory", r.idleMemory}, {"open", r.opening}, {"echo", r.echo}, {"bulk", r.bulk},
-		{"interrupt", r.interrupt}, {"supervised", r.supervisedMemory}, {"far", r.far},
+		{"interrupt", r.interrupt}, {"supervised", r.supervisedMemory},
+		{"far_open", r.farOpening}, {"far_flood", r.farFlood},
 	} {
-		if wanted.MatchString(m.name) {
-			m.measure()
+		if !wanted.MatchString(m.name) {
+			continue
 		}
+		if strings.HasPrefix(m.name, "far_") {
+			goFar()
+		}
+		fmt.Println(time.Now().Format(time.TimeOnly), m.name)
+		m.measure()
 	}
 	r.report()
 }
@@ -76,6 +86,9 @@ func (r *run) rounds(n int, targets []target, measure func(target, *terminal)) {
 
 func (r *run) opening() {
 	r.rounds(11, targets, func(to target, t *terminal) { r.note("open_ms", to, milliseconds(t.opened)) })
+	defer r.useKey(r.quickKey)
+	r.useKey(r.stretchedKey)
+	r.rounds(3, targets[2:], func(to target, t *terminal) { r.note("open_passphrase_ms", to, milliseconds(t.opened)) })
 }
 
 func (r *run) echo() {
@@ -123,14 +136,31 @@ func (r *run) perSession(to target) (relay, host float64) {
 	return (r.memory(to.relay) - relay) / float64(to.idle), (r.memory(to.host) - host) / float64(to.idle)
 }
 
-// far puts a round trip of 50 ms on every connection: the device's and the host's, and each of ssh.
-func (r *run) far() {
+// goFar puts a round trip of 50 ms on every connection from now on: the device's and the host's, and each of ssh.
+func (r *run) goFar() {
 	r.Far(farRoundTrip)
 	r.resolve(sandbox.FarAddress)
 	r.host.Restart()
 	r.awaitHost("host")
-	r.rounds(1, targets[1:], func(to target, t *terminal) {
+}
+
+// farOpening also times the way back after a reset, which for ssh is a new login.
+func (r *run) farOpening() {
+	beside := open(r.b, r.Machine, bare.command)
+	defer beside.close()
+	r.rounds(3, targets[1:], func(to target, t *terminal) {
 		r.note("far_open_ms", to, milliseconds(t.opened))
+		back := t.opened
+		if to.name == bothy.name {
+			port := r.Sh(`ss -Htnp state established dport = 8443 | awk '/"bothy"/ { sub(/.*:/, "", $3); printf "%s", $3 }'`)
+			back = t.resume(func() { beside.send("ss -HtK sport = " + port + "\n"); beside.until(prompt) })
+		}
+		r.note("far_resume_ms", to, milliseconds(back))
+	})
+}
+
+func (r *run) farFlood() {
+	r.rounds(1, targets[1:], func(to target, t *terminal) {
 		r.note("far_interrupt_ms", to, t.interrupt())
 		r.note("far_mb_s", to, t.steadyRate())
 	})

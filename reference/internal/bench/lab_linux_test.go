@@ -62,6 +62,9 @@ type lab struct {
 	*sandbox.Machine
 	b    *testing.B
 	host *sandbox.Host
+
+	// The step-up key as the owner sealed it, and sealed at the least cost.
+	stretchedKey, quickKey home.LockedKey
 }
 
 func newLab(b *testing.B) *lab {
@@ -71,11 +74,11 @@ func newLab(b *testing.B) *lab {
 		}
 	}
 	host := sandbox.NewDebian(b, "")
-	l := &lab{host.Outer, b, host}
+	l := &lab{Machine: host.Outer, b: b, host: host}
 	for _, m := range l.machines() {
 		m.Write("/etc/profile.d/prompt.sh", "PS1='"+prompt+"'\n", 0o644)
 	}
-	l.Sh(`head -c "$1" /dev/urandom | base64 | head -c "$1" >"$2$3"; ln "$2$3" "$3"`, strconv.Itoa(bulkSize), container, bulkFile)
+	l.Sh(`head -c 750000 /dev/urandom | base64 >/root/part; while cat /root/part; do :; done | head -c "$1" >"$2$3"; ln "$2$3" "$3"`, strconv.Itoa(bulkSize), container, bulkFile)
 	l.resolve("127.0.0.1")
 	l.startSSH()
 	l.startServer()
@@ -146,15 +149,26 @@ func (l *lab) enrol() {
 	code := l.member("code", l.Sh("bothy-server invite-owner owner --json 2>/dev/null"))
 	l.bothy("user", "enrol", "--ca-file", sandbox.CAFile, serverURL, code)
 
-	var state home.State
-	check(l.b, json.Unmarshal([]byte(l.Read(deviceFile)), &state))
-	locked := state.Login.StepUpKey
+	l.stretchedKey = *l.state().Login.StepUpKey
+	locked := l.stretchedKey
 	key, err := locked.Unlock(passphrase)
 	check(l.b, err)
 	locked.Passes, locked.MemoryKiB = 1, 32
 	aead, err := chacha20poly1305.New(argon2.IDKey([]byte(passphrase), locked.Salt[:], locked.Passes, locked.MemoryKiB, 4, chacha20poly1305.KeySize))
 	check(l.b, err)
 	locked.Sealed = aead.Seal(nil, make([]byte, aead.NonceSize()), key.Seed(), nil)
+	l.quickKey = locked
+	l.useKey(l.quickKey)
+}
+
+func (l *lab) state() (state home.State) {
+	check(l.b, json.Unmarshal([]byte(l.Read(deviceFile)), &state))
+	return state
+}
+
+func (l *lab) useKey(key home.LockedKey) {
+	state := l.state()
+	state.Login.StepUpKey = &key
 	text, err := json.Marshal(state)
 	check(l.b, err)
 	l.Write(deviceFile, string(text), 0o600)

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"bytes"
 	"slices"
 	"time"
 )
@@ -24,6 +25,21 @@ func (t *terminal) echo() (times []float64) {
 	t.send("\n")
 	t.until(prompt)
 	return times
+}
+
+// resume returns the time from a reset of the client's connection to the echo of a key that is typed at once.
+func (t *terminal) resume(reset func()) time.Duration {
+	time.Sleep(time.Second) // attempts to attach keep their distance (DEV-36)
+	start := time.Now()
+	reset()
+	t.send("#")
+	for t.tail = t.tail[:0]; !bytes.Contains(t.tail, []byte("#")); { // a status line may follow it
+		t.read(len(t.buffer))
+	}
+	took := time.Since(start)
+	t.send("\n")
+	t.until(prompt)
+	return took
 }
 
 // bulk returns the rate at which a file arrives, in MB/s.

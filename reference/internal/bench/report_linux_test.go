@@ -24,13 +24,15 @@ var goals = []goal{
 	{metric: "echo_p99_us", limit: 1, ratio: true},
 	{metric: "bulk_mb_s", limit: 1.2, ratio: true, atLeast: true},
 	{metric: "open_ms", limit: 0.2, ratio: true},
-	{metric: "interrupt_ms", limit: 0.25, ratio: true},
+	{metric: "open_passphrase_ms"},
+	{metric: "interrupt_ms", limit: 0.05, ratio: true},
 	{metric: "relay_kib", limit: 128},
 	{metric: "host_kib", limit: 256},
 	{metric: "host_supervised_kib"},
-	{metric: "far_mb_s", limit: 1, atLeast: true},
-	{metric: "far_interrupt_ms"},
-	{metric: "far_open_ms"},
+	{metric: "far_mb_s", limit: 1, ratio: true, atLeast: true},
+	{metric: "far_interrupt_ms", limit: 0.25, ratio: true},
+	{metric: "far_open_ms", limit: 0.25, ratio: true},
+	{metric: "far_resume_ms", limit: 0.25, ratio: true},
 }
 
 // report prints the medians, and writes them to bin/bench.json. A missed goal fails nothing.
