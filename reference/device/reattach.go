@@ -75,11 +75,11 @@ func (p *pace) next(err error) time.Duration {
 // stayAttached replaces each link that is lost, until the terminal ends (RES-20).
 func (t *Terminal) stayAttached(ctx context.Context) {
 	fresh := func(attached time.Time, tries int) pace {
-		return pace{pause: shortestPause / 2, patience: firstPatience, attached: attached, giveUp: time.Now().Add(reattachFor), tries: tries}
+		return pace{pause: shortestPause / 2, patience: firstPatience, attached: attached, giveUp: time.Now().Add(reattachFor), tries: tries, justUp: t.wasUp}
 	}
-	p := fresh(time.Now(), firstTries)
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	p := fresh(time.Now(), firstTries)
 	for {
 		if l := t.link; l != nil { // a wait on t.changed would wake this goroutine for every key
 			t.mu.Unlock()
@@ -94,7 +94,6 @@ func (t *Terminal) stayAttached(ctx context.Context) {
 		}
 		if t.wasUp {
 			p, t.wasUp = fresh(p.attached, -1), false
-			p.justUp = true
 		} else if t.links > 0 {
 			p.tries = -1
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/gorilla/websocket"
 
 	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/message"
 )
 
 // oneConn is a listener that has a single connection to give.
@@ -46,7 +47,7 @@ func connect(t *testing.T) (*Socket, *websocket.Conn, chan struct{}) {
 		Server: &url.URL{Scheme: "http", Host: "localhost"},
 		tcp:    func(context.Context, string, string) (net.Conn, error) { return near, nil },
 	}}
-	s, err := client.dial(t.Context(), "/", "")
+	s, err := client.dial(t.Context(), message.Data, "/", "")
 	if err != nil {
 		t.Fatal(err)
 	}
