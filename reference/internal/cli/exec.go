@@ -71,6 +71,7 @@ func (a *app) exec(ctx context.Context, name, command string, f execFlags) error
 	a.terminal = person
 	defer func() { a.terminal = standard; done() }()
 
+	a.client.PrepareOpen(ctx)
 	host, err := hosts.find(ctx, a, name)
 	if err != nil {
 		return err
