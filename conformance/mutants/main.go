@@ -26,9 +26,9 @@ type mutant struct {
 }
 
 var roles = map[string][]mutant{
-	"device": slices.Concat(deviceMutants, deviceNetworkMutants, plantedDeviceMutants, deviceExtensionMutants, deviceScreenMutants, deviceClauseMutants, deviceFreshMutants, deviceRouteMutants),
-	"host":   slices.Concat(hostMutants, hostNetworkMutants, hostStateMutants, plantedHostMutants, hostExtensionMutants, hostScreenMutants, hostClauseMutants, hostFreshMutants, hostRouteMutants),
-	"server": serverMutants,
+	"device": slices.Concat(deviceMutants, deviceNetworkMutants, plantedDeviceMutants, deviceExtensionMutants, deviceScreenMutants, deviceExecMutants, deviceClauseMutants, deviceFreshMutants, deviceRouteMutants),
+	"host":   slices.Concat(hostMutants, hostNetworkMutants, hostStateMutants, plantedHostMutants, hostExtensionMutants, hostScreenMutants, hostExecMutants, hostClauseMutants, hostFreshMutants, hostRouteMutants),
+	"server": slices.Concat(serverMutants, serverExecMutants),
 }
 
 func main() {

@@ -85,6 +85,9 @@ func (c *Channel) NextFrame(requirement, expected string) frame.Frame {
 		if c.order.InForce.Has(protocol.ExtResume) {
 			rule = "RES-2"
 		}
+		if c.order.InForce.Exec() != "" {
+			rule = "EXE-2"
+		}
 		c.s.Fail(rule, expected, "%s, out of order", Describe(f))
 	}
 	return f

@@ -73,7 +73,11 @@ func Describe(f frame.Frame) string {
 	switch f.Type {
 	case frame.Start, frame.Resize:
 		return fmt.Sprintf("%s %dx%d", f.Type, f.Cols, f.Rows)
-	case frame.Data, frame.Terminal:
+	case frame.Signal:
+		return fmt.Sprintf("signal %d, count %d", f.Signal, f.Count)
+	case frame.Shut:
+		return fmt.Sprintf("shut %d", f.Stream)
+	case frame.Data, frame.Command, frame.Terminal:
 		return f.Type.String() + " " + Quote(string(f.Data))
 	case frame.Resume, frame.Resumed:
 		return fmt.Sprintf("%s: %s, room %d", f.Type, positionIn(f), f.Room)

@@ -11,7 +11,7 @@ import (
 )
 
 // unobservable are the MUSTs that README.md leaves to the implementer.
-var unobservable = regexp.MustCompile(`^((HST|SUR)-\d+|EXE-\d+|DEV-2[5-8]|LIM-12|LCK-(8|22|23))$`)
+var unobservable = regexp.MustCompile(`^((HST|SUR)-\d+|DEV-2[5-8]|LIM-12|LCK-(8|22|23))$`)
 
 // withoutCases are the MUSTs for which the suite has no case yet.
 var withoutCases = regexp.MustCompile(`^CHN-1[56]$`)

@@ -37,6 +37,7 @@ type Event struct {
 
 	Data   Hex  `json:"data"`
 	Replay bool `json:"replay"`
+	Stderr bool `json:"stderr"`
 
 	Pinned  string `json:"pinned"`
 	Offered string `json:"offered"`

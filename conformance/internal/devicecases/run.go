@@ -22,7 +22,7 @@ func All() []suite.Case {
 	return slices.Concat(openCases(), inputCases(), outputCases(), endCases(), authCases(), refusalCases(),
 		grantCases(), helloCases(), handshakeCases(), channelCases(), frameCases(), closeCodeCases(), pinCases(),
 		networkCases(), tlsCases(), urlCases(), loginCases(), againCases(), earlyCases(), secretCases(),
-		offerCases(), timeoutCases(), bulkCases(), flowCases(), cutCases(), attemptCases(), outageCases(), untrueCases(), heldCases(), leavingCases(), edgeCases(), timerCases(), waitCases(), pacingCases(), terminalCases(), screenCases(),
+		offerCases(), timeoutCases(), bulkCases(), flowCases(), cutCases(), attemptCases(), outageCases(), untrueCases(), heldCases(), leavingCases(), edgeCases(), timerCases(), waitCases(), pacingCases(), terminalCases(), screenCases(), execCases(),
 		lockCases())
 }
 

@@ -32,7 +32,7 @@ func All() ([]suite.Case, error) {
 		attachCases(), endCases(), admissionCases(), orderCases(), onceCases(), startCases(), channelCases(), controlCases(), closeCodeCases(), model,
 		reattachCases(), limitCases(), crashCases(), serverWordCases(), confirmCases(), revokedCases(), earlyCases(), badHelloCases(),
 		failedPairingCases(), dialCases(), heartbeatCases(), stormCases(), backoffCases(), tlsCases(), pressureCases(), secretCases(),
-		flowCases(), cutCases(), turnCases(), untrueCases(), waitingCases(), edgeCases(), promptCases(), factCases(), endedAckCases(), ownLimitCases(), screens,
+		flowCases(), cutCases(), turnCases(), untrueCases(), waitingCases(), edgeCases(), promptCases(), factCases(), execCases(), execRefusalCases(), endedAckCases(), ownLimitCases(), screens,
 		lockCases()), errors.Join(err, screenErr)
 }
 
@@ -43,6 +43,7 @@ type settings struct {
 	SessionUsers []sessionUser `json:"session_users"`
 	IsServerHost bool          `json:"is_server_host"`
 	LocalConfirm string        `json:"local_confirm,omitempty"`
+	NoExec       bool          `json:"no_exec,omitempty"`
 	CA           string        `json:"ca,omitempty"`
 	Lock         *lockSettings `json:"lock,omitempty"`
 
@@ -54,7 +55,7 @@ type settings struct {
 type profile struct {
 	Name    string   `json:"name"`
 	Kind    string   `json:"kind"`
-	Command []string `json:"command"`
+	Command []string `json:"command,omitempty"`
 }
 
 type sessionUser struct {

@@ -39,7 +39,7 @@ func All() []suite.Case {
 	return slices.Concat(firstCases(), deadlineCases(), limitCases(), signCases(), flowCases(), restartCases(), rateCases(),
 		credentialCases(), apiCases(), nameCases(), pairCases(), hostCases(), loginCases(), messageCases(), controlCases(), returnCases(),
 		ruleCases(), attachCases(), grantCases(), seeingCases(), tokenCases(), streamCases(), relayCases(), endCases(),
-		revocationCases(), raceCases(), auditCases(), extensionCases(), ownLimitCases(), lockCases())
+		revocationCases(), raceCases(), auditCases(), extensionCases(), execCases(), ownLimitCases(), lockCases())
 }
 
 // settings are those of the specification, with times in milliseconds.

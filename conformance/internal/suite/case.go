@@ -48,7 +48,7 @@ func New(name, requirements, about string, run func(*Env)) Case {
 // extensionOf goes by the prefix of a requirement. The rules of agreeing are tried with resume, unless a case says otherwise.
 var extensionOf = map[string]protocol.Extensions{
 	"EXT": protocol.ExtResume, "RES": protocol.ExtResume, "TRM": protocol.ExtTerminal, "END": protocol.ExtEndedAck,
-	"SCR": protocol.ExtScreen, "LIM": protocol.ExtLimits, "LCK": protocol.ExtLock,
+	"SCR": protocol.ExtScreen, "EXE": protocol.ExtExec, "LIM": protocol.ExtLimits, "LCK": protocol.ExtLock,
 }
 
 // In returns c as a case of this extension.

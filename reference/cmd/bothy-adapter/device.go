@@ -23,6 +23,7 @@ type deviceAdapter struct {
 	gate
 	attachment *device.Attachment
 	resuming   *resuming                   // in place of the attachment
+	process    *process                    // likewise
 	confirm    func(device.KeyChange) bool // of the attempt under way
 }
 
@@ -55,6 +56,8 @@ type attempt struct {
 	Profile      string            `json:"profile"`
 	WorkdirIndex *int              `json:"workdir_index"`
 	AcceptNewKey bool              `json:"accept_new_key"`
+	Command      hexBytes          `json:"command"`
+	PTY          bool              `json:"pty"`
 	Resume       bool              `json:"resume"`
 	Terminal     map[string]string `json:"terminal"`
 }
@@ -92,6 +95,7 @@ func (d *deviceAdapter) register(ops map[string]op) {
 		return nil, err
 	})
 	d.registerResuming(ops)
+	d.registerExec(ops)
 }
 
 func attached[Members any](d *deviceAdapter, do func(*device.Attachment, Members) error) op {
@@ -113,6 +117,10 @@ func (d *deviceAdapter) drop() {
 		d.resuming.terminal.Detach()
 		d.resuming = nil
 	}
+	if d.process != nil {
+		go d.process.Close(context.Background()) //nolint:errcheck // its case is over
+		d.process = nil
+	}
 }
 
 type connectFunc func(*device.Client, context.Context, protocol.ID, device.Options) (*device.Attachment, error)
@@ -124,6 +132,9 @@ func (d *deviceAdapter) connect(id int64, m attempt, connect connectFunc, resume
 	d.confirm = func(change device.KeyChange) bool {
 		d.send(object{"id": id, "event": "key_changed", "pinned": change.Pinned.KeyFingerprint, "offered": change.Offered.KeyFingerprint})
 		return m.AcceptNewKey
+	}
+	if len(m.Command) > 0 && !m.PTY {
+		return d.exec(id, m), nil
 	}
 	if m.Resume {
 		return d.resume(id, m, resume, target), nil
@@ -167,6 +178,9 @@ func failure(id int64, err error) object {
 	}
 	if cut, ok := errors.AsType[*device.CutOff](err); ok {
 		end["cut_off"], end["reason"] = true, cut.Reason
+	}
+	if errors.Is(err, device.ErrNoCommands) {
+		end["reason"] = "exec_refused"
 	}
 	if problem, ok := errors.AsType[*api.Problem](err); ok {
 		end["problem"], end["reason"] = problem.Code, problem.Reason

@@ -41,6 +41,7 @@ type hostSettings struct {
 		Name     string `json:"os_user"`
 		Workdirs []config.Workdir
 	} `json:"session_users"`
+	NoExec         bool   `json:"no_exec"`
 	IsServerHost   bool   `json:"is_server_host"`
 	LocalConfirm   string `json:"local_confirm"`
 	ConfirmMS      int64  `json:"local_confirm_timeout_ms"`
@@ -56,7 +57,7 @@ func millis(ms int64, unset time.Duration) time.Duration {
 func (s hostSettings) config() (config.Config, error) {
 	c := config.Default()
 	c.StateDir, c.Profiles, c.ClaudeWorkdirs = s.StateDir, nil, map[string][]config.Workdir{}
-	c.RequireLocalConfirm = s.LocalConfirm != ""
+	c.RequireLocalConfirm, c.AllowExec = s.LocalConfirm != "", !s.NoExec
 	c.LocalConfirmTimeout.Duration = millis(s.ConfirmMS, c.LocalConfirmTimeout.Duration)
 	for _, p := range s.Profiles {
 		if p.Kind == protocol.KindClaude && len(p.Command) > 0 {

@@ -31,7 +31,7 @@ type resumeFunc func(*device.Client, context.Context, protocol.ID, device.Termin
 
 // registerResuming puts these ops before those of an attachment.
 func (d *deviceAdapter) registerResuming(ops map[string]op) {
-	for name, handle := range map[string]op{
+	overlay(ops, func() bool { return d.resuming != nil }, map[string]op{
 		"write":  with(func(_ int64, m struct{ Data hexBytes }) (any, error) { return d.resuming.write(m.Data), nil }),
 		"resize": with(func(_ int64, m size) (any, error) { return nil, d.resuming.terminal.Resize(m.Cols, m.Rows) }),
 		"close":  func(request) (any, error) { d.resuming.close(); return nil, nil },
@@ -44,10 +44,15 @@ func (d *deviceAdapter) registerResuming(ops map[string]op) {
 			}
 			return nil, nil
 		}),
-	} {
+	})
+}
+
+// overlay has these ops handle their requests while they apply.
+func overlay(ops map[string]op, applies func() bool, over map[string]op) {
+	for name, handle := range over {
 		base := ops[name]
 		ops[name] = func(r request) (any, error) {
-			if d.resuming != nil {
+			if applies() {
 				return handle(r)
 			} else if base != nil {
 				return base(r)
@@ -57,11 +62,17 @@ func (d *deviceAdapter) registerResuming(ops map[string]op) {
 	}
 }
 
-func (d *deviceAdapter) resume(id int64, m attempt, connect resumeFunc, target protocol.ID) any {
+// newResuming returns the reply to the request too, which waits for the first channel.
+func (d *deviceAdapter) newResuming(id int64) (*resuming, later) {
 	linked := make(chan struct{})
 	r := &resuming{link: d.link, gate: &d.gate, id: id, written: make(chan struct{}), linked: sync.OnceFunc(func() { close(linked) })}
 	close(r.written)
-	options := device.TerminalOptions{Options: m.options(), OnStatus: r.status}
+	return r, func() error { <-linked; return nil }
+}
+
+func (d *deviceAdapter) resume(id int64, m attempt, connect resumeFunc, target protocol.ID) any {
+	r, reply := d.newResuming(id)
+	options := device.TerminalOptions{Options: m.options(), Command: string(m.Command), OnStatus: r.status}
 	for name, value := range m.Terminal {
 		options.Environment = append(options.Environment, name+"="+value)
 	}
@@ -74,7 +85,7 @@ func (d *deviceAdapter) resume(id int64, m attempt, connect resumeFunc, target p
 		r.linked()
 	}
 	go r.report()
-	return later(func() error { <-linked; return nil })
+	return reply
 }
 
 func (r *resuming) status(_ *device.Terminal, s device.Status) {
@@ -92,13 +103,17 @@ func (r *resuming) status(_ *device.Terminal, s device.Status) {
 }
 
 func (r *resuming) write(data []byte) later {
+	return r.inTurn(func() error { _, err := r.terminal.Write(data); return err })
+}
+
+// inTurn does something once the earlier writes have returned.
+func (r *resuming) inTurn(do func() error) later {
 	before, written := r.written, make(chan struct{})
 	r.written = written
 	return func() error {
 		defer close(written)
 		<-before
-		_, err := r.terminal.Write(data)
-		return err
+		return do()
 	}
 }
 
