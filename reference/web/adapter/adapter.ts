@@ -1,7 +1,7 @@
 // The conformance adapter (conformance/README.md). It calls the library and reports; the runner judges.
 import { bytesToHex, hexToBytes } from "@noble/hashes/utils.js";
 import * as bothy from "../src/index.ts";
-import { Resuming } from "./resuming.ts";
+import { Resuming, Running } from "./resuming.ts";
 import { vectorKinds } from "./vectors.ts";
 
 // biome-ignore lint/suspicious/noExplicitAny: the runner's requests are taken on trust
@@ -21,7 +21,7 @@ interface Platform {
 export function adapter({ name, variant, features = [], dial, trust }: Platform, send: (message: string) => void) {
   const emit = (message: object) => send(JSON.stringify(message));
   let device: bothy.Device | undefined;
-  let attachment: bothy.Attachment | Resuming | undefined;
+  let attachment: bothy.Attachment | Resuming | Running | undefined;
   let restart: () => void;
   const items = new Map<string, string>();
   const pins = bothy.storagePins({ getItem: (name) => items.get(name) ?? null, setItem: items.set.bind(items) });
@@ -31,6 +31,7 @@ export function adapter({ name, variant, features = [], dial, trust }: Platform,
   async function login(r: Request) {
     trust?.(r.ca);
     const keys = { dpopKey: await bothy.p256Signer(), stepUpKey: bothy.ed25519Signer() };
+    const lock = { key: await bothy.p256Signer(), load: () => items.get("lock"), save: items.set.bind(items, "lock") };
     // What an app would keep in its storage.
     const stored = { token: r.access_token };
     items.clear();
@@ -57,6 +58,7 @@ export function adapter({ name, variant, features = [], dial, trust }: Platform,
         deviceId: r.device_id,
         login: newLogin(),
         pins,
+        lock: variant === "cookie" ? undefined : lock,
         dial,
       });
     };
@@ -78,14 +80,17 @@ export function adapter({ name, variant, features = [], dial, trust }: Platform,
   async function connect(r: Request) {
     if (!device) throw new Error("there is no login");
     const event = (event: string, members: object) => emit({ id: r.id, event, ...members });
+    const deliver = async (data: Uint8Array, members: object) => {
+      if (reading) await reading;
+      event("data", { data: bytesToHex(data), ...members });
+    };
+    const opening = { profile: r.profile, kind: r.kind, workdirIndex: r.workdir_index };
     const attempt = {
       hostId: r.host_id,
+      hostName: r.host_name,
       terminal: {
         size: () => ({ cols: r.cols, rows: r.rows }),
-        async output(data: Uint8Array, replay: boolean) {
-          if (reading) await reading;
-          event("data", { data: bytesToHex(data), replay });
-        },
+        output: (data: Uint8Array, replay: boolean) => deliver(data, { replay }),
       },
       acceptNewKey(pinned: bothy.Pin, offered: bothy.Pin) {
         event("key_changed", { pinned: pinned.key_fingerprint, offered: offered.key_fingerprint });
@@ -94,15 +99,22 @@ export function adapter({ name, variant, features = [], dial, trust }: Platform,
     };
     attachment = undefined;
     if (r.resume) {
-      const target =
-        r.op === "open" ? { profile: r.profile, workdirIndex: r.workdir_index } : { sessionId: r.session_id };
-      attachment = new Resuming(device, { ...attempt, ...target, facts: r.terminal }, event);
+      const command = r.command === undefined ? undefined : hexToBytes(r.command);
+      const target = r.op === "open" ? { ...opening, command } : { sessionId: r.session_id };
+      const readers = {
+        stdout: (data: Uint8Array) => deliver(data, {}),
+        stderr: (data: Uint8Array) => deliver(data, { stderr: true }),
+      };
+      attachment =
+        command && !r.pty
+          ? new Running(device, { ...attempt, ...opening, ...readers, command, facts: r.terminal }, event)
+          : new Resuming(device, { ...attempt, ...target, facts: r.terminal }, event);
       attachment.session.ended.then((end) => event("end", describe(end)));
       return attachment.started;
     }
     try {
       attachment = await (r.op === "open"
-        ? device.open({ ...attempt, profile: r.profile, workdirIndex: r.workdir_index })
+        ? device.open({ ...attempt, ...opening })
         : device.attach({ ...attempt, sessionId: r.session_id }));
       attachment.ended.then((end) => event("end", describe(end)));
     } catch (failure) {
@@ -121,6 +133,11 @@ export function adapter({ name, variant, features = [], dial, trust }: Platform,
     return attachment;
   }
 
+  function running(): Running {
+    if (!(attachment instanceof Running)) throw new Error("there is no command");
+    return attachment;
+  }
+
   const ops: Record<string, (r: Request) => unknown> = {
     hello: () => ({
       version: 1,
@@ -128,7 +145,7 @@ export function adapter({ name, variant, features = [], dial, trust }: Platform,
       name,
       variant,
       responder: true,
-      extensions: "resume,terminal,screen,limits",
+      extensions: `resume,terminal,screen,limits,exec,exec-pty${variant === "cookie" ? "" : ",lock"}`,
       features: ["pause", "restart", "damage", ...features],
     }),
     restart: () => restart(),
@@ -145,6 +162,10 @@ export function adapter({ name, variant, features = [], dial, trust }: Platform,
     detach: () => current().detach(),
     pause: (r) => pause(r.paused),
     release: (r) => resuming().session.release(r.send),
+    eof: () => running().endInput(),
+    signal: (r) => running().signal(r.signal),
+    shut: (r) => running().session.shut(r.stream === 1 ? "stdout" : "stderr"),
+    lock_join: async (r) => ({ device_code: await device?.lock?.join(r.code) }),
     close_session: (r) => device?.closeSession(r.session_id, r.reason),
   };
 
@@ -162,7 +183,8 @@ export function adapter({ name, variant, features = [], dial, trust }: Platform,
   return (message: string) => {
     const r = JSON.parse(message);
     // A write may wait for room, and other requests are handled meanwhile.
-    queue = queue.then(() => (r.op === "write" && attachment instanceof Resuming ? void handle(r) : handle(r)));
+    const mayWait = () => (r.op === "write" || r.op === "eof") && attachment && "started" in attachment;
+    queue = queue.then(() => (mayWait() ? void handle(r) : handle(r)));
   };
 }
 

@@ -2,7 +2,10 @@
 import { hexToBytes as bytes, bytesToHex as hex } from "@noble/hashes/utils.js";
 import { ephemeralKeyHash, Initiator, prologue, Responder } from "../src/channel.ts";
 import { reckon } from "../src/deadline.ts";
+import { RecordReader } from "../src/exec.ts";
 import { decodeFrame, encodeFrame, FrameReader } from "../src/frames.ts";
+import { codeOf, readCode } from "../src/lock/codes.ts";
+import { checkLocked, Trust } from "../src/lock/trust.ts";
 import { decodeHello, decodeMessage2 } from "../src/messages.ts";
 import { keyPair } from "../src/noise.ts";
 
@@ -33,17 +36,17 @@ function transport(channel: Initiator | Responder, steps: Input[]) {
   };
 }
 
-const resumes = (v: Input): boolean => !!v.in_force?.split(",").includes("resume");
+const inForce = (v: Input): string[] => v.in_force?.split(",") ?? [];
 
 const decode = (v: Input) =>
   verdict(() => {
-    const frame = decodeFrame(bytes(v.frame), resumes(v));
+    const frame = decodeFrame(bytes(v.frame), inForce(v).includes("resume"));
     if (frame.type === "data") return { type: "data", data: hex(frame.data) };
     return frame.type === "exit" ? { type: "exit", exit_code: frame.exitCode } : frame;
   });
 
 function order(v: Input) {
-  const reader = new FrameReader(resumes(v));
+  const reader = new FrameReader(inForce(v));
   const refused = v.frames.findIndex((frame: string) => !or(false, () => reader.read(bytes(frame))));
   return { accepted: refused < 0 ? v.frames.length : refused };
 }
@@ -56,9 +59,22 @@ function encodeAgain(v: Input) {
     "0a": { type: "ack", received: field(1, 9), room: field(9, 13) },
     "0b": { type: "detach" },
     "0c": { type: "terminal", data: v.frame.slice(2) },
+    "0d": { type: "command", data: v.frame.slice(2) },
+    "0e": { type: "eof" },
+    "0f": { type: "signal", signal: field(1, 2), count: field(2, 6) },
+    "10": { type: "shut", stream: field(1, 2) },
+    "11": { type: "lock", data: v.frame.slice(2) },
   };
   const frame = frames[v.frame.slice(0, 2)];
   return { ok: hex(encodeFrame({ ...frame, data: bytes(frame.data ?? "") })) === v.frame, ...frame };
+}
+
+const extensionFrame = (v: Input) => (v.from === "host" ? decode(v) : encodeAgain(v));
+
+function trustOf(v: Input): Trust {
+  const trust = new Trust();
+  for (const statement of v.statements) trust.apply(statement);
+  return trust;
 }
 
 export const vectorKinds: Record<string, (input: Input) => object> = {
@@ -98,12 +114,44 @@ export const vectorKinds: Record<string, (input: Input) => object> = {
   message: (v) => verdict(() => ({ ...decodeHello(v.text), op: "hello" })),
 
   answer: (v) => verdict(() => ({ in_force: decodeMessage2(bytes(v.payload), v.offered.split(",")).inForce.sort() })),
-  extension_frame: (v) => (v.from === "host" ? decode(v) : encodeAgain(v)),
+  extension_frame: extensionFrame,
   extension_order: order,
 
   deadline(v) {
     const since = { answer: v.since_answer_ms, input: v.since_input_ms, output: v.since_output_ms };
     const { inMs, reason, warnInMs } = reckon(v, since);
     return { in_ms: inMs, reason, warn: warnInMs <= 0 };
+  },
+
+  exec_frame: extensionFrame,
+  exec_order: order,
+  exec_output: (v) =>
+    verdict(() => {
+      const [records, output] = [new RecordReader(), { stdout: "", stderr: "" }];
+      for (const body of v.bodies)
+        for (const { stream, data } of records.read(bytes(body))) output[stream] += hex(data);
+      records.end();
+      return output;
+    }),
+
+  lock_frame: extensionFrame,
+  lock_code: (v) => ({ code: codeOf(v.kind, v.subject) }),
+
+  lock_typed_code(v) {
+    const code = readCode(v.kind, v.typed);
+    return { ok: !!code, code };
+  },
+
+  lock_log(v) {
+    const { seq, head, keys, devices, hosts } = trustOf(v);
+    return { seq, head, keys: [...keys].sort(), devices: [...devices.keys()].sort(), hosts: [...hosts.keys()].sort() };
+  },
+
+  lock_host(v) {
+    const entry = or(undefined, () => trustOf(v).vouch(v.host_id, v.noise_public_key, v.name, v.now_ms));
+    if (!entry) return { outcome: "no_message1" };
+    return {
+      outcome: or("no_frame", () => checkLocked(entry, decodeMessage2(bytes(v.payload), ["lock"])) ?? "accepted"),
+    };
   },
 };

@@ -1,6 +1,6 @@
-import type { Initiator } from "./channel.ts";
 import { utf8 } from "./encoding.ts";
-import { checkSize, type HostFrame, MAX_DATA, type Size } from "./frames.ts";
+import { ACK_BODY, checkSize, type HostFrame, MAX_DATA, type Size } from "./frames.ts";
+import type { Established } from "./handshake.ts";
 import { ROOM } from "./ledger.ts";
 import { Link } from "./link.ts";
 import type { HostInfo } from "./messages.ts";
@@ -30,8 +30,10 @@ export class Attachment {
   readonly #link: Link;
   readonly #terminal: Terminal;
   readonly #output: OutputQueue;
+  readonly #locked: boolean;
 
-  constructor(sessionId: string, host: HostInfo, stream: Stream, channel: Initiator, terminal: Terminal) {
+  constructor({ sessionId, host, stream, channel, opening }: Established, terminal: Terminal) {
+    this.#locked = !!opening;
     this.sessionId = sessionId;
     this.host = host;
     this.#stream = stream;
@@ -47,6 +49,7 @@ export class Attachment {
       else this.#output.after(() => resolve(end)); // DEV-16
     });
     this.#link = new Link({ stream, channel, inForce: [] }, (frame, replay) => this.#receive(frame, replay));
+    if (opening) this.#link.send({ type: "lock", data: opening }); // LCK-9
     this.#link.send({ type: "start", ...checkSize(terminal.size()) }); // FRM-5
   }
 
@@ -60,8 +63,9 @@ export class Attachment {
     if (!this.#stream.open) return false;
     const data = typeof input === "string" ? utf8(input) : input;
     if (this.unsent + data.length > MAX_UNSENT) throw new RangeError("more than 16 MiB of input would be unsent");
-    for (let at = 0; at < data.length; at += MAX_DATA) {
-      this.#link.send({ type: "data", data: data.subarray(at, at + MAX_DATA) }); // FRM-6
+    for (let at = 0, length = 0; at < data.length; at += length) {
+      length = this.#locked && data.length - at === ACK_BODY ? ACK_BODY / 2 : MAX_DATA;
+      this.#link.send({ type: "data", data: data.subarray(at, at + length) }); // FRM-6
     }
     return this.#stream.open;
   }

@@ -1,6 +1,7 @@
 import type { Api } from "./api.ts";
 import { now, pause } from "./clock.ts";
 import type { Target } from "./device.ts";
+import { EXEC_REFUSED } from "./exec.ts";
 import { Failure, retryDelay } from "./failure.ts";
 import type { Established } from "./handshake.ts";
 import { reach } from "./reach.ts";
@@ -38,6 +39,11 @@ interface Owner {
   askToRetry?(error: unknown, signal: AbortSignal): boolean | Promise<boolean>;
   gaveUp(error: unknown): void;
 }
+
+/** The session is over, or this device can do nothing more about it. */
+export const isFinal = (error: unknown): boolean =>
+  error instanceof Failure &&
+  (error.reaction === "closed" || error.reaction === "logout" || error.reason === EXEC_REFUSED);
 
 /** Gets a session its first channel, and a new one whenever that is lost or silent (RES-20). */
 export class Dialer {
@@ -128,8 +134,7 @@ export class Dialer {
       this.#notBefore = Math.max(this.#notBefore, now() + (error.retryAfter ?? 0) * 1000);
       return pause(backoff, signal);
     }
-    const final = error instanceof Failure && (error.reaction === "closed" || error.reaction === "logout");
-    if (final || !(await this.#owner.askToRetry?.(error, signal))) throw error;
+    if (isFinal(error) || !(await this.#owner.askToRetry?.(error, signal))) throw error;
     this.#failed = { all: 0, late: 0, stale: 0 };
   }
 

@@ -2,6 +2,8 @@ import { concatBytes } from "@noble/hashes/utils.js";
 import { view } from "./encoding.ts";
 
 export const MAX_DATA = 65518;
+/** The body with which a `data` frame would be as long as an `ack` (RES-22). */
+export const ACK_BODY = 12;
 
 export interface Size {
   cols: number;
@@ -13,13 +15,16 @@ export type Data = { type: "data"; data: Uint8Array };
 export type Ack = { type: "ack"; received: number; room: number };
 export type Resume = { type: "resume" } & Positions;
 export type Resumed = { type: "resumed"; input: number } & Positions;
+export type ExecFrame =
+  { type: "eof" } | { type: "signal"; signal: number; count: number } | { type: "shut"; stream: number };
 
 export type DeviceFrame =
   | Data
   | Ack
   | Resume
   | ({ type: "start" | "resize" } & Size)
-  | { type: "terminal"; data: Uint8Array }
+  | ExecFrame
+  | { type: "terminal" | "command" | "lock"; data: Uint8Array }
   | { type: "close" | "detach" };
 export type HostFrame =
   Data | Ack | Resumed | { type: "exit"; exitCode: number } | { type: "replay_begin" | "replay_end" };
@@ -27,6 +32,7 @@ export type HostFrame =
 const TYPE = {
   ...{ start: 1, data: 2, resize: 3, close: 4, exit: 5, replay_begin: 6, replay_end: 7 },
   ...{ resume: 8, resumed: 9, ack: 10, detach: 11, terminal: 12 },
+  ...{ command: 13, eof: 14, signal: 15, shut: 16, lock: 17 },
 } as const;
 
 export function checkSize({ cols, rows }: Size): Size {
@@ -59,7 +65,13 @@ function encodeBody(frame: DeviceFrame | HostFrame): Uint8Array {
       return numbers([4, frame.turn], [8, frame.output], [4, frame.room], [1, +frame.replay]);
     case "resumed":
       return numbers([4, frame.turn], [8, frame.output], [4, frame.room], [1, +frame.replay], [8, frame.input]);
+    case "signal":
+      return numbers([1, frame.signal], [4, frame.count]);
+    case "shut":
+      return Uint8Array.of(frame.stream);
     case "terminal":
+    case "command":
+    case "lock":
       return frame.data;
     default:
       return new Uint8Array();
@@ -115,12 +127,13 @@ const NEXT: Record<Phase, Partial<Record<HostFrame["type"], Phase>>> = {
 /** Decodes the host's frames on one channel, and throws on one that is out of order (FRM-11, RES-2). */
 export class FrameReader {
   readonly #resumes: boolean;
+  readonly #exec: boolean;
   #phase: Phase;
 
-  /** `resumes` says that the extension `resume` is in force. */
-  constructor(resumes = false) {
-    this.#resumes = resumes;
-    this.#phase = resumes ? "starting" : "first";
+  constructor(inForce: readonly string[] = []) {
+    this.#resumes = inForce.includes("resume");
+    this.#exec = inForce.includes("exec");
+    this.#phase = this.#resumes ? "starting" : "first";
   }
 
   get replaying(): boolean {
@@ -133,6 +146,9 @@ export class FrameReader {
     const frame = decodeFrame(bytes, this.#resumes);
     const next = allowed[frame.type];
     if (!next) throw new Error(`${frame.type} is out of order`);
+    if (this.#exec && frame.type === "resumed" && (frame.turn !== 1 || frame.replay)) {
+      throw new Error("a command cannot go on where it stopped"); // EXE-12
+    }
     this.#phase = frame.type === "resumed" && frame.replay ? "announced" : next;
     return frame;
   }

@@ -1,7 +1,7 @@
 import { PROLOGUE_VERSION } from "./channel.ts";
 import { isId } from "./encoding.ts";
 import { Failure, messageOf } from "./failure.ts";
-import { isObject, isString, type JsonObject, withMembers } from "./json.ts";
+import { isInteger, isObject, isString, type JsonObject, withMembers } from "./json.ts";
 import { NOISE_PROTOCOL } from "./noise.ts";
 import { type Pin, readPin } from "./pins.ts";
 
@@ -11,6 +11,8 @@ export interface Grant {
   token: string;
   streamPath: string;
   hostKey: Pin;
+  /** The length of the lock's log, as the server says (LCK-19). */
+  lockSeq: number;
 }
 
 // URL parsers drop tabs and line breaks, which could join two dots, so only printable ASCII passes.
@@ -31,7 +33,8 @@ export function readGrant(answer: JsonObject, asked: { hostId: string; sessionId
     if (host_id !== asked.hostId) throw new Error("it is for another host");
     if (id !== (asked.sessionId ?? id)) throw new Error("it is for another session");
     const { session_token: token, stream_path: streamPath } = grant;
-    return { sessionId: id, hostId: host_id, token, streamPath, hostKey: readPin(answer) };
+    const lockSeq = isInteger(answer.lock_seq) ? answer.lock_seq : 0;
+    return { sessionId: id, hostId: host_id, token, streamPath, hostKey: readPin(answer), lockSeq };
   } catch (error) {
     throw new Failure("report", `the server's session grant cannot be used: ${messageOf(error)}`);
   }

@@ -13,6 +13,8 @@ export interface Established {
   inForce: string[];
   stream: Stream;
   channel: Initiator;
+  /** The body of the `lock` frame, if that is in force. */
+  opening?: Uint8Array;
 }
 
 interface Handshake<T> {
@@ -23,6 +25,8 @@ interface Handshake<T> {
   signal?: AbortSignal;
   /** The members of `identify`, given the nonce of `hello`. */
   identify(nonce: string): Promise<object>;
+  /** Throws unless frames may follow this message 2. It returns the opening, if one is due. */
+  answered(answer: ReturnType<typeof decodeMessage2>, handshakeHash: Uint8Array): Promise<Uint8Array> | undefined;
   /** Takes the stream over, before its next message is read. */
   established(parts: Established): T;
 }
@@ -40,7 +44,14 @@ export function handshake<T>(stream: Stream, options: Handshake<T>): Promise<T> 
   return new Promise<T>((resolve, reject) => {
     const onMessage2 = (message: Uint8Array) => {
       const answer = secured(() => decodeMessage2(channel.readMessage2(message), options.offer));
-      resolve(options.established({ ...answer, sessionId: grant.sessionId, stream, channel }));
+      const finish = (opening?: Uint8Array) => {
+        if (stream.open)
+          resolve(options.established({ ...answer, sessionId: grant.sessionId, stream, channel, opening }));
+      };
+      stream.onBinary = undefined; // A host says nothing before `start`.
+      const signing = options.answered(answer, channel.handshakeHash);
+      if (signing) signing.then(finish).catch((error) => stream.fail(error));
+      else finish();
     };
     const answer = async (nonce: string) => {
       stream.send(JSON.stringify({ op: "identify", d: { protocol_version: 1, ...(await options.identify(nonce)) } }));

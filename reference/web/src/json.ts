@@ -35,6 +35,10 @@ export function parseStrict(text: string): JsonObject {
   return value;
 }
 
+/** ignoreBOM keeps the mark in the text, where the parser refuses it. */
+export const parseStrictBytes = (bytes: Uint8Array): JsonObject =>
+  parseStrict(new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes));
+
 /** JSON.parse quotes its input in errors, and the input may hold a token (DEV-29). */
 export function parseOrUndefined(text: string): unknown {
   try {
@@ -44,7 +48,12 @@ export function parseOrUndefined(text: string): unknown {
   }
 }
 
-type Shape<T> = { [Name in keyof T]: (value: unknown) => value is T[Name] };
+export type Shape<T> = { [Name in keyof T]: (value: unknown) => value is T[Name] };
+
+export const optional =
+  <T>(is: (value: unknown) => value is T) =>
+  (value: unknown): value is T | undefined =>
+    value === undefined || is(value);
 
 /** Returns the object if it has the listed members. It may have more. */
 export function withMembers<T>(value: unknown, shape: Shape<T>): T {
@@ -58,6 +67,6 @@ export function withMembers<T>(value: unknown, shape: Shape<T>): T {
 /** Returns the object if it has the listed members and no others. */
 export function withShape<T>(value: unknown, shape: Shape<T>): T {
   const object = withMembers(value, shape);
-  if (Object.keys(object as object).length !== Object.keys(shape).length) throw new Error("an unknown member");
+  if (!Object.keys(object as object).every((name) => Object.hasOwn(shape, name))) throw new Error("an unknown member");
   return object;
 }

@@ -1,5 +1,5 @@
 import { Flow } from "./flow.ts";
-import { type Ack, type Data, type HostFrame, MAX_DATA, type Resume, type Resumed } from "./frames.ts";
+import { ACK_BODY, type Ack, type Data, type HostFrame, MAX_DATA, type Resume, type Resumed } from "./frames.ts";
 import { InputQueue } from "./input.ts";
 
 /** The most output that is on its way or not taken yet. A Ctrl-C waits for no more than this. */
@@ -10,8 +10,6 @@ const HOLD_AFTER_MS = 10_000;
 const ANSWER_MS = 4000;
 const SILENCE_MS = 12_000;
 const SLOW_START_MS = 2000;
-/** The body with which a `data` frame would be as long as an `ack` (RES-22). */
-const ACK_BODY = 12;
 const NEVER = Number.POSITIVE_INFINITY;
 
 /** `connecting` is the first attempt, and a host that answers but has not begun yet. */
@@ -37,6 +35,7 @@ export class Ledger {
   held?: Hold;
   /** A replay now would mean that output may be missing (RES-14). */
   gap = false;
+  readonly #typed: boolean;
   readonly #input = new InputQueue();
   /** How many of the oldest bytes of the input have been sent. */
   #inFlight = 0;
@@ -52,8 +51,9 @@ export class Ledger {
   #heardAt = -NEVER;
   #slow = false;
 
-  /** `opener` says that this device asks to open the session (RES-7). */
-  constructor(opener: boolean) {
+  /** `opener` says that this device asks to open the session (RES-7). A command's input is not `typed`, and never held. */
+  constructor(opener: boolean, typed = true) {
+    this.#typed = typed;
     this.#turn = opener ? 1 : 0;
     this.#outputAt = opener ? 0 : undefined;
   }
@@ -61,6 +61,11 @@ export class Ledger {
   /** The bytes of input in memory. */
   get kept(): number {
     return this.#input.length;
+  }
+
+  /** Whether all input has left on this channel. */
+  get drained(): boolean {
+    return this.#input.length === this.#inFlight;
   }
 
   /** Whether there is a channel that has not fallen silent. */
@@ -231,6 +236,6 @@ export class Ledger {
 
   /** RES-16 */
   #holdIfOld(): void {
-    if (this.#input.length > this.#inFlight && this.#input.waited > HOLD_AFTER_MS) this.held ??= "waited";
+    if (this.#typed && !this.drained && this.#input.waited > HOLD_AFTER_MS) this.held ??= "waited";
   }
 }

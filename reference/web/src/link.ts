@@ -18,7 +18,7 @@ export class Link {
     this.stream = stream;
     this.resumes = inForce.includes("resume");
     this.#channel = channel;
-    this.#frames = new FrameReader(this.resumes);
+    this.#frames = new FrameReader(inForce);
     stream.onBinary = (message) => {
       const frame = secured(() => this.#frames.read(channel.decrypt(message)));
       onFrame(frame, this.#frames.replaying);

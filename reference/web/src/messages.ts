@@ -1,6 +1,6 @@
 import { utf8 } from "./encoding.ts";
 import { readAnswer } from "./extensions.ts";
-import { isInteger, isObject, isString, parseStrict, withShape } from "./json.ts";
+import { isInteger, isObject, isString, parseStrict, parseStrictBytes, withShape } from "./json.ts";
 
 const MAX_TEXT = 1 << 20;
 
@@ -25,10 +25,11 @@ export interface HostInfo {
 
 /** Decodes the payload of message 2 (CHN-5, EXT-6). */
 export function decodeMessage2(payload: Uint8Array, offered: readonly string[] = []) {
-  // ignoreBOM keeps the mark in the text, where the parser refuses it.
-  const text = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(payload);
-  const { extensions, ...rest } = parseStrict(text);
+  const { extensions, console: mark, ...rest } = parseStrictBytes(payload);
   const info = withShape(rest, { v: (v) => v === 1, host_version: isString, profile: isString });
   const host: HostInfo = { hostVersion: info.host_version, profile: info.profile };
-  return { host, inForce: readAnswer(extensions, offered) };
+  const inForce = readAnswer(extensions, offered);
+  const allowsConsole = mark === true && inForce.includes("lock");
+  if (mark !== undefined && !allowsConsole) throw new Error("console is not valid");
+  return { host, inForce, allowsConsole };
 }

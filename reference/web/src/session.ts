@@ -4,12 +4,14 @@ import { type Deadline, DeadlineWatch } from "./deadline.ts";
 import type { Attempt, Opening } from "./device.ts";
 import { Dialer, type Means } from "./dialer.ts";
 import { checkId, utf8 } from "./encoding.ts";
+import { type Exec, encodeCommand } from "./exec.ts";
 import { encodeFacts, type Facts } from "./extensions.ts";
 import { Failure, messageOf } from "./failure.ts";
 import { checkSize, type HostFrame, type Size } from "./frames.ts";
 import type { Established } from "./handshake.ts";
 import { type Hold, Ledger, type LinkState, ROOM } from "./ledger.ts";
 import { Link } from "./link.ts";
+import { type Intent, intentOf } from "./lock/lock.ts";
 import { MAX_UNTAKEN, OutputQueue, type SessionTerminal, tooSlow } from "./output.ts";
 import { secured } from "./stream.ts";
 
@@ -35,7 +37,13 @@ export type SessionOptions = Omit<Attempt, "terminal" | "signal"> & {
    * they do, and nothing is lost. The default is to end. The signal says that the question is void.
    */
   askToRetry?(error: unknown, signal: AbortSignal): boolean | Promise<boolean>;
-} & ((Opening & { sessionId?: undefined }) | { sessionId: string });
+} & (SessionOpening | { sessionId: string });
+
+interface SessionOpening extends Opening {
+  sessionId?: undefined;
+  /** One line for the account's shell, to run on the PTY in place of that shell. The server does not learn it. */
+  command?: Uint8Array | string;
+}
 
 export interface SessionStatus {
   link: LinkState;
@@ -63,6 +71,9 @@ export class Session {
   readonly #options: SessionOptions;
   readonly #means: Means;
   readonly #facts: Uint8Array;
+  readonly #command?: Uint8Array;
+  readonly #exec?: Exec;
+  readonly #intent: Intent;
   readonly #ledger: Ledger;
   readonly #output: OutputQueue;
   readonly #dialer: Dialer;
@@ -78,7 +89,7 @@ export class Session {
   #timer?: ReturnType<typeof setTimeout>;
   #writers: (() => void)[] = [];
 
-  constructor(options: SessionOptions, means: Means) {
+  constructor(options: SessionOptions, means: Means, exec?: Exec) {
     const { terminal, facts = {}, onStatus, onDeadline, askToRetry, ...target } = options;
     checkId(target.hostId);
     if (!("profile" in target) || target.sessionId !== undefined) checkId(target.sessionId ?? "");
@@ -88,15 +99,24 @@ export class Session {
     this.#options = options;
     this.#means = means;
     this.#facts = encodeFacts(facts);
-    this.#ledger = new Ledger(!target.sessionId);
+    if (target.sessionId !== undefined && "command" in target && target.command !== undefined) {
+      throw new TypeError("a command needs a session of its own");
+    }
+    const opening = target.sessionId === undefined ? target : undefined;
+    this.#command = opening?.command === undefined ? undefined : encodeCommand(opening.command);
+    this.#exec = exec;
+    this.#intent = intentOf(opening ?? { hostName: target.hostName });
+    this.#ledger = new Ledger(!target.sessionId, !exec);
     this.#watch = onDeadline && new DeadlineWatch(means.api, this.#over.signal, onDeadline);
     const taken = (length: number) => {
       this.#ledger.taken(length);
       this.#step();
     };
     this.#output = new OutputQueue(terminal, taken, (error) => this.#abandon(error));
-    const offer = this.#facts.length ? ["resume", "screen", "terminal"] : ["resume", "screen"];
-    this.#dialer = new Dialer({ ...target, offer, size: () => this.#currentSize() }, means, {
+    const offer = ["resume", exec ? "exec" : "screen"];
+    if (this.#facts.length) offer.push("terminal");
+    if (this.#command && !exec) offer.push("exec-pty"); // EXE-3
+    this.#dialer = new Dialer({ ...target, offer, intent: this.#intent, size: () => this.#currentSize() }, means, {
       stream: () => (this.#ledger.alive(now()) ? "alive" : this.#link ? "silent" : "none"),
       granted: () => this.#link && this.#dropLink(),
       established: (parts) => this.#begin(parts),
@@ -200,7 +220,9 @@ export class Session {
     link.stream.ended.then((end) => end.type === "failed" && this.#link === link && this.#lost(end.failure));
     const resume = this.#ledger.begin(link.resumes, now());
     if (resume) link.send(resume);
+    if (parts.opening) link.send({ type: "lock", data: parts.opening });
     if (parts.inForce.includes("terminal")) link.send({ type: "terminal", data: this.#facts });
+    if (this.#command) link.send({ type: "command", data: this.#command });
     link.send({ type: "start", ...this.#currentSize() });
     this.#watch?.active("input");
     this.refreshDeadline();
@@ -210,6 +232,8 @@ export class Session {
   #receive(link: Link, frame: HostFrame, replay: boolean): void {
     const { terminal } = this.#options;
     secured(() => this.#ledger.receive(frame, now()));
+    secured(() => this.#exec?.receive(frame));
+    if (frame.type !== "ack") this.#intent.start = undefined; // LCK-10
     const { gap } = this.#ledger;
     this.#dialer.revived();
     if (frame.type === "data") this.#output.push(frame.data, replay);
@@ -236,6 +260,7 @@ export class Session {
   #dropLink(): void {
     this.#link?.stream.end({ type: "detached" });
     this.#link = undefined;
+    this.#exec?.lose();
     this.#ledger.lose(now());
     this.#step();
   }
@@ -249,9 +274,9 @@ export class Session {
     let typed = false;
     if (link) {
       const congested = () => !link.resumes && link.stream.buffered > MAX_BUFFERED;
-      for (let frame = ledger.next(time, congested()); frame && link.send(frame); ) {
-        typed ||= frame.type === "data";
-        frame = ledger.next(time, congested());
+      const next = () => this.#exec?.next(ledger.drained) ?? ledger.next(time, congested());
+      for (let frame = next(); frame && link.send(frame); frame = next()) {
+        typed ||= frame.type === "data" || !!this.#exec; // EXE-18
       }
       if (!link.resumes) link.stream.throttle(this.#output.size > ROOM);
       if (!ledger.alive(time)) this.#dialer.start();
@@ -301,7 +326,7 @@ export class Session {
     const first = !this.#over.signal.aborted;
     this.#over.abort();
     this.#dialer.stop();
-    if (end.type === "detached" && this.#link?.resumes) this.#link.send({ type: "detach" });
+    if (end.type === "detached" && this.#link?.resumes && !this.#exec) this.#link.send({ type: "detach" });
     this.#dropLink();
     if (end.type === "detached" || end.type === "closed") {
       this.#output.clear();

@@ -36,11 +36,11 @@ export async function p256Signer(pair?: { publicKey: Key; privateKey: Key }): Pr
 }
 
 /** A compact JWS, issued now. */
-export async function signJws(key: Signer, header: object, claims: object): Promise<string> {
-  const parts = [
-    { ...header, alg: key.alg },
-    { ...claims, iat: Math.floor(Date.now() / 1000) },
-  ];
+export const signJws = (key: Signer, header: object, claims: object): Promise<string> =>
+  compactJws(key, header, { ...claims, iat: Math.floor(Date.now() / 1000) });
+
+export async function compactJws(key: Signer, header: object, claims: object): Promise<string> {
+  const parts = [{ ...header, alg: key.alg }, claims];
   const input = parts.map((part) => toBase64url(utf8(JSON.stringify(part)))).join(".");
   return `${input}.${toBase64url(await key.sign(utf8(input)))}`;
 }

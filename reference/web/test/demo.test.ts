@@ -1,11 +1,13 @@
 // The client against the real server and host of `bothy demo --serve`.
 import assert from "node:assert/strict";
 import { type ChildProcess, spawn, spawnSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { EventEmitter, once } from "node:events";
 import { existsSync, mkdtempSync, rmSync, watch } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
+import { WebSocket } from "ws";
 import { demoDevice } from "../example/demo.ts";
 import { fromRoot } from "./support.ts";
 
@@ -89,4 +91,56 @@ test("a session that is closed over HTTP ends its attachment as cut off (DEV-19)
   const end = await attachment.ended;
   assert.ok(end.type === "failed");
   assert.deepEqual([end.failure.reaction, end.failure.reason, end.failure.cutOff], ["closed", "client_closed", true]);
+});
+
+test("a command's streams arrive whole and apart across cut links (EXE-10, EXE-13)", async (t) => {
+  const listens = t.mock.method(WebSocket.prototype, "addEventListener");
+  const cut = () => (listens.mock.calls.at(-1)?.this as WebSocket | undefined)?.terminate();
+  const { device, hostId, profile } = demoDevice(file);
+  const input = randomBytes(1 << 20);
+  const [stdout, stderr]: [Uint8Array[], Uint8Array[]] = [[], []];
+  let [length, cuts] = [0, 0];
+  const running = device.exec({
+    ...{ hostId, profile, command: "cat; echo done >&2; exit 3" },
+    stdout(data) {
+      stdout.push(data);
+      length += data.length;
+      if (cuts < 2 && length > (cuts + 1) * 300_000 && ++cuts) cut();
+    },
+    stderr: (data) => stderr.push(data),
+  });
+  running.write(input);
+  running.endInput();
+  assert.deepEqual(await running.ended, { type: "exit", exitCode: 3 });
+  assert.ok(Buffer.concat(stdout).equals(input));
+  assert.deepEqual(
+    [`${Buffer.concat(stderr)}`, new Set(listens.mock.calls.map((call) => call.this)).size],
+    ["done\n", 3],
+  );
+});
+
+test("a signal and a shut stream end a command as in a pipeline (EXE-14, EXE-15)", async () => {
+  const { device, hostId, profile } = demoDevice(file);
+  const sleeper = device.exec({
+    hostId,
+    profile,
+    command: "echo; exec sleep 1000",
+    stdout: () => sleeper.signal("SIGTERM"),
+  });
+  assert.deepEqual(await sleeper.ended, { type: "exit", exitCode: 128 + 15 });
+  const flood = device.exec({ hostId, profile, command: "exec yes", stdout: () => flood.shut("stdout") });
+  assert.deepEqual(await flood.ended, { type: "exit", exitCode: 128 + 13 });
+});
+
+test("a command on a PTY has a terminal, a name and a deadline", async () => {
+  const { device, hostId, profile } = demoDevice(file);
+  const terminal = screen();
+  const session = device.session({
+    ...{ hostId, profile, terminal, name: "size", command: "stty size; read line; exit 4" },
+    onDeadline: (deadline) => session.write(`${deadline?.reason}\n`),
+  });
+  assert.deepEqual(await session.ended, { type: "exit", exitCode: 4 });
+  assert.match(terminal.text.live, /24 80/);
+  assert.match(terminal.text.live, /idle_timeout/);
+  assert.equal((await device.api.call("GET", `/terminal/sessions/${session.sessionId}?with=limits`)).name, "size");
 });

@@ -23,8 +23,6 @@ function condense(actual: unknown, expected: unknown): unknown {
 const vectors = ["vectors/v1", "vectors/extensions"]
   .flatMap((folder) => readdirSync(fromRoot(folder)).map((name) => readJson(fromRoot(folder, name))))
   .flatMap((file) => file.vectors.map((vector: object) => ({ ...vector, shared: file.shared })))
-  .filter(({ kind }) => !kind.startsWith("exec_"))
-  .filter(({ kind }) => !kind.startsWith("lock_"))
   .filter(({ roles, kind }) => roles.includes("device") || kind === "responder");
 
 test("the vectors for a device are of exactly the kinds that the adapter runs", () => {
