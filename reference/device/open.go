@@ -18,6 +18,8 @@ type Options struct {
 	// Profile and WorkdirIndex are for an open. The index is for profiles of kind claude.
 	Profile      string
 	WorkdirIndex *int
+	// Name is for an open too. A server without the extension limits refuses it with [ErrNoNames].
+	Name string
 	// Host is the host that the person means. Give at least its ID for an
 	// attach: a grant that named another host would meet another pin, or none.
 	// With its key, the person hears of a change before a step-up is spent.
@@ -128,7 +130,7 @@ func (c *Client) grant(ctx context.Context, a attempt, cek protocol.Bytes32) (gr
 		ctx, cancel := a.bound(ctx)
 		defer cancel()
 		if err := c.call(ctx, a.request(cek), &grant); err != nil {
-			return err
+			return orNoNames(err)
 		}
 		return a.check(grant)
 	}
@@ -172,7 +174,7 @@ func (a attempt) request(cek protocol.Bytes32) Request { // DEV-7
 		}}
 	}
 	return Request{Method: http.MethodPost, Path: hostPath(a.target) + "/terminal/sessions", offer: a.offer, Body: api.OpenRequest{
-		Profile: a.Profile, WorkdirIndex: a.WorkdirIndex,
+		Profile: a.Profile, WorkdirIndex: a.WorkdirIndex, Name: optional(a.Name),
 		Cols: a.Cols, Rows: a.Rows, ClientEphemeralKeyHash: cek, PinChanged: pinChanged,
 	}}
 }

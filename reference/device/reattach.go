@@ -15,7 +15,7 @@ const (
 	// Attempts are at least shortestPause apart (RES-20).
 	shortestPause = 210 * time.Millisecond
 	longestPause  = 2500 * time.Millisecond
-	// reattachFor is the server's default detach_grace, after which the session is gone.
+	// reattachFor is the server's default detach_grace, after which the session is gone unless its host has a longer one.
 	reattachFor = 15 * time.Minute
 	// firstPatience is for each step of an attach. The server may spend 6 s on probing the old stream.
 	firstPatience = 8 * time.Second
@@ -75,7 +75,7 @@ func (p *pace) next(err error) time.Duration {
 // stayAttached replaces each link that is lost, until the terminal ends (RES-20).
 func (t *Terminal) stayAttached(ctx context.Context) {
 	fresh := func(attached time.Time, tries int) pace {
-		return pace{pause: shortestPause / 2, patience: firstPatience, attached: attached, giveUp: time.Now().Add(reattachFor), tries: tries, justUp: t.wasUp}
+		return pace{pause: shortestPause / 2, patience: firstPatience, attached: attached, giveUp: time.Now().Add(t.deadlines.reattachFor()), tries: tries, justUp: t.wasUp}
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()

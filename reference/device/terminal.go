@@ -36,12 +36,15 @@ type TerminalOptions struct {
 	// has to wait for either. Calls come one at a time, and may use the terminal.
 	// A caller that writes has to answer each hold, or its input waits for ever.
 	OnStatus func(*Terminal, Status)
+	// OnDeadline is told the first deadline, a new reason or new limits, and when a warning
+	// begins, ends, or has a minute less. Calls come one at a time, and may use the terminal.
+	OnDeadline func(*Terminal, Deadline)
 
 	piped bool // the command has no PTY
 }
 
 // A Terminal is a session that outlasts its connections: it attaches again by
-// itself, for up to 15 minutes. With a host and a server that speak the extension
+// itself, for 15 minutes or its host's detach limit. With a host and a server that speak the extension
 // resume, each byte arrives exactly once. Where that cannot be promised, the
 // terminal says so, by a gap in the output or a hold on the input.
 //
@@ -76,6 +79,7 @@ type Terminal struct {
 	end            error // what reading returns after the last output
 	exitCode       *int
 	statuses       statuses
+	deadlines      deadlines
 	records        frame.Records // of a command without a PTY, as they arrive
 }
 
@@ -108,6 +112,7 @@ func (c *Client) terminal(ctx context.Context, action api.Action, target protoco
 	defer t.mu.Unlock()
 	ctx, t.stop = context.WithCancel(context.WithoutCancel(ctx))
 	t.timer = time.AfterFunc(time.Hour, t.tick)
+	t.watchDeadline(ctx)
 	if a != nil {
 		t.join(a)
 	} else {

@@ -119,6 +119,7 @@ func (t *Terminal) finish(err error) bool {
 		return false
 	}
 	t.end = err
+	t.deadlines.left()
 	t.stop()
 	t.changed.Broadcast()
 	return true

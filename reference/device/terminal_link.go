@@ -83,6 +83,7 @@ func (t *Terminal) join(a *Attachment) {
 	}
 	l.first = append(l.first, frame.Frame{Type: frame.Start, Cols: t.cols, Rows: t.rows}) // DEV-13
 	t.link, t.links, t.cause, t.resumes = l, t.links+1, nil, l.resumes
+	t.deadlines.linked()
 	t.client.Close() // the server need not keep a second connection for this terminal
 	t.wakeAt(time.Now())
 	t.publish()
@@ -97,6 +98,7 @@ func (t *Terminal) lose(l *link, err error) {
 	t.link, l.mute = nil, true
 	close(l.lost)
 	t.stream.Lost(time.Now())
+	t.deadlines.left()
 	switch reaction, _ := React(err); {
 	case t.closing && reaction == Closed: // RES-27
 		t.finish(ErrClosed)
@@ -138,6 +140,8 @@ func (t *Terminal) receive(l *link) {
 		return
 	}
 	switch t.wasUp = t.wasUp || t.stream.Up(); f.Type {
+	case frame.Data:
+		t.deadlines.note(&t.deadlines.outputAt)
 	case frame.Exit: // DEV-18
 		t.exitCode = new(int(f.ExitCode))
 		t.finish(io.EOF)
@@ -172,6 +176,7 @@ func (t *Terminal) flush(l *link) {
 	}
 	l.sending = true
 	for f, ok := t.due(l); ok; f, ok = t.due(l) {
+		t.deadlines.sent(f)
 		var err error
 		if l.sealed, err = l.channel.SealFrame(l.sealed[:0], f); err == nil {
 			if l.bulk || f.Type != frame.Data {

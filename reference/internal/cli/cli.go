@@ -35,6 +35,8 @@ type app struct {
 	passkey        bool
 	reason         string
 	acceptKey      string
+	yes            bool
+	mayEnd         bool // the command's change may end sessions
 
 	client   *device.Client // set for the commands that need a login
 	started  bool           // the command line was understood

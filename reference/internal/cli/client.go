@@ -68,13 +68,14 @@ func (a *app) useLogin(dir home.Dir, login *home.Login) (err error) {
 }
 
 // call makes a request whose answer is a T.
-func call[T any](ctx context.Context, a *app, method, path string, body any) (T, error) {
-	return device.Call[T](ctx, a.client, device.Request{Method: method, Path: path, Body: body})
+func call[T any](ctx context.Context, a *app, method, path string, body any) (answer T, err error) {
+	err = a.send(ctx, device.Request{Method: method, Path: path, Body: body}, &answer)
+	return answer, err
 }
 
 // do makes a request whose answer does not matter.
 func (a *app) do(ctx context.Context, method, path string, body any) error {
-	return a.client.Do(ctx, device.Request{Method: method, Path: path, Body: body}, nil)
+	return a.send(ctx, device.Request{Method: method, Path: path, Body: body}, nil)
 }
 
 func (a *app) me(ctx context.Context) (api.Me, error) {

@@ -30,14 +30,14 @@ func (a *app) devicesCommand() *cobra.Command {
 		name := d.Name + either(d.ID == a.client.Tokens().DeviceID, " (this one)", "")
 		return []string{name, short(d.ID), person(d.UserID), d.Kind, either(d.HasStepUpKey, "key", "passkey"), when(d.LastSeenAt)}
 	})
-	return a.topic("devices", "List and revoke devices", list, revokeCommand(a, devices, "revoke DEVICE", "End a device's login and its sessions"))
+	return a.topic("devices", "List and revoke devices", list, a.ending(revokeCommand(a, devices, "revoke DEVICE", "End a device's login and its sessions")))
 }
 
 func (a *app) passkeysCommand() *cobra.Command {
 	list := listing(a, passkeys, "List your passkeys, or everyone's for an owner", "NAME ID PERSON ADDED LAST-USED", func(p api.Passkey, person namer) []string {
 		return []string{p.Name, short(p.ID), person(p.UserID), when(p.CreatedAt), when(p.LastUsedAt)}
 	})
-	return a.topic("passkeys", "List and revoke passkeys", list, revokeCommand(a, passkeys, "revoke PASSKEY", "Revoke a passkey"))
+	return a.topic("passkeys", "List and revoke passkeys", list, a.ending(revokeCommand(a, passkeys, "revoke PASSKEY", "Revoke a passkey")))
 }
 
 func (a *app) tokensCommand() *cobra.Command {

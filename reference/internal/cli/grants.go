@@ -12,7 +12,7 @@ import (
 
 func (a *app) grantsCommand() *cobra.Command {
 	return a.topic("grants", "List, make and revoke the right to open terminals", a.listGrants, a.addGrantCommand(),
-		a.change("revoke GRANT", "Revoke a grant, and end the sessions that rest on it", a.revokeGrant, grants.complete))
+		a.ending(a.change("revoke GRANT", "Revoke a grant, and end the sessions that rest on it", a.revokeGrant, grants.complete)))
 }
 
 func (a *app) listGrants(use string) *cobra.Command {

@@ -16,9 +16,9 @@ func (a *app) groupsCommand() *cobra.Command {
 	return a.topic("groups", "List and change groups of people", list,
 		a.command("add NAME", "Add a group", a.addGroup),
 		a.command("rename GROUP NAME", "Rename a group", a.renameGroup, groups.complete),
-		a.command("remove GROUP", "Remove a group with its grants", a.removeGroup, groups.complete),
+		a.ending(a.command("remove GROUP", "Remove a group with its grants", a.removeGroup, groups.complete)),
 		a.command("join GROUP PERSON", "Put a person into a group", a.setMember(http.MethodPut, "is in"), groups.complete, people.complete),
-		a.command("leave GROUP PERSON", "Take a person out of a group", a.setMember(http.MethodDelete, "is not in"), groups.complete, people.complete),
+		a.ending(a.command("leave GROUP PERSON", "Take a person out of a group", a.setMember(http.MethodDelete, "is not in"), groups.complete, people.complete)),
 	)
 }
 

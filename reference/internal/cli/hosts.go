@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"bothy.example/terminal/reference/internal/cli/shell"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 	"bothy.example/terminal/reference/protocol/message"
@@ -20,14 +21,14 @@ func (a *app) hostsCommand() *cobra.Command {
 	})
 	return a.topic("hosts", "List, add, pair and change hosts", list,
 		a.command("show HOST", "Show a host with its session users and findings", a.showHost, hosts.complete),
-		a.addHostCommand(), a.confirmHostCommand(), a.llmCommand(), a.sessionUserCommand(),
+		a.addHostCommand(), a.confirmHostCommand(), a.llmCommand(), a.limitsCommand(), a.sessionUserCommand(),
 		a.change("rename HOST NAME", "Rename a host", a.renameHost, hosts.complete),
-		a.change("assign HOST PERSON", "Make a person the host's assignee, the one non-owner who may open on it", a.assignHost, hosts.complete, people.complete),
-		a.change("unassign HOST", "Leave a host without an assignee", a.assignHost, hosts.complete),
-		a.change("disable HOST", "End a host's sessions and refuse new ones", a.setHostState(api.HostDisabled), hosts.complete),
+		a.ending(a.change("assign HOST PERSON", "Make a person the host's assignee, the one non-owner who may open on it", a.assignHost, hosts.complete, people.complete)),
+		a.ending(a.change("unassign HOST", "Leave a host without an assignee", a.assignHost, hosts.complete)),
+		a.ending(a.change("disable HOST", "End a host's sessions and refuse new ones", a.setHostState(api.HostDisabled), hosts.complete)),
 		a.change("enable HOST", "Let a disabled host work again", a.setHostState(api.HostActive), hosts.complete),
-		a.change("retire HOST", "Disable a host for good", a.setHostState(api.HostRetired), hosts.complete),
-		a.change("pair-again HOST", "Discard a host's keys, end its sessions, and get a new pairing code", a.pairHostAgain, hosts.complete),
+		a.ending(a.change("retire HOST", "Disable a host for good", a.setHostState(api.HostRetired), hosts.complete)),
+		a.ending(a.change("pair-again HOST", "Discard a host's keys, end its sessions, and get a new pairing code", a.pairHostAgain, hosts.complete)),
 	)
 }
 
@@ -46,6 +47,11 @@ func (a *app) showHost(ctx context.Context, args []string) error {
 		{"Software", strings.TrimSpace(h.HostVersion + " " + cmp.Or(h.OSVersion, h.Platform))},
 		{"LLM login", llmLogin(h, person)}, {"Assignee", person(h.AssignedUserID)},
 		{"Server's machine", either(serverHost, "yes: owners only", "no")}, {"Profiles", join(h.Profiles, profileName)},
+	}
+	if !a.json {
+		if l, err := a.hostLimits(ctx, h); err == nil {
+			rows = append(rows, []string{"Limits", shell.Limits(l.InForce)})
+		}
 	}
 	for _, u := range h.ReportedSessionUsers {
 		rows = append(rows, []string{"Session user", u.OSUser + holder(h, u.OSUser, person) + either(len(u.Workdirs) > 0, "; works in ", "") + strings.Join(u.Workdirs, ", ")})

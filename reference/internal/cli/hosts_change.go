@@ -17,11 +17,11 @@ func (a *app) changeHost(ctx context.Context, name, method, route string, body a
 	if err != nil {
 		return err
 	}
-	host, err = device.Call[api.Host](ctx, a.client, device.Request{Method: method, Path: hosts.at(host) + route, Version: host.Version, Body: body})
-	if err != nil {
+	var changed api.Host
+	if err := a.send(ctx, device.Request{Method: method, Path: hosts.at(host) + route, Version: host.Version, Body: body}, &changed); err != nil {
 		return err
 	}
-	return a.done(host, "%s %s.", host.Name, result)
+	return a.done(changed, "%s %s.", changed.Name, result)
 }
 
 func (a *app) patchHost(ctx context.Context, name string, r api.UpdateHostRequest, result string) error {
@@ -61,7 +61,7 @@ func (a *app) llmCommand() *cobra.Command {
 		return a.changeHost(ctx, args[0], http.MethodPut, "/llm-credentials", r, "is declared as "+string(llm))
 	}, hosts.complete, llmDeclarations)
 	a.nameFlag(c, &holder, "holder", holderUsage, people.complete)
-	return c
+	return a.ending(c)
 }
 
 func (a *app) sessionUserCommand() *cobra.Command {
@@ -69,7 +69,7 @@ func (a *app) sessionUserCommand() *cobra.Command {
 	c.RunE = func(c *cobra.Command, _ []string) error { return c.Help() }
 	c.AddCommand(
 		a.change("add HOST PERSON ACCOUNT", "Give a person an account that the host reports; it never serves another", a.changeSessionUser, hosts.complete, people.complete),
-		a.change("remove HOST PERSON", "End a person's assignment and their sessions on the host", a.changeSessionUser, hosts.complete, people.complete),
+		a.ending(a.change("remove HOST PERSON", "End a person's assignment and their sessions on the host", a.changeSessionUser, hosts.complete, people.complete)),
 	)
 	return c
 }

@@ -62,7 +62,8 @@ func (a *app) showPairingCode(code api.PairingCode, confirmFlags string) error {
 		[]string{fmt.Sprintf("On the host, before %s:", when(code.ExpiresAt))},
 		[]string{fmt.Sprintf("  sudo bothy-host pair %s %s", a.client.Server(), code.PairingCode)},
 		[]string{"Then here, with the fingerprint that it shows:"},
-		[]string{fmt.Sprintf("  bothy hosts confirm %s FINGERPRINT %s", short(code.HostID), confirmFlags)})
+		[]string{fmt.Sprintf("  bothy hosts confirm %s FINGERPRINT %s", short(code.HostID), confirmFlags)},
+		[]string{"Add --long-jobs there if its sessions are to run for days."})
 }
 
 var llmDeclarations = words(string(protocol.LLMNone), string(protocol.LLMPersonal), string(protocol.LLMOrganization))
@@ -71,7 +72,7 @@ const holderUsage = "the `person` whose subscription a personal host holds"
 
 func (a *app) confirmHostCommand() *cobra.Command {
 	var llm, holder string
-	var serverHost bool
+	var serverHost, longJobs bool
 	var sessionUsers []string
 	c := a.change("confirm HOST FINGERPRINT...", "Activate a paired host by the beginning of the fingerprint that it shows", func(ctx context.Context, args []string) (err error) {
 		r := api.ConfirmHostRequest{Reason: a.reason, DeclaredServerHost: serverHost}
@@ -84,12 +85,16 @@ func (a *app) confirmHostCommand() *cobra.Command {
 		if r.SessionUsers, err = a.assignments(ctx, sessionUsers); err != nil {
 			return err
 		}
+		if longJobs {
+			return a.confirmForLongJobs(ctx, args[0], r)
+		}
 		return a.changeHost(ctx, args[0], http.MethodPost, "/confirm", r, "is active")
 	}, hosts.complete)
 	a.nameFlag(c, &llm, "llm", "whose LLM login the host holds: none, personal or organization", llmDeclarations)
 	_ = c.MarkFlagRequired("llm") // I6 rests on this declaration, so it has no default
 	a.nameFlag(c, &holder, "holder", holderUsage, people.complete)
 	c.Flags().BoolVar(&serverHost, "server-host", false, "the host is the server's own machine, and so for owners only")
+	c.Flags().BoolVar(&longJobs, "long-jobs", false, longJobsUsage)
 	c.Flags().StringArrayVar(&sessionUsers, "session-user", nil, "give a person an account, as `PERSON=ACCOUNT`; may be repeated")
 	return c
 }

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"crypto/ed25519"
+	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"strings"
 
@@ -127,6 +129,9 @@ func (a *app) logoutCommand() *cobra.Command {
 			}
 			return a.done(struct{}{}, "The login is erased here. The server still knows this device.")
 		}
+		if err := a.agreeToEnd(ctx, device.Request{Method: http.MethodPost, Path: "/auth/logout"}); errors.Is(err, errNotAgreed) {
+			return err
+		}
 		if err := a.client.Logout(ctx); err != nil {
 			a.terminal.Say("bothy: The login still stands. If the server is gone for good, --local forgets it here.")
 			return err
@@ -134,7 +139,7 @@ func (a *app) logoutCommand() *cobra.Command {
 		return a.done(struct{}{}, "Logged out.")
 	})
 	c.Flags().BoolVar(&local, "local", false, "only erase the login here; revoke the device from another one")
-	return c
+	return a.ending(c)
 }
 
 func (a *app) whoamiCommand() *cobra.Command {

@@ -91,12 +91,12 @@ func TestNamingOneOfMany(t *testing.T) {
 		login_id, connection, input_at, closed_at, close_reason, close_detail, bytes_in, bytes_out`, "version", "1")
 	c.run("hosts", "assign", "lab 1999", "p2000")
 
-	c.expect("p2000", 3, "hosts", "show", " lab 1999")
-	c.expect("Lab 7\n", 2, "hosts", "show", "00000007")
+	c.expect("p2000", 4, "hosts", "show", " lab 1999")
+	c.expect("Lab 7\n", 3, "hosts", "show", "00000007")
 	c.expect("you can see no host", 2, "hosts", "show", "lab")
 	c.expect("you can see no host", 0, "hosts", "show", " ")
 	c.expect("SEQ", 3, "audit", "--session", "00002999")
-	if rows := strings.Count(c.expect("closed", 7, "sessions", "--all"), "demo"); rows != 2*3001 {
+	if rows := strings.Count(c.expect("closed", 8, "sessions", "--all"), "demo"); rows != 2*3001 {
 		t.Errorf("the host and the person are named %d times", rows)
 	}
 	c.limited.Store(true)

@@ -19,13 +19,14 @@ import (
 
 // openingFlags belong to every command that starts a session.
 type openingFlags struct {
-	profile string
-	foreign bool
+	profile, name string
+	foreign       bool
 }
 
 func (a *app) openingFlags(c *cobra.Command, f *openingFlags) {
 	c.Flags().StringVarP(&f.profile, "profile", "p", "", "start this `profile` (default: the host's first shell)")
 	c.Flags().BoolVar(&f.foreign, "foreign", false, "agree beforehand to open on a host that is assigned to another person")
+	c.Flags().StringVar(&f.name, "name", "", "give the session a `name`, by which to find it later")
 	a.acceptKeyFlag(c)
 }
 
@@ -70,6 +71,10 @@ func (a *app) open(ctx context.Context, name, command string, f openFlags) error
 	}
 	s.Options.Profile, s.Command = profile.Name, command
 	if s.Options.WorkdirIndex, err = chooseWorkdir(workdirsOf(host, me), profile, f.workdir); err != nil {
+		return err
+	}
+	s.Options.Name = f.name
+	if err := a.checkNameIsFree(ctx, f.name); err != nil {
 		return err
 	}
 	if err := a.warnOfForeignHost(ctx, host, f.foreign); err != nil {

@@ -27,10 +27,10 @@ func (a *app) peopleCommand() *cobra.Command {
 		a.command("invite PERSON", "Make an invitation, good for one passkey or one device", a.invitePerson, people.complete),
 		a.command("uninvite PERSON", "Withdraw a person's unused invitations", a.uninvitePerson, people.complete),
 		set("rename PERSON NAME", "Rename a person", "is the person's new name", api.UpdateUserRequest{}),
-		set("disable PERSON", "End a person's logins and sessions, and refuse new ones", "is disabled", api.UpdateUserRequest{Disabled: new(true)}),
+		a.ending(set("disable PERSON", "End a person's logins and sessions, and refuse new ones", "is disabled", api.UpdateUserRequest{Disabled: new(true)})),
 		set("enable PERSON", "Let a disabled person log in again", "is enabled", api.UpdateUserRequest{Disabled: new(false)}),
 		set("promote PERSON", "Make a person an owner", "is an owner", api.UpdateUserRequest{Owner: new(true)}),
-		set("demote PERSON", "Take the owner role from a person", "is no owner", api.UpdateUserRequest{Owner: new(false)}),
+		a.ending(set("demote PERSON", "Take the owner role from a person", "is no owner", api.UpdateUserRequest{Owner: new(false)})),
 	)
 }
 

@@ -94,6 +94,9 @@ func (a *app) finish(ctx context.Context, s *shell.Shell, code int, err error) e
 	case errors.Is(err, device.ErrDetached) && ctx.Err() == nil:
 		a.exitCode = 0
 		a.terminal.Say("\nbothy: Detached. To return: bothy attach %s", short(s.Session))
+		if d := s.Deadline; d.Reason != "" {
+			a.terminal.Say("bothy: Left alone, the session ends %s.", shell.Ends(time.Until(d.At), d.Reason))
+		}
 	case s.Session.IsZero():
 		return err
 	default:
@@ -126,7 +129,7 @@ func (a *app) whyClosed(ctx context.Context, id protocol.ID, err error) error {
 
 func (a *app) attachCommand() *cobra.Command {
 	var f terminalFlags
-	c := a.command("attach [SESSION|HOST]", "Return to a session of yours", func(ctx context.Context, args []string) error {
+	c := a.command("attach [SESSION|HOST]", "Return to a session of yours, by its name, its ID or its host", func(ctx context.Context, args []string) error {
 		if err := a.hold(); err != nil {
 			return err
 		}

@@ -132,6 +132,9 @@ func (d *Display) Close() {
 // SetStatus shows the first of these ASCII wordings that has room, or with none removes the line.
 func (d *Display) SetStatus(wordings ...string) { d.around(func() { d.status = wordings }) }
 
+// Bell calls for the person's attention.
+func (d *Display) Bell() { d.around(func() { d.say("\a") }) }
+
 // Print lets print write whole lines between the session's.
 func (d *Display) Print(print func()) {
 	d.around(func() {

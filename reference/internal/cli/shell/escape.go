@@ -16,7 +16,7 @@ const escapeHelp = `
 At the start of a line:
   %[1]sd  detach, and leave the session running
   %[1]s.  close the session
-  %[1]s?  show this list
+  %[1]s?  show this list, and when the session ends
   %[1]s%[1]s  type the character itself`
 
 // maxMotions bounds the bytes of key releases and modifiers that wait behind the escape character.

@@ -51,7 +51,7 @@ func (in *input) take(keys []byte) {
 		case detach:
 			in.leave(device.ErrDetached)
 		case help:
-			in.notices.print(escapeHelp, string(in.escapes.char))
+			in.notices.showHelp(in.remote, in.escapes.char)
 		}
 	}
 	if in.last = time.Now(); size >= tty.PasteSize {

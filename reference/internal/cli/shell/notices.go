@@ -42,6 +42,7 @@ type notices struct {
 	warnedAt  time.Time // since when all that is due has been in sight
 	down      bool      // the screen says so
 	question  device.Hold
+	ending    ending
 }
 
 func (s *Shell) newNotices(leave context.CancelCauseFunc) *notices {
@@ -114,9 +115,13 @@ func (n *notices) showing() (down bool, question device.Hold) {
 func (n *notices) typed() (down bool, question device.Hold) {
 	n.mu.Lock()
 	seen := n.due != 0 && n.status.Up && n.read()
+	hide := n.ending.long != "" && !n.ending.hidden && time.Since(n.ending.since) >= readingTime
 	n.mu.Unlock()
 	if seen {
 		n.update(func() { n.due = 0 })
+	}
+	if hide {
+		n.update(func() { n.ending.hidden = true })
 	}
 	return n.showing()
 }

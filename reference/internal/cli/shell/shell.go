@@ -28,6 +28,8 @@ type Shell struct {
 
 	// Session is set once there is one.
 	Session protocol.ID
+	// Deadline is that of the session as it was left, if the server has been heard.
+	Deadline device.Deadline
 }
 
 var errCloseWanted = errors.New("the person wants the session closed")
@@ -49,7 +51,8 @@ func (s *Shell) run(parent context.Context, target protocol.ID, connect connecto
 	ctx, leave := context.WithCancelCause(parent)
 	defer leave(nil)
 	n := s.newNotices(leave)
-	options := device.TerminalOptions{Options: s.Options, Command: s.Command, Environment: os.Environ(), RawReplay: n.display == nil, OnStatus: n.take}
+	options := device.TerminalOptions{Options: s.Options, Command: s.Command, Environment: os.Environ(), RawReplay: n.display == nil,
+		OnStatus: n.take, OnDeadline: n.takeDeadline}
 	options.Cols, options.Rows = s.Terminal.Size()
 	keyboard := s.Terminal.Keyboard()
 	if keyboard != nil {
@@ -77,6 +80,7 @@ func (s *Shell) run(parent context.Context, target protocol.ID, connect connecto
 
 	<-ctx.Done()
 	lost, err := end(parent, remote, n, context.Cause(ctx))
+	s.Deadline, _ = remote.Deadline()
 	restored := make(chan struct{})
 	go func() { defer close(restored); <-shown; stopNotices() }()
 	select {

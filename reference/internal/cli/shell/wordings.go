@@ -60,6 +60,9 @@ func (n *notices) wordings(down bool) (wordings []string, question device.Hold) 
 			say(w.long, w.short)
 		}
 	}
+	if e := n.ending; e.long != "" && !e.hidden && n.display != nil && question == device.NoHold {
+		say(e.long, e.short)
+	}
 	if question != device.NoHold {
 		say(count+" waiting. Ctrl-G y sends, Ctrl-G n discards.", "Send "+count+"? Ctrl-G y/n")
 	}

@@ -42,6 +42,9 @@ func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 // Interactive reports whether a person types the input.
 func (t *Terminal) Interactive() bool { return isTerminal(t.In) }
 
+// Attended reports whether a person both types the input and reads all the output.
+func (t *Terminal) Attended() bool { return isTerminal(t.In) && isTerminal(t.Out) && isTerminal(t.Err) }
+
 // Watched reports whether output may reach a screen: directly, or as in "bothy open | tee log".
 func (t *Terminal) Watched() bool { return isTerminal(t.In) || isTerminal(t.Out) }
 
