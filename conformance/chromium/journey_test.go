@@ -119,8 +119,9 @@ func (f fixture) addPairAndConfirm() *instance.Host {
 	f.See("Tries left: 2.")
 	f.Inspect("confirm")
 	f.Fill("fingerprint", " "+strings.ToLower(strings.ReplaceAll(host.Fingerprint[:9], "-", " – ")))
+	f.Tick("For long jobs")
 	f.Press("Confirm the host")
-	f.See("Online", host.Fingerprint, "member-lab")
+	f.See("Online", host.Fingerprint, "member-lab", "A session ends after 7d without input or output, 7d detached, 30d in all.")
 	host.ID = instance.Must[api.Page[api.Host]](f.server.Owner(), http.MethodGet, "/hosts", nil).Items[0].ID
 	return host
 }

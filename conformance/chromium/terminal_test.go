@@ -56,7 +56,7 @@ func TestScreenAndKeyboard(t *testing.T) {
 		return chromium.Get[bool](f.Tab, `return page.evaluate(async () => (await navigator.clipboard.readText()).startsWith("ready\n"))`)
 	})
 
-	f.Do(`await page.keyboard.press("Control+Shift+M"); for (let i = 0; i < 4; i++) await page.keyboard.press("Tab"); await page.keyboard.press("Enter")`)
+	f.Do(`await page.keyboard.press("Control+Shift+M"); for (let i = 0; i < 5; i++) await page.keyboard.press("Tab"); await page.keyboard.press("Enter")`)
 	f.Press("Close the session")
 	f.See("You closed the session.")
 }

@@ -1,7 +1,7 @@
 import { Api } from "../src/api.ts";
 import { type CallOptions, consoleLogin, Device, Failure, type Method, storagePins } from "../src/index.ts";
 import { Shared } from "./state.ts";
-import type { Host, Me, Page } from "./types.ts";
+import type { Host, Me, Page, Preview } from "./types.ts";
 
 export const server = new URL(".", location.href).href.replace(/\/$/, "");
 
@@ -43,6 +43,9 @@ export async function call<T = unknown>(method: Method, path: string, options?: 
   }
 }
 
+/** Asks for a passkey, which also restarts the lifetime of this browser's login. */
+export const stepUp = () => api.stepUp();
+
 export const get = <T>(path: string) => call<T>("GET", path);
 export const post = <T>(path: string, body?: object) => call<T>("POST", path, { body });
 
@@ -64,11 +67,20 @@ export async function list<T>(path: string, query: Record<string, string> = {}):
 /** The versions that this page's own changes made, which a dialog may not have seen yet. */
 const versions = new Map<string, number>();
 
+const ifMatch = ({ id, version }: Host) => ({ "If-Match": `"${Math.max(version, versions.get(id) ?? 0)}"` });
+
 /** Changes a host, unless someone else has since it was read. */
-export async function changeHost({ id, version }: Host, method: Method, route: string, body: object): Promise<void> {
-  const headers = { "If-Match": `"${Math.max(version, versions.get(id) ?? 0)}"` };
-  versions.set(id, (await call<Host>(method, `/hosts/${id}${route}`, { body, headers })).version);
+export async function changeHost(host: Host, method: Method, route: string, body: object): Promise<void> {
+  const path = `/hosts/${host.id}${route}`;
+  versions.set(host.id, (await call<Pick<Host, "version">>(method, path, { body, headers: ifMatch(host) })).version);
 }
+
+/** Asks which sessions {@link changeHost} would end. */
+export const previewHost = (host: Host, method: Method, route: string, body: object) =>
+  call<Preview>("POST", "/preview", {
+    body: { method, path: `/hosts/${host.id}${route}`, body },
+    headers: ifMatch(host),
+  });
 
 /** Fetches a challenge, and returns the members with which a passkey answers it. */
 export async function answerChallenge(path: string, passkey: "new" | "existing", body?: object) {

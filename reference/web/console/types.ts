@@ -13,12 +13,7 @@ export interface User extends Named {
 export interface Me {
   user: User;
   device_id: string;
-  limits: {
-    idle_timeout_ms: number;
-    max_session_duration_ms: number;
-    detach_grace_ms: number;
-    fingerprint_confirm_chars: number;
-  };
+  limits: { fingerprint_confirm_chars: number };
 }
 
 export interface Finding {
@@ -62,6 +57,7 @@ export interface Session {
   id: string;
   host_id: string;
   user_id: string;
+  device_id: string;
   profile: string;
   state: "opening" | "active" | "detached" | "closed";
   opened_at: string;
@@ -70,6 +66,31 @@ export interface Session {
   close_reason?: string;
   close_detail?: string;
   exit_code?: number;
+  /** These two come only `with=limits`. */
+  name?: string;
+  deadline?: { in_ms: number; reason: string; latest_in_ms: number; latest_reason: string };
+}
+
+export interface SessionLimits {
+  idle_timeout_ms: number;
+  detach_grace_ms: number;
+  max_session_duration_ms: number;
+  output_counts: boolean;
+}
+
+export type ChosenLimits = Partial<SessionLimits>;
+
+export interface HostLimits {
+  chosen: ChosenLimits;
+  in_force: SessionLimits;
+  defaults: SessionLimits;
+  ceilings: SessionLimits;
+  host_follows: boolean;
+}
+
+export interface Preview {
+  sessions: Session[];
+  count: number;
 }
 
 export interface Group extends Named {

@@ -13,7 +13,7 @@ const outcomes = [
 ];
 
 const actions = [
-  ...["terminal.open", "terminal.attach", "terminal.close", "terminal.terminate", "terminal.stream"],
+  ...["terminal.open", "terminal.attach", "terminal.close", "terminal.terminate", "terminal.stream", "terminal.rename"],
   ...["host.manage", "host.pair", "host.connect", "grant.create", "grant.revoke"],
   ...["login.create", "login.step_up", "approval.approve", "user.update", "invitation.create", "device.revoke"],
 ].map((id) => ({ id, name: id }));

@@ -9,6 +9,7 @@ import { finding } from "../words/doctor.ts";
 import { ago } from "../words/time.ts";
 import { Grants, SessionUsers } from "./access.tsx";
 import { HostBadges, llmLogins, OpenButton } from "./hosts.tsx";
+import { changeOnceAgreed, Limits } from "./limits.tsx";
 import { AssigneeField, LLMFields, llmOf, Pairing, pairAgain } from "./pairing.tsx";
 
 interface Props {
@@ -39,6 +40,7 @@ function Details(props: Props) {
       )}
       {pairing ? manage && <Pairing {...props} /> : <Facts {...props} />}
       {host.doctor.length > 0 && <Doctor {...props} />}
+      {!pairing && host.state !== "retired" && <Limits {...props} />}
       {manage && !pairing && <SessionUsers {...props} />}
       {manage && !pairing && <Grants {...props} />}
       {manage && <Manage {...props} />}
@@ -121,7 +123,11 @@ const edit = ({ host, directory }: Props) =>
     submit(value) {
       const assignee = value("assignee");
       const change = assignee ? { assigned_user_id: assignee } : { clear_assigned_user: true };
-      return changeHost(host, "PATCH", "", { ...change, name: value("name"), reason: reasonOf(value) });
+      return changeOnceAgreed({ host, directory }, "PATCH", "", {
+        ...change,
+        name: value("name"),
+        reason: reasonOf(value),
+      });
     },
   });
 

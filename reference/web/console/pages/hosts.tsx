@@ -7,6 +7,7 @@ import type { Host } from "../types.ts";
 import { ask } from "../ui/dialog.tsx";
 import { Choice } from "../ui/form.tsx";
 import { Await, Badge, Button, Fingerprint, Heading, Name, Row, Rows, Section, type Tone } from "../ui/parts.tsx";
+import { NameField } from "../ui/session.tsx";
 import { addHost } from "./pairing.tsx";
 
 export const HostsPage = () => (
@@ -99,7 +100,8 @@ function open(host: Host): void {
     action: "Open",
     submit(value) {
       const workdir = value("workdir");
-      openTerminal({ host, profile: value("profile") ?? "", workdirIndex: workdir ? Number(workdir) : undefined });
+      const workdirIndex = workdir ? Number(workdir) : undefined;
+      openTerminal({ host, profile: value("profile") ?? "", workdirIndex, name: value("name") });
     },
   });
 }
@@ -121,6 +123,7 @@ function ProfileFields({ host }: { host: Host }) {
           hint={!workdirs.length && "The host lists none for you."}
         />
       )}
+      <NameField />
     </>
   );
 }

@@ -1,12 +1,14 @@
 import { useState } from "preact/hooks";
 import { type Directory, enabledPeople } from "../directory.ts";
 import { changeHost, me, post, server } from "../server.ts";
-import { go } from "../state.ts";
+import { go, useLoad } from "../state.ts";
 import type { Host, PairingCode } from "../types.ts";
 import { ask } from "../ui/dialog.tsx";
 import { Check, Choice, Form, Reason, reasonOf, Text, type Values } from "../ui/form.tsx";
-import { Button, Copyable } from "../ui/parts.tsx";
+import { Button, Copyable, Problem } from "../ui/parts.tsx";
+import { describeLimits } from "../words/limits.ts";
 import { until } from "../words/time.ts";
+import { loadLimits } from "./limits.tsx";
 
 /** The server shows a code once, so it is kept here, in memory only. */
 const codes = new Map<string, PairingCode>();
@@ -129,11 +131,20 @@ export const freeAccounts = ({ reported_session_users = [], session_users = [] }
     .filter(({ os_user, owner_account }) => !owner_account && !session_users.some((has) => has.os_user === os_user))
     .map(({ os_user }) => os_user);
 
+const keptLimits = (error: unknown) =>
+  ask({
+    title: "The host is active, with its earlier limits",
+    body: <Problem error={error} />,
+    action: "Close",
+    notice: true,
+  });
+
 // The server's copy of the fingerprint is not shown: it has to be read on the host.
 function Confirm({ host, directory }: { host: Host; directory: Directory }) {
   const accounts = freeAccounts(host);
-  const confirm = (value: Values) =>
-    changeHost(host, "POST", "/confirm", {
+  const ceilings = useLoad(() => loadLimits(host), "", 0).data?.ceilings;
+  const confirm = async (value: Values) => {
+    await changeHost(host, "POST", "/confirm", {
       ...llmOf(value),
       fingerprint_prefix: value("fingerprint"),
       declared_server_host: !!value("server"),
@@ -142,6 +153,10 @@ function Confirm({ host, directory }: { host: Host; directory: Directory }) {
         .map((os_user) => ({ os_user, user_id: value(`account ${os_user}`) }))
         .filter(({ user_id }) => user_id),
     });
+    // The form is gone once the host is active, so a failure needs a place of its own.
+    if (value("long"))
+      await changeHost(host, "PUT", "/limits", { limits: ceilings, reason: reasonOf(value) }).catch(keptLimits);
+  };
   return (
     <Form action="Confirm the host" submit={confirm}>
       <Text
@@ -164,6 +179,7 @@ function Confirm({ host, directory }: { host: Host; directory: Directory }) {
         name="server"
         value={host.declared_server_host}
       />
+      {ceilings && <Check label={`For long jobs: a session may last ${describeLimits(ceilings)}`} name="long" />}
     </Form>
   );
 }

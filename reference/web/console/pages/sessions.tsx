@@ -2,29 +2,37 @@ import { type Directory, loadDirectory } from "../directory.ts";
 import { getPage, list, me, post } from "../server.ts";
 import { useLoad } from "../state.ts";
 import { attachTerminal } from "../terminal/page.tsx";
-import type { Session } from "../types.ts";
+import type { KnownDevice, Session } from "../types.ts";
 import { ask } from "../ui/dialog.tsx";
 import { Await, Badge, Button, Heading, Name, Row, Rows, Section } from "../ui/parts.tsx";
+import { Closing, From, labelOf, loadDevices, rename } from "../ui/session.tsx";
 import { explainEnd } from "../words/ends.ts";
-import { ago, span } from "../words/time.ts";
+import { ends } from "../words/limits.ts";
+import { ago } from "../words/time.ts";
 
 const PATH = "/terminal/sessions";
 
 async function load() {
-  const [directory, ended, ...live] = await Promise.all([
+  const [directory, devices, ended, ...live] = await Promise.all([
     loadDirectory(),
-    getPage<Session>(PATH, { state: "closed", order: "desc", limit: "20" }),
-    ...["opening", "active", "detached"].map((state) => list<Session>(PATH, { state })),
+    loadDevices(),
+    getPage<Session>(PATH, { state: "closed", order: "desc", limit: "20", with: "limits" }),
+    ...["opening", "active", "detached"].map((state) => list<Session>(PATH, { state, with: "limits" })),
   ]);
   // A session that changes its state between two requests is in both answers.
   const unique = new Map(live.flat().map((session) => [session.id, session]));
-  return { directory, ended: ended.items, live: [...unique.values()].sort((a, b) => b.id.localeCompare(a.id)) };
+  return {
+    directory,
+    devices,
+    ended: ended.items,
+    live: [...unique.values()].sort((a, b) => b.id.localeCompare(a.id)),
+  };
 }
 
 export const SessionsPage = () => (
   <Await loaded={useLoad(load)}>
-    {({ directory, live, ended }) => {
-      const row = (session: Session) => <SessionRow key={session.id} {...{ session, directory }} />;
+    {({ directory, devices, live, ended }) => {
+      const row = (session: Session) => <SessionRow key={session.id} {...{ session, directory, devices }} />;
       return (
         <>
           <Heading title="Sessions" />
@@ -38,21 +46,17 @@ export const SessionsPage = () => (
   </Await>
 );
 
-function timeLeft({ state, opened_at, detached_at = "" }: Session): string {
-  const { max_session_duration_ms, detach_grace_ms, idle_timeout_ms } = me().limits;
-  const left = Date.parse(opened_at) + max_session_duration_ms - Date.now();
-  if (state !== "detached") return `Ends in ${span(left)}, or after ${span(idle_timeout_ms)} without input.`;
-  return `Ends in ${span(Math.min(left, Date.parse(detached_at) + detach_grace_ms - Date.now()))} unless attached.`;
+function timeLeft({ deadline }: Session): string {
+  if (!deadline) return "";
+  const { in_ms, reason, latest_in_ms, latest_reason } = deadline;
+  const latest = reason === latest_reason ? "" : ` At the latest ${ends(latest_in_ms, latest_reason)}.`;
+  return `Ends ${ends(in_ms, reason)}.${latest}`;
 }
 
-const close = (session: Session, host: string) =>
+const close = (session: Session, host: string, person: string) =>
   ask({
     title: "Close this session?",
-    body: (
-      <p>
-        Everything that it runs on <Name>{host}</Name> is stopped.
-      </p>
-    ),
+    body: <Closing {...{ session, host, person }} />,
     action: "Close the session",
     danger: true,
     submit: () => post(`${PATH}/${session.id}/close`, { reason: "from the console" }),
@@ -65,29 +69,35 @@ const badges = {
   closed: null,
 };
 
-function SessionRow({ session, directory }: { session: Session; directory: Directory }) {
+function SessionRow(props: { session: Session; directory: Directory; devices: KnownDevice[] }) {
+  const { session, directory } = props;
   const { id, state, closed_at } = session;
-  const host = directory.name(session.host_id);
+  const [host, person] = [directory.name(session.host_id), directory.name(session.user_id)];
+  const attachable = state !== "closed" && session.user_id === me().user.id;
   return (
     <Row
       title={
         <>
-          <Name>{host}</Name>
+          <span>
+            <Name>{labelOf(session)}</Name> · <Name>{host}</Name>
+          </span>
           {badges[state]}
           <Badge>{session.profile}</Badge>
         </>
       }
       about={
         <>
-          <Name>{directory.name(session.user_id)}</Name>,{" "}
+          <Name>{person}</Name>
+          <From {...props} />,{" "}
           {closed_at
             ? `ended ${ago(closed_at)}. ${explainEnd(session)}`
             : `opened ${ago(session.opened_at)}. ${timeLeft(session)}`}
         </>
       }
     >
-      {state !== "closed" && <Button onClick={() => close(session, host)}>Close</Button>}
-      {state !== "closed" && session.user_id === me().user.id && (
+      {attachable && <Button onClick={() => rename(session)}>Rename</Button>}
+      {state !== "closed" && <Button onClick={() => close(session, host, person)}>Close</Button>}
+      {attachable && (
         <Button kind="primary" onClick={() => attachTerminal(id)}>
           Attach
         </Button>

@@ -14,6 +14,7 @@ export interface Opening {
   host: Host;
   profile: string;
   workdirIndex?: number;
+  name?: string;
 }
 
 export interface Status {
@@ -34,6 +35,8 @@ const REPORT = /^\[([IO]|<[\d;]+[Mm])$/;
 export class Connection {
   readonly status = new Shared(DETACHED);
   readonly input = new Shared<Input>({ waiting: 0 });
+  /** Changes when a warning begins or ends, and with each answer of the server. */
+  readonly deadlineNews = new Shared<bothy.Deadline | undefined>(undefined);
   host?: Host;
   profile?: string;
   sessionId?: string;
@@ -65,6 +68,14 @@ export class Connection {
     } catch (error) {
       if (this.status.value === CONNECTING) await this.#failed(error);
     }
+  }
+
+  get deadline(): bothy.Deadline | undefined {
+    return this.#session?.deadline;
+  }
+
+  async refreshDeadline(): Promise<void> {
+    await this.#session?.refreshDeadline();
   }
 
   /** It throws if too much input waits already. */
@@ -123,13 +134,16 @@ export class Connection {
     const { noise_public_key, key_fingerprint = "", key_generation } = host;
     let shown: bothy.SessionStatus | undefined;
     return this.#device.session({
-      ...(sessionId ? { sessionId } : { profile, workdirIndex: this.#opening?.workdirIndex }),
+      ...(sessionId
+        ? { sessionId }
+        : { profile, workdirIndex: this.#opening?.workdirIndex, name: this.#opening?.name }),
       hostId: host.id,
       terminal: this.#screen,
       facts: facts(),
       expectedKey: noise_public_key ? { noise_public_key, key_fingerprint, key_generation } : undefined,
       acceptNewKey: (pinned, offered) => agreeToNewKey(host, pinned, offered),
       askToRetry: (error, signal) => this.#askToRetry(error, signal),
+      onDeadline: (deadline) => this.deadlineNews.set(deadline),
       onStatus: (status) => {
         this.sessionId ??= this.#session?.sessionId;
         this.input.set(status);

@@ -1,6 +1,7 @@
 import { go, useShared } from "../state.ts";
 import { Button, Note } from "../ui/parts.tsx";
 import type { Connection } from "./connection.ts";
+import { EndWarning } from "./deadline.tsx";
 import type { Parts } from "./setup.ts";
 
 function amount(bytes: number): string {
@@ -73,6 +74,7 @@ export function Notices({ screen, connection, hint }: Parts) {
         </Note>
       )}
       <Waiting connection={connection} />
+      <EndWarning connection={connection} focus={() => screen.xterm.focus()} />
       {gap && (
         <Note tone="warn">
           <p>{gap}</p>

@@ -5,7 +5,7 @@ const reason = sentences({
   client_closed: "The session was closed.",
   closed_by_owner: "An owner closed the session.",
   process_exited: "The program ended.",
-  idle_timeout: "The session ended because nothing was typed for too long.",
+  idle_timeout: "The session ended because it was idle for too long.",
   max_duration: "The session reached the longest time that one may last.",
   detach_expired: "The session ended because nobody attached to it in time.",
   access_revoked: "The session ended because access to this host was revoked.",

@@ -1,0 +1,53 @@
+//go:build linux
+
+package chromium_test
+
+import (
+	"strings"
+	"testing"
+
+	"bothy.example/terminal/conformance/chromium"
+	"bothy.example/terminal/conformance/instance"
+)
+
+// LIM-10, LIM-12, LIM-13
+func TestNamesDeadlinesAndLimits(t *testing.T) {
+	const name = "<b>night</b> build"
+	f := start(t, instance.Options{})
+	hostPage := f.server.URL + "/#/hosts/" + f.shell().ID.String()
+	f.See("min if it stays idle")
+	f.Press("Rename")
+	f.Fill("Name", name)
+	f.Press("Save")
+	f.See(name + " · lab")
+	f.Inspect("named-terminal")
+	f.Do(`await page.waitForFunction(name => document.title === name + " · lab · Bothy", args[0])`, name)
+
+	f.Go(hostPage)
+	f.Press("Set the limits")
+	f.Fill("Idle limit", "8d")
+	f.Press("Save")
+	f.See("allows at most 7d")
+	f.Fill("Idle limit", " 1D 12h")
+	f.Fill("Longest duration", "5m")
+	f.Inspect("limits")
+	f.Press("Save")
+	f.See(name + " of " + instance.OwnerName + " ends in 4 min, at its longest duration.")
+	f.Press("Go on")
+	f.See("A session ends after 1d12h without input, 15m detached, 5m in all.")
+	f.Inspect("host-limits")
+
+	f.Press("Sessions")
+	f.See(name+" · lab", instance.OwnerName+" on Chrome on Linux", "Ends in 4 min, at its longest duration.")
+	f.Inspect("named-sessions")
+	f.Press("Attach")
+	f.See("This session ends in 4 min, at its longest duration.")
+	f.Inspect("warning")
+	if title := chromium.Get[string](f.Tab, `return page.title()`); !strings.HasPrefix(title, "Ending") {
+		t.Errorf("the tab is called %q during a warning", title)
+	}
+	f.Press("Close")
+	f.See("Everything that "+name+" runs on lab is stopped.", "on Chrome on Linux.")
+	f.Press("Close the session")
+	f.See("You closed the session.")
+}

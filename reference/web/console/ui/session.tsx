@@ -1,0 +1,47 @@
+import { call, list } from "../server.ts";
+import { useLoad } from "../state.ts";
+import type { KnownDevice, Session } from "../types.ts";
+import { ago } from "../words/time.ts";
+import { ask } from "./dialog.tsx";
+import { Text } from "./form.tsx";
+import { Name } from "./parts.tsx";
+
+/** A session's name, or else the end of its ID, as the command line shows it. */
+export const labelOf = ({ id, name }: Pick<Session, "id" | "name">) => name ?? `…${id.slice(-8)}`;
+
+export const loadDevices = () => list<KnownDevice>("/devices");
+
+/** The device that opened the session, or attached to it last. */
+export function From({ session, devices }: { session: Session; devices?: KnownDevice[] }) {
+  const name = devices?.find(({ id }) => id === session.device_id)?.name;
+  return name ? (
+    <>
+      {" on "}
+      <Name>{name}</Name>
+    </>
+  ) : null;
+}
+
+export const NameField = ({ value }: { value?: string }) => (
+  <Text label="Name" name="name" value={value} hint="It tells your sessions apart. Owners can read it." optional />
+);
+
+export const rename = (session: Session) =>
+  ask({
+    title: "Name this session",
+    body: <NameField value={session.name} />,
+    action: "Save",
+    submit: (value) => call("PUT", `/terminal/sessions/${session.id}/name`, { body: { name: value("name") } }),
+  });
+
+/** What a Close dialog says, so that it cannot be taken for that of another session on the host. */
+export function Closing({ session, host, person }: { session: Session; host: string; person: string }) {
+  const devices = useLoad(loadDevices, "", 0).data;
+  return (
+    <p>
+      Everything that <Name>{labelOf(session)}</Name> runs on <Name>{host}</Name> is stopped. It was opened{" "}
+      {ago(session.opened_at)}, and last used by <Name>{person}</Name>
+      <From {...{ session, devices }} />.
+    </p>
+  );
+}
