@@ -17,6 +17,7 @@ var uses = []func(*site){
 	(*site).useScreen,
 	(*site).useLongOutput,
 	(*site).useCutLink,
+	(*site).useLimits,
 }
 
 func TestMixes(t *testing.T) {

@@ -121,7 +121,7 @@ func (f fixture) addPairAndConfirm() *instance.Host {
 	f.Fill("fingerprint", " "+strings.ToLower(strings.ReplaceAll(host.Fingerprint[:9], "-", " – ")))
 	f.Tick("For long jobs")
 	f.Press("Confirm the host")
-	f.See("Online", host.Fingerprint, "member-lab", "A session ends after 7d without input or output, 7d detached, 30d in all.")
+	f.See("Online", host.Fingerprint, "member-lab", "A session may last 7d without input or output, 7d detached, 30d in all.")
 	host.ID = instance.Must[api.Page[api.Host]](f.server.Owner(), http.MethodGet, "/hosts", nil).Items[0].ID
 	return host
 }

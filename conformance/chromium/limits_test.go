@@ -34,11 +34,11 @@ func TestNamesDeadlinesAndLimits(t *testing.T) {
 	f.Press("Save")
 	f.See(name + " of " + instance.OwnerName + " ends in 4 min, at its longest duration.")
 	f.Press("Go on")
-	f.See("A session ends after 1d12h without input, 15m detached, 5m in all.")
+	f.See("A session may last 1d12h without input, 15m detached, 5m in all.")
 	f.Inspect("host-limits")
 
 	f.Press("Sessions")
-	f.See(name+" · lab", instance.OwnerName+" on Chrome on Linux", "Ends in 4 min, at its longest duration.")
+	f.See(name+" · lab", instance.OwnerName+" from Chrome on Linux", "Ends in 4 min, at its longest duration.")
 	f.Inspect("named-sessions")
 	f.Press("Attach")
 	f.See("This session ends in 4 min, at its longest duration.")
@@ -47,7 +47,7 @@ func TestNamesDeadlinesAndLimits(t *testing.T) {
 		t.Errorf("the tab is called %q during a warning", title)
 	}
 	f.Press("Close")
-	f.See("Everything that "+name+" runs on lab is stopped.", "on Chrome on Linux.")
+	f.See("Everything that "+name+" runs on lab is stopped.", "from Chrome on Linux.")
 	f.Press("Close the session")
 	f.See("You closed the session.")
 }

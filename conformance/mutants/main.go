@@ -27,8 +27,8 @@ type mutant struct {
 
 var roles = map[string][]mutant{
 	"device": slices.Concat(deviceMutants, deviceNetworkMutants, plantedDeviceMutants, deviceExtensionMutants, deviceScreenMutants, deviceExecMutants, deviceClauseMutants, deviceFreshMutants, deviceRouteMutants),
-	"host":   slices.Concat(hostMutants, hostNetworkMutants, hostStateMutants, plantedHostMutants, hostExtensionMutants, hostScreenMutants, hostExecMutants, hostClauseMutants, hostFreshMutants, hostRouteMutants),
-	"server": slices.Concat(serverMutants, serverExecMutants),
+	"host":   slices.Concat(hostMutants, hostNetworkMutants, hostStateMutants, plantedHostMutants, hostExtensionMutants, hostScreenMutants, hostExecMutants, hostLimitMutants, hostClauseMutants, hostFreshMutants, hostRouteMutants),
+	"server": slices.Concat(serverMutants, serverExecMutants, serverLimitMutants),
 }
 
 func main() {

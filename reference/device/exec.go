@@ -27,6 +27,8 @@ type ExecOptions struct {
 	Environment []string
 	// OnStatus is as for a [Terminal]. No hold ever comes.
 	OnStatus func(Status)
+	// OnDeadline is as for a [Terminal].
+	OnDeadline func(Deadline)
 }
 
 // A Process is a command that runs on a host without a PTY. It attaches again by
@@ -55,6 +57,9 @@ func (c *Client) Exec(ctx context.Context, host protocol.ID, o ExecOptions) (*Pr
 	options := TerminalOptions{Options: o.Options, Command: o.Command, Environment: o.Environment, RawReplay: true, piped: true}
 	if options.Cols, options.Rows = 80, 24; o.OnStatus != nil {
 		options.OnStatus = func(_ *Terminal, s Status) { o.OnStatus(s) }
+	}
+	if o.OnDeadline != nil {
+		options.OnDeadline = func(_ *Terminal, d Deadline) { o.OnDeadline(d) }
 	}
 	t, err := c.OpenTerminal(ctx, host, options)
 	if err != nil {

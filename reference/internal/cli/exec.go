@@ -12,6 +12,7 @@ import (
 
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/internal/cli/pipe"
+	"bothy.example/terminal/reference/internal/cli/shell"
 	"bothy.example/terminal/reference/internal/cli/tty"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/frame"
@@ -80,6 +81,9 @@ func (a *app) exec(ctx context.Context, name, command string, f execFlags) error
 	if err != nil {
 		return err
 	}
+	if err := a.checkNameIsFree(ctx, f.name); err != nil {
+		return err
+	}
 	if err := a.warnOfForeignHost(ctx, host, f.foreign); err != nil {
 		return err
 	}
@@ -88,7 +92,8 @@ func (a *app) exec(ctx context.Context, name, command string, f execFlags) error
 		p.In = strings.NewReader("")
 	}
 	remote, err := a.client.Exec(ctx, host.ID, device.ExecOptions{
-		Options: device.Options{Host: &host, Profile: profile.Name}, Command: command, Environment: os.Environ(),
+		Options: device.Options{Host: &host, Profile: profile.Name, Name: f.name}, Command: command, Environment: os.Environ(),
+		OnDeadline: shell.WarnOnce(person),
 	})
 	if err != nil {
 		return a.whyClosed(ctx, protocol.ID{}, err)

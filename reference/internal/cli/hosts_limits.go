@@ -97,6 +97,9 @@ func (a *app) limitsCommand() *cobra.Command {
 		if l, err = a.setLimits(ctx, host, l.Version, chosen); err != nil {
 			return err
 		}
+		if host.State == api.HostActive && !host.Connected {
+			a.terminal.Say("%s is offline. Until it is back, it ends sessions by its earlier limits too.", host.Name)
+		}
 		return a.showLimits(l)
 	}, hosts.complete)
 	flags := c.Flags()

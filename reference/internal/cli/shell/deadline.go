@@ -7,6 +7,7 @@ import (
 
 	"bothy.example/terminal/internal/duration"
 	"bothy.example/terminal/reference/device"
+	"bothy.example/terminal/reference/internal/cli/tty"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 )
@@ -53,16 +54,26 @@ type ending struct {
 
 func endingOf(d device.Deadline) (long, short string) {
 	minutes := max((time.Until(d.At)+time.Minute-1)/time.Minute, 1)
-	long = fmt.Sprintf("The session ends within %d min (%s).", minutes, cmp.Or(causes[d.Reason], "a limit"))
-	if d.Reason == protocol.ReasonIdleTimeout {
-		long += " Any key keeps it."
+	return fmt.Sprintf("The session ends within %d min (%s).", minutes, cmp.Or(causes[d.Reason], "a limit")), fmt.Sprintf("Ends within %d min.", minutes)
+}
+
+// WarnOnce returns what writes a line when a warning begins, for a session that has no status line.
+func WarnOnce(t *tty.Terminal) func(device.Deadline) {
+	var warned bool
+	return func(d device.Deadline) {
+		if long, _ := endingOf(d); d.Warn && !warned {
+			t.Say("bothy: %s", long)
+		}
+		warned = d.Warn
 	}
-	return long, fmt.Sprintf("Ends within %d min.", minutes)
 }
 
 // takeDeadline hears of the deadline. A warning that was hidden comes back for the last minute.
 func (n *notices) takeDeadline(_ *device.Terminal, d device.Deadline) {
 	long, short := endingOf(d)
+	if d.Reason == protocol.ReasonIdleTimeout && n.person {
+		long += " Any key keeps it."
+	}
 	var begins bool
 	n.update(func() {
 		e := &n.ending

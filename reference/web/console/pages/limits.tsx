@@ -115,7 +115,7 @@ export function Limits(props: Props) {
       <Await loaded={loaded}>
         {({ in_force, host_follows }) => (
           <div class="card stack">
-            <p>A session ends after {describeLimits(in_force)}.</p>
+            <p>A session may last {describeLimits(in_force)}.</p>
             {!host_follows && (
               <Note tone="warn">
                 This host's bothy-host knows no limits of its own. Until it is upgraded, the idle and detach limits

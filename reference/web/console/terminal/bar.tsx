@@ -54,17 +54,19 @@ export function Bar(parts: Parts) {
       <a href="#/hosts" aria-label="Hosts">
         <img src="icon.svg" alt="" />
       </a>
-      <h1>
-        {session?.name && (
-          <>
-            <Name>{session.name}</Name> ·{" "}
-          </>
-        )}
-        <Name>{host?.name ?? "Terminal"}</Name>
-      </h1>
+      <div class="subject">
+        <h1>
+          {session?.name && (
+            <>
+              <Name>{session.name}</Name> ·{" "}
+            </>
+          )}
+          <Name>{host?.name ?? "Terminal"}</Name>
+        </h1>
+        {deadline && <p class="about">Ends {ends(deadline.inMs, deadline.reason)}</p>}
+      </div>
       <span class="about wide">{profile}</span>
       <span class={phase === "attached" ? "wide" : ""}>{phases[phase]}</span>
-      {deadline && <span class="about wide deadline">Ends {ends(deadline.inMs, deadline.reason)}</span>}
       <div class="actions">
         <span class="about widest">Ctrl+Shift+M leaves the terminal</span>
         <Button onClick={() => copy(parts)}>Copy</Button>

@@ -16,7 +16,7 @@ export function From({ session, devices }: { session: Session; devices?: KnownDe
   const name = devices?.find(({ id }) => id === session.device_id)?.name;
   return name ? (
     <>
-      {" on "}
+      {" from "}
       <Name>{name}</Name>
     </>
   ) : null;
