@@ -48,6 +48,10 @@ type hostSettings struct {
 	FirstDelayMS   int64  `json:"first_delay_ms"`
 	LongestDelayMS int64  `json:"longest_delay_ms"`
 	CA             string
+	Lock           struct {
+		Code    string
+		Console bool
+	}
 }
 
 func millis(ms int64, unset time.Duration) time.Duration {
@@ -57,6 +61,7 @@ func millis(ms int64, unset time.Duration) time.Duration {
 func (s hostSettings) config() (config.Config, error) {
 	c := config.Default()
 	c.StateDir, c.Profiles, c.ClaudeWorkdirs = s.StateDir, nil, map[string][]config.Workdir{}
+	c.Lock, c.LockAllowsConsole = s.Lock.Code, s.Lock.Console
 	c.RequireLocalConfirm, c.AllowExec = s.LocalConfirm != "", !s.NoExec
 	c.LocalConfirmTimeout.Duration = millis(s.ConfirmMS, c.LocalConfirmTimeout.Duration)
 	for _, p := range s.Profiles {

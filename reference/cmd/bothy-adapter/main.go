@@ -131,10 +131,10 @@ func (l *link) reply(id int64, result any, err error) {
 func hello(_ int64, m struct{ Role string }) (any, error) {
 	result := object{"version": 1, "role": m.Role, "name": "Go reference " + version.Version}
 	if m.Role == "device" {
-		result["variant"], result["responder"], result["extensions"] = "native", true, "resume,terminal,screen,exec,exec-pty,limits"
+		result["variant"], result["responder"], result["extensions"] = "native", true, "resume,terminal,screen,exec,exec-pty,limits,lock"
 		result["features"] = []string{"tls", "timers", "pause", "restart", "damage"}
 	} else {
-		result["extensions"] = "resume,terminal,screen,exec,exec-pty,ended-ack,limits"
+		result["extensions"] = "resume,terminal,screen,exec,exec-pty,ended-ack,limits,lock"
 		result["features"] = []string{"tls", "timers", "confirm", "backoff"}
 	}
 	return result, nil

@@ -38,14 +38,14 @@ func (a *app) doctor() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if runtime.GOOS != "linux" {
 				report, err := doctor.Decode(new(doctor.Doctor).Full(cmd.Context(), machine.Situation{}).Local)
-				return errors.Join(err, show(report, asJSON))
+				return errors.Join(err, show(report, nil, asJSON))
 			}
 			return a.asService(func(cmd *cobra.Command, c config.Config, _ []string) error {
 				report, err := a.examine(cmd.Context(), c, consent)
 				if err != nil {
 					return err
 				}
-				return show(report, asJSON)
+				return show(report, examineLock(c, time.Now()), asJSON)
 			})(cmd, args)
 		},
 	}
@@ -58,10 +58,14 @@ func (a *app) newDoctor(c config.Config, program string, pool *helper.Pool) *doc
 	return &doctor.Doctor{Config: c, ConfigPath: a.configPath, Program: program, Helpers: pool, Expired: manager.Client{}.Expired}
 }
 
-func show(report doctor.Report, asJSON bool) error {
+func show(report doctor.Report, locked *lockReport, asJSON bool) error {
 	if !asJSON {
 		report.Print(os.Stdout)
-	} else if err := printJSON(report); err != nil {
+		locked.print(os.Stdout)
+	} else if err := printJSON(struct {
+		doctor.Report
+		Lock *lockReport `json:"lock,omitzero"`
+	}{report, locked}); err != nil {
 		return err
 	}
 	if !report.OK {

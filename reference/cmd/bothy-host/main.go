@@ -66,6 +66,7 @@ func newRoot() *cobra.Command {
 	root.PersistentFlags().StringVar(&a.configPath, "config", config.DefaultPath, "the configuration `file`")
 	root.AddCommand(
 		a.install(), a.uninstall(), a.sessionUser(), a.reload(), a.restart(), a.pair(), a.fingerprint(), a.apiKey(), a.doctor(), a.removeLogin(), a.confirm(),
+		a.lock(), a.unlock(),
 		a.run(), a.supervise(), ptyHelper(), keepHelper(), manageUnits(),
 	)
 	return root

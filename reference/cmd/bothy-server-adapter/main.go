@@ -73,7 +73,7 @@ func run(postgres string, secure bool, args []string) error {
 	ops["cut_database"], ops["restore_database"] = i.cutDatabase, i.restoreDatabase
 	ops["hello"] = func(request) (object, error) {
 		return object{"version": 1, "role": "server", "name": "Go reference " + version.Version + " on " + i.databaseKind(),
-			"extensions": "resume,terminal,screen,exec,exec-pty,ended-ack,limits", "features": features}, nil
+			"extensions": "resume,terminal,screen,exec,exec-pty,ended-ack,limits,lock", "features": features}, nil
 	}
 	return errors.Join(serve(ops), i.remove())
 }

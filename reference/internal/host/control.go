@@ -31,6 +31,7 @@ type control struct {
 	accepted   atomic.Bool  // a ready has come
 	readies    atomic.Int64 // that await their report
 	ready      chan struct{}
+	locked     bool // at the login
 
 	reported *message.Report // the latest on this connection; the writer's
 }
@@ -39,6 +40,7 @@ type control struct {
 func (s *service) control(ctx context.Context, loginTimeout time.Duration) (link.Terms, error) {
 	login, cancel := context.WithTimeout(ctx, loginTimeout)
 	defer cancel()
+	locked := s.client.Locked()
 	socket, terms, err := s.client.Login(login, message.Control, api.ControlPath, func(i message.Identify) message.Message {
 		live, _ := s.sessions.Live()
 		return message.ControlIdentify{Identify: i, LiveSessions: live} // WSC-25
@@ -52,7 +54,7 @@ func (s *service) control(ctx context.Context, loginTimeout time.Duration) (link
 	}
 	s.sessions.SetTerms(terms)
 	s.sessions.Resend()
-	c := &control{service: s, socket: socket, terms: terms, ready: make(chan struct{}, 1)}
+	c := &control{service: s, socket: socket, terms: terms, ready: make(chan struct{}, 1), locked: locked}
 	spoken := make(chan error, 1)
 	go func() {
 		err := c.speak(ctx)
@@ -96,6 +98,11 @@ func (c *control) listen() error {
 			if m.JWKS != nil {
 				c.sessions.SetKeys(*m.JWKS)
 			}
+		case *message.LockStatements:
+			if err := c.takeStatements(m.Statements); err != nil {
+				c.socket.Close(protocol.CloseInternalError, "")
+				return err
+			}
 		case *message.SessionOpen:
 			c.sessions.Open(m)
 		case *message.SessionClose:
@@ -135,6 +142,11 @@ func (c *control) speak(ctx context.Context) (err error) {
 		case <-c.ready:
 			err = c.report()
 		case <-c.enforced:
+			err = c.report()
+		case <-c.lockChanged:
+			if c.locked != c.client.Locked() { // LCK-14
+				return errors.New("root has locked or unlocked the host, which takes a new login")
+			}
 			err = c.report()
 		case <-c.sessions.News():
 		}
@@ -207,6 +219,7 @@ func (c *control) report() error {
 	}
 	report := ruling.Report()
 	report.RequireLocalConfirm, report.OSVersion = c.config().RequireLocalConfirm, osVersion()
+	report.Lock = c.lockReport()
 	if c.readies.Add(-due); due == 0 && !reflect.DeepEqual(&report, c.reported) {
 		due = 1
 	}

@@ -74,6 +74,9 @@ type service struct {
 	sessions *sessions.Table
 	judge    *judge
 	enforced chan struct{} // a new verdict is ready to be reported
+
+	lockLog                lockLog
+	lockChanged, lockWatch chan struct{} // for the control connection, and for watchLock
 }
 
 // Run serves until ctx ends, and then returns nil. Whenever it returns, every session has ended.
@@ -105,6 +108,7 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	background.Go(s.judge.repeat)
+	background.Go(func() { s.watchLock(running) })
 	background.Go(func() { s.stayConnected(running) })
 	<-running.Done()
 	s.sessions.Shutdown()
@@ -148,7 +152,9 @@ func newService(ctx context.Context, stop context.CancelCauseFunc, o Options, di
 		Config: s.config, Client: s.client, State: dir, Helpers: o.Helpers, Launcher: s.launcher, Log: o.Log,
 		Judge: s.judge, Confirm: o.Confirm, Observe: o.Observe, Hurry: o.ProbeInterval,
 	})
-	return s, nil
+	s.lockChanged, s.lockWatch = make(chan struct{}, 1), make(chan struct{}, 1)
+	s.client.Locked = func() bool { return s.sessions.Lock().Locked() }
+	return s, s.loadLock()
 }
 
 // enforceRulings applies each of the judge's rulings, and then has it reported.

@@ -51,6 +51,7 @@ func (s *service) reload() error {
 	}
 	s.client.Network.TrustLike(network)
 	old := s.setup.Swap(&next)
+	s.applyLock()
 	j.publish(number, verdict, declared)
 	s.discard(old)
 	signal(j.reloaded)

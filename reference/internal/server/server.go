@@ -24,6 +24,7 @@ import (
 	"bothy.example/terminal/reference/internal/server/httpx"
 	"bothy.example/terminal/reference/internal/server/identity"
 	"bothy.example/terminal/reference/internal/server/keys"
+	"bothy.example/terminal/reference/internal/server/locklog"
 	"bothy.example/terminal/reference/internal/server/node"
 	"bothy.example/terminal/reference/internal/server/sessions"
 	"bothy.example/terminal/reference/internal/server/store"
@@ -75,6 +76,7 @@ func New(ctx context.Context, cfg config.Config, log *slog.Logger) (*Server, err
 		Identity: s.identity, Node: s.node, Hosts: hosts}, s.router, s.metrics)
 	s.control = control.New(control.Deps{Terminal: cfg.Terminal, DB: s.db, Bus: s.bus, Audit: s.audit, Keys: s.keys,
 		Node: s.node, Hosts: hosts, Sessions: s.sessions, Log: log}, s.router, s.metrics)
+	locklog.Register(locklog.Deps{DB: s.db, Bus: s.bus, Audit: s.audit, Identity: s.identity}, s.router)
 	s.db.OnRightsChange, hosts.OnLimitsChange = s.sessions.Revoke, s.sessions.FollowLimits
 	return s, nil
 }

@@ -7,6 +7,16 @@ type LockStatements struct {
 	Statements []string `json:"statements"`
 }
 
+func (m *LockStatements) decode(d []byte) error {
+	if err := protocol.DecodeJSON(d, m); err != nil {
+		return err
+	}
+	if len(m.Statements) == 0 || len(m.Statements) > 100 {
+		return invalid("/statements")
+	}
+	return nil
+}
+
 // Op implements [Message].
 func (LockStatements) Op() string { return "lock.statements" }
 

@@ -16,6 +16,7 @@ import (
 
 	"bothy.example/terminal/internal/duration"
 	"bothy.example/terminal/reference/protocol"
+	"bothy.example/terminal/reference/protocol/lock"
 )
 
 // DefaultPath is where bothy-host looks for its configuration.
@@ -48,6 +49,14 @@ type Config struct {
 	AllowExec               bool                 `toml:"allow_exec"`
 	RequireLocalConfirm     bool                 `toml:"require_local_confirm"`
 	LocalConfirmTimeout     Duration             `toml:"local_confirm_timeout"`
+	Lock                    string               `toml:"lock,omitempty"` // a lock code; a release without the lock refuses the setting, and so the start
+	LockAllowsConsole       bool                 `toml:"lock_allows_console,omitempty"`
+}
+
+// LockCode returns the code to which root has locked the host, or none.
+func (c Config) LockCode() lock.Code {
+	code, _ := lock.LockCode.Parse(c.Lock) // Validate refuses any other text but the empty one
+	return code
 }
 
 // A Profile is something a session can run. Command never leaves the host.

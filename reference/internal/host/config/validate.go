@@ -30,6 +30,8 @@ func (c Config) Validate() error {
 	p.need(!strings.ContainsFunc(c.ClaudeNoProxy, unicode.IsControl), "claude_no_proxy", "must be a list on one line, with commas")
 	p.need(c.ScrollbackBytes >= 0 && c.ScrollbackBytes <= maxScrollback, "scrollback_bytes", fmt.Sprint("must be from 0 to ", maxScrollback))
 	p.need(slices.Contains([]string{"", Halt, Block}, c.OnSubscriptionLogin), "on_subscription_login", `must be "halt" or "block"`)
+	p.need(c.Lock == "" || c.LockCode() != "", "lock", "must be a lock code, as bothy lock status shows it to an owner")
+	p.need(c.Lock != "" || !c.LockAllowsConsole, "lock_allows_console", "is only for a host with the setting lock")
 	p.duration("credential_check_interval", c.CredentialCheckInterval)
 	p.duration("entry_scan_timeout", c.EntryScanTimeout)
 	p.duration("local_confirm_timeout", c.LocalConfirmTimeout)

@@ -31,6 +31,7 @@ type Client struct {
 	Identity state.Identity
 	Version  string
 	Now      func() time.Time
+	Locked   func() bool // nil for never
 }
 
 // Terms are what a hello says.
@@ -62,6 +63,9 @@ func (c *Client) Login(ctx context.Context, channel message.Channel, path string
 	var offer protocol.Extensions
 	if channel == message.Control {
 		offer = protocol.ExtEndedAck + "," + protocol.ExtLimits
+	}
+	if channel == message.Control && c.Locked != nil && c.Locked() { // LCK-14
+		offer += "," + protocol.ExtLock
 	}
 	s, err := c.dial(ctx, channel, path, offer)
 	if err != nil {

@@ -26,15 +26,20 @@ func (s *session) handshake(c *connection) error {
 		c.close(protocol.CloseInternalError, "")
 		return err
 	}
+	locked := s.table.Lock()
+	if refusal == nil {
+		refusal = locked.refusalOf(c.claims.Ext.Answer(protocol.ExtLock))
+	}
 	if refusal != nil { // ADM-14
 		s.log.Warn("refused a handshake", "error", refusal)
 		c.refuse(refusal.Detail)
 		return refusal
 	}
-	c.inForce = c.claims.Ext.Answer(s.spoken()) // EXT-3
+	c.inForce = c.claims.Ext.Answer(s.spoken() + locked.spoken()) // EXT-3
 	c.inForce = s.table.withExec(c.inForce, c.claims)
 	c.channel.Agree(c.inForce)
-	payload, err := channel.HostInfo{HostVersion: client.Version, Profile: c.claims.Prf, Extensions: c.inForce}.Encode()
+	console := protocol.Flag(locked.Console && c.inForce.Has(protocol.ExtLock)) // LCK-15
+	payload, err := channel.HostInfo{Console: console, HostVersion: client.Version, Profile: c.claims.Prf, Extensions: c.inForce}.Encode()
 	if err == nil {
 		message, err = c.channel.WriteHandshake(payload)
 	}
@@ -84,16 +89,24 @@ func (s *session) recheck(c *connection, v machine.Verdict) error {
 	if refusal == nil && workdir(v, c.claims) != c.workdir {
 		refusal = &admission.Refusal{Check: 10, Detail: protocol.DetailProfileUnknown, Why: "wdi now names another folder"}
 	}
+	if refusal == nil {
+		refusal = s.checkOpening(c, v)
+	}
 	if refusal != nil {
-		s.log.Warn("refused a start", "error", refusal)
-		c.refuse(refusal.Detail)
-		s.step(openFailed(refusal.Detail)) // WSC-22
-		return refusal
+		return s.refuseStart(c, refusal)
 	}
 	if detail := v.Bar(c.claims.Osu); detail != "" {
 		return machine.Refusal(detail)
 	}
 	return nil
+}
+
+// refuseStart leaves a program that runs alone. It needs s.mu.
+func (s *session) refuseStart(c *connection, refusal *admission.Refusal) error {
+	s.log.Warn("refused a start", "error", refusal)
+	c.refuse(refusal.Detail)
+	s.step(openFailed(refusal.Detail)) // WSC-22
+	return refusal
 }
 
 func workdir(v machine.Verdict, claims token.Claims) string {

@@ -11,6 +11,7 @@ import (
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/channel"
 	"bothy.example/terminal/reference/protocol/frame"
+	"bothy.example/terminal/reference/protocol/lock"
 	"bothy.example/terminal/reference/protocol/token"
 )
 
@@ -31,10 +32,12 @@ type connection struct {
 	workdir string
 	facts   []string // of the terminal frame
 	command []byte   // of the command frame
+	opening string   // of the lock frame
 
 	// Set under the session's lock:
 	socket    *link.Socket      // once logged in
 	size      helper.Size       // of the latest start or resize
+	pass      lock.Pass         // once its opening is accepted
 	typeahead []byte            // what came while start waited for local confirmation
 	finish    func(last func()) // with the effect SendExit
 	resume    *resumption       // nil unless resume is in force

@@ -63,7 +63,12 @@ func (s *session) receive(c *connection) error {
 		c.facts = frame.Facts(f.Data)
 	case f.Type == frame.Command:
 		c.command = bytes.Clone(f.Data)
+	case f.Type == frame.Lock:
+		c.opening = string(f.Data)
 	case f.Type == frame.Start:
+		if err := s.screenStart(c); err != nil {
+			return err
+		}
 		c.socket.SetReadDeadline(time.Time{})
 		s.resize(c, f)
 		s.beginSigns(c)

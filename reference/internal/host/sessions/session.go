@@ -11,6 +11,7 @@ import (
 	"bothy.example/terminal/reference/internal/host/scrollback"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/admission"
+	"bothy.example/terminal/reference/protocol/lock"
 )
 
 // A session owns its lifecycle, its PTY, its input and output, and its data connections.
@@ -28,6 +29,7 @@ type session struct {
 	latest     lifecycle.Conn // that of the latest session.open
 	slowDial   time.Duration  // the longest that a dial has taken to fail since one succeeded
 	opener     admission.PTY
+	pass       lock.Pass   // the device of the latest attachment, and the nonce that started the program
 	pty        *helper.PTY // set once, before any connection is attached
 	timer      *time.Timer
 	printedAt  time.Time // the latest output

@@ -94,6 +94,7 @@ func (s *session) reserve(c *connection) (helper.Size, error) {
 	if !s.step(lifecycle.Event{Kind: lifecycle.Open, Conn: c.number}).StartPTY {
 		return helper.Size{}, net.ErrClosed // the step has refused c
 	}
+	s.pass = c.pass
 	s.opener = admission.PTY{Sub: c.claims.Sub, Osu: c.claims.Osu, Prf: c.claims.Prf}
 	return c.size, nil
 }
@@ -150,6 +151,7 @@ func (s *session) attach(c *connection) {
 		c.close(protocol.CloseNormal, "")
 		return
 	}
+	s.pass.Device = c.pass.Device
 	discard, err := s.join(c)
 	if err != nil {
 		s.refuseFrame(c, err)

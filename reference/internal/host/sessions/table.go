@@ -79,6 +79,7 @@ type Table struct {
 	lastConn    lifecycle.Conn
 	connections int
 	terms       link.Terms
+	lock        Lock
 }
 
 // New returns an empty table.
@@ -166,6 +167,7 @@ func (t *Table) CloseAll() {
 
 // Enforce ends the sessions that v bars, and those of accounts that it no longer has (SUR-2).
 func (t *Table) Enforce(v machine.Verdict) {
+	t.EnforceLock()
 	t.each(func(s *session) {
 		detail := v.Bar(s.opener.Osu)
 		if detail == "" && !slices.Contains(t.Config().SessionUsers, s.opener.Osu) {

@@ -16,7 +16,7 @@ import (
 
 const (
 	formatVersion = 1
-	maxFileSize   = 4 << 20
+	maxFileSize   = 72 << 20 // the longest log of a lock
 )
 
 // A stored file carries a checksum, since a key or a name with one character
@@ -61,6 +61,8 @@ func damaged(path, how string) error {
 		remedy = "move it away and pair again"
 	case declarationFile:
 		remedy = "move it away"
+	case lockFile:
+		remedy = "move it away and give an owner's latest code to bothy-host lock"
 	case bindingsFile:
 		remedy += ", which forgets whose account each session user is"
 	}

@@ -48,13 +48,18 @@ func Situation(path string) (machine.Situation, error) {
 	}, nil
 }
 
-// Fingerprint returns that of the keys in the directory at path, without its lock.
-func Fingerprint(path string) (string, error) {
+// ReadIdentity is [Dir.Identity] for the directory at path, without its lock.
+func ReadIdentity(path string) (Identity, error) {
 	d := &Dir{path: path}
 	if err := d.read(); err != nil {
-		return "", err
+		return Identity{}, err
 	}
-	identity, err := d.Identity()
+	return d.Identity()
+}
+
+// Fingerprint returns that of the keys in the directory at path, without its lock.
+func Fingerprint(path string) (string, error) {
+	identity, err := ReadIdentity(path)
 	if err != nil {
 		return "", err
 	}

@@ -21,6 +21,7 @@ const (
 	SessionChanged  Topic = "session"      // Session on Host, now at version N
 	GrantExpires    Topic = "expiry"       // at N, in microseconds
 	KeysChanged     Topic = "keys"         // the signing keys
+	LockChanged     Topic = "lock"         // the log of the lock
 	ApprovalDecided Topic = "approval"     // any one
 	ProbeHost       Topic = "probe.host"   // Node is to ping Host, and to answer with the same N
 	ProbeStream     Topic = "probe.stream" // likewise, the device of Session

@@ -59,6 +59,7 @@ func New(d Deps, router *httpx.Router, metrics prometheus.Registerer) *Service {
 		})
 	metrics.MustRegister(offlineCollector{s})
 	s.Bus.Subscribe(bus.Resync, func(bus.Note) { s.resync() })
+	s.Bus.Subscribe(bus.LockChanged, func(bus.Note) { s.resync() })
 	s.Bus.Subscribe(bus.HostChanged, s.onChange)
 	s.Bus.Subscribe(bus.SessionChanged, s.onChange)
 	s.Node.AnswerProbes(bus.ProbeHost, func(question bus.Note) *relay.Conn {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"bothy.example/terminal/reference/internal/server/hosts"
@@ -42,6 +43,9 @@ type connection struct {
 
 	jwks    protocol.JWKS // as last sent
 	heardAt time.Time
+
+	lock     atomic.Pointer[message.Lock] // as last reported
+	lockSent message.Lock                 // how far the log is sent; for the goroutine that gives orders
 
 	mu    sync.Mutex
 	dirty map[protocol.ID]bool
@@ -132,6 +136,9 @@ func (c *connection) followHost(ctx context.Context) error {
 	if err := c.checkCurrent(h); err != nil {
 		return err
 	}
+	if err := c.sendLog(ctx); err != nil {
+		return err
+	}
 	if err := c.sendReady(h); err != nil {
 		return err
 	}
@@ -172,7 +179,7 @@ func (c *connection) orderAll(ctx context.Context) error {
 	}
 	for _, r := range live {
 		delete(notLive, r.ID)
-		if err := c.order(r); err != nil {
+		if err := c.order(ctx, r); err != nil {
 			return err
 		}
 	}
@@ -192,7 +199,7 @@ func (c *connection) orderOne(ctx context.Context, id protocol.ID) error {
 	if err != nil {
 		return err
 	}
-	return c.order(r)
+	return c.order(ctx, r)
 }
 
 // load reads a session of this host.
@@ -204,7 +211,12 @@ func (c *connection) load(ctx context.Context, q store.Querier, id protocol.ID) 
 	return r, err
 }
 
-func (c *connection) order(r *sessions.Session) error {
+func (c *connection) order(ctx context.Context, r *sessions.Session) error {
+	if r.SessionGrant == sessions.Pending || r.SessionGrant == sessions.Claimed && r.State != api.SessionActive { // a session.open may be due
+		if err := c.sendLog(ctx); err != nil {
+			return err
+		}
+	}
 	m := c.nextOrder(r)
 	if m == nil {
 		return nil

@@ -97,6 +97,9 @@ func (c *connection) report(m *message.Report) error {
 	if err := c.s.Hosts.Charge(c.host); err != nil {
 		return err
 	}
+	if err := c.followLog(m.Lock); err != nil {
+		return err
+	}
 	return c.s.Node.WriteEventually(func(ctx context.Context, tx *store.Tx) error {
 		h, err := hosts.Load(ctx, tx, c.host)
 		if err != nil {

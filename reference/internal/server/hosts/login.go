@@ -30,7 +30,7 @@ type Login struct {
 func (s *Service) Login(ctx context.Context, r *http.Request, c *relay.Conn, channel message.Channel) (Login, error) {
 	hello := s.hello()
 	if channel == message.Control { // EXT-4
-		hello.Extensions = protocol.OfferIn(r.Header.Values(protocol.ExtensionsHeader)).Answer(protocol.ExtEndedAck + "," + protocol.ExtLimits)
+		hello.Extensions = protocol.OfferIn(r.Header.Values(protocol.ExtensionsHeader)).Answer(protocol.ExtEndedAck + "," + protocol.ExtLimits + "," + protocol.ExtLock)
 	}
 	if err := c.Send(hello); err != nil {
 		return Login{}, err

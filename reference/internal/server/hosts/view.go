@@ -86,6 +86,9 @@ func (h *Host) view(assigned []api.Assignment) api.Host {
 		Profiles: h.Report.Profiles, Doctor: h.Report.Doctor, ReportedSessionUsers: h.Report.SessionUsers,
 		SessionUsers: assigned, Connected: h.Connected(), LastSeenAt: h.LastSeenAt,
 	}
+	if v.AuthPublicKey = h.AuthKey; h.Report.Lock != nil { // CHN-16, LCK-19
+		v.Lock = *h.Report.Lock
+	}
 	if len(h.Report.Doctor) > 0 { // a report, and not just the offer made at pairing
 		v.ReportedIsServerHost, v.RequireLocalConfirm = &h.Report.IsServerHost, &h.Report.RequireLocalConfirm
 	}

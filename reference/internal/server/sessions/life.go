@@ -115,6 +115,8 @@ func (l *Life) stepSessionGrant(e Event, now time.Time, limits Limits) {
 	case e.Kind == Attached && l.SessionGrant == Claimed && l.State == api.SessionDetached: // LIF-9
 		l.State, l.DetachedAt = api.SessionActive, time.Time{}
 		l.InputAt = now
+	case e.Kind == Refused && e.Detail == protocol.DetailLockRefused && l.State != api.SessionOpening: // LCK-21
+		l.stepSessionGrant(Event{Kind: Parted, InputAt: e.InputAt}, now, limits)
 	case e.Kind == Refused && (l.State == api.SessionOpening || e.Detail.Code() != protocol.CloseTokenStale): // RLY-9
 		l.close(now, protocol.ReasonOpenFailed, e.Detail)
 	case e.Kind == Parted || e.Kind == Refused:

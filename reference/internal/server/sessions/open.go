@@ -31,11 +31,12 @@ type opening struct {
 	request authz.Request
 	stepUp  identity.StepUp
 	offer   protocol.Offer
+	lockSeq int
 }
 
 // channelExtensions are those between device and host that this server lets through.
 const channelExtensions = protocol.ExtResume + "," + protocol.ExtTerminal + "," + protocol.ExtScreen + "," +
-	protocol.ExtExec + "," + protocol.ExtExecPTY
+	protocol.ExtExec + "," + protocol.ExtExecPTY + "," + protocol.ExtLock
 
 func (s *Service) newOpening(r *http.Request, c identity.Caller, action api.Action, body api.AttachRequest) (*opening, error) {
 	target, err := httpx.PathID(r, "id")
@@ -177,9 +178,12 @@ func (o *opening) authorize(ctx context.Context, tx *store.Tx) error {
 	switch rule := authz.Authorize(o.request, tx.Now, authz.Limits{
 		SessionsPerPerson: t.MaxSessionsPerPerson, SessionsPerHost: t.MaxSessionsPerHost, QuickReattach: t.QuickReattachWindow,
 	}); rule {
-	case authz.Allowed:
-	case authz.StepUp:
-		return o.caller.StepUpRequired()
+	case authz.Allowed, authz.StepUp:
+		if err := o.checkLock(ctx, tx); err != nil {
+			return err
+		} else if rule == authz.StepUp {
+			return o.caller.StepUpRequired()
+		}
 	default:
 		return rule.Problem()
 	}
@@ -233,7 +237,7 @@ func (o *opening) reply(w http.ResponseWriter, status int, err error) error {
 	return httpx.Reply(w, status, api.SessionGrant{
 		Session: o.view(o.session), SessionToken: text, SessionTokenExpiresAt: time.Unix(claims.Exp, 0), StreamPath: api.StreamPath(o.session.ID),
 		NoisePublicKey: o.host.NoiseKey, KeyFingerprint: o.host.Fingerprint(), KeyGeneration: o.host.KeyGeneration,
-		NoiseProtocol: protocol.Noise, PrologueVersion: protocol.Name,
+		NoiseProtocol: protocol.Noise, PrologueVersion: protocol.Name, AuthPublicKey: o.host.AuthKey, LockSeq: o.lockSeq,
 	}, nil)
 }
 

@@ -14,7 +14,7 @@ const outcomes = [
 
 const actions = [
   ...["terminal.open", "terminal.attach", "terminal.close", "terminal.terminate", "terminal.stream", "terminal.rename"],
-  ...["host.manage", "host.pair", "host.connect", "grant.create", "grant.revoke"],
+  ...["host.manage", "host.pair", "host.connect", "grant.create", "grant.revoke", "lock.append"],
   ...["login.create", "login.step_up", "approval.approve", "user.update", "invitation.create", "device.revoke"],
 ].map((id) => ({ id, name: id }));
 

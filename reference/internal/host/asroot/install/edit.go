@@ -66,25 +66,16 @@ func firstLine(text []byte) []byte { return bytes.SplitAfterN(text, []byte("\n")
 
 func withUser(text []byte, name string) ([]byte, error) {
 	return edit(text, func(c *config.Config) { c.SessionUsers = append(c.SessionUsers, name) }, func(text []byte) []byte {
-		item, newline := strconv.Quote(name), "\n"
-		if bytes.Contains(text, []byte("\r\n")) {
-			newline = "\r\n"
-		}
-		setting := "session_users = [" + item + "]" + newline
-		at, addition := 0, "[host_service]"+newline+setting
+		item := strconv.Quote(name)
 		for _, l := range parseLines(text) {
 			switch {
-			case slices.Equal(l.key, usersKey[:1]) && text[l.end-1] == '\n':
-				at, addition = l.end, setting
-			case slices.Equal(l.key, usersKey[:1]):
-				at, addition = l.end, newline+setting
 			case slices.Equal(l.key, usersKey) && len(l.items) > 0:
-				at, addition = l.items[len(l.items)-1].end, ", "+item
+				return slices.Insert(text, l.items[len(l.items)-1].end, []byte(", "+item)...)
 			case slices.Equal(l.key, usersKey):
-				at, addition = l.end-1, item
+				return slices.Insert(text, l.end-1, []byte(item)...)
 			}
 		}
-		return slices.Insert(text, at, []byte(addition)...)
+		return withSetting(text, "session_users = ["+item+"]")
 	})
 }
 
@@ -128,7 +119,7 @@ func edit(text []byte, intend func(*config.Config), rewrite func([]byte) []byte)
 	wanted, _ := want.Encode()
 	if result, _ := got.Encode(); err != nil || !bytes.Equal(result, wanted) {
 		return nil, errors.New("the configuration is laid out in a way that this command cannot edit; " +
-			"give session_users, and each user's claude_workdirs, lines of their own under [host_service]")
+			"give session_users, lock, and each user's claude_workdirs, lines of their own under [host_service]")
 	}
 	return text, nil
 }
