@@ -19,6 +19,9 @@ import (
 // ErrDetached ends the reading of an attachment that this device has ended.
 var ErrDetached = errors.New("this device has left the session")
 
+// likeAck is the size of the body of an ack, which data avoids when start is not the first frame (RES-22).
+const likeAck = 12
+
 // An Attachment is one channel to a session's terminal.
 //
 // One goroutine reads, with [Attachment.Next] or [Attachment.Read], and should
@@ -33,6 +36,8 @@ type Attachment struct {
 	socket  *socket
 	channel *channel.Channel
 	left    atomic.Bool
+	wish    *wish
+	opening []frame.Frame // the lock frame, if lock is in force
 
 	sending sync.Mutex
 	sealed  []byte
@@ -75,6 +80,7 @@ func (a *Attachment) receive() (frame.Frame, error) {
 	if err != nil {
 		return frame.Frame{}, a.fail(err)
 	}
+	a.wish.heard(f)
 	return f, nil
 }
 
@@ -104,6 +110,12 @@ func (a *Attachment) ExitCode() (code int, exited bool) {
 // the stream has ended, and reading tells how.
 func (a *Attachment) Write(p []byte) (n int, err error) {
 	for chunk := range slices.Chunk(p, frame.MaxData) { // FRM-6
+		if len(chunk) == likeAck && a.opening != nil { // LCK-9
+			if err := a.send(frame.Frame{Type: frame.Data, Data: chunk[:1]}); err != nil {
+				return n, err
+			}
+			n, chunk = n+1, chunk[1:]
+		}
 		if err := a.send(frame.Frame{Type: frame.Data, Data: chunk}); err != nil {
 			return n, err
 		}

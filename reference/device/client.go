@@ -27,6 +27,7 @@ import (
 	"bothy.example/terminal/internal/wsconn"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
+	"bothy.example/terminal/reference/protocol/lock"
 )
 
 const requestTimeout = 60 * time.Second // DEV-35
@@ -45,6 +46,8 @@ type Config struct {
 	StepUp StepUpFunc
 	// Pins keeps the hosts' keys. The default keeps them in memory only.
 	Pins Pins
+	// Lock keeps the lock that the device joins with [Client.JoinLock]. Once it has, pins are not used.
+	Lock LockStore
 	// ConfirmKey shows the hard warning for a changed host key, and reports
 	// whether the person agrees (DEV-23). Without it, nobody does.
 	ConfirmKey func(context.Context, KeyChange) bool
@@ -66,6 +69,8 @@ type Client struct {
 
 	me        early[api.Me]
 	challenge early[api.StepUpChallenge]
+
+	lockReader lock.Reader
 
 	renewing sync.Mutex // held across a refresh, so that concurrent requests share one
 	mu       sync.Mutex

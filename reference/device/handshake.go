@@ -41,7 +41,7 @@ func (c *Client) dial(ctx context.Context, grant api.SessionGrant, ephemeral cha
 	if err != nil {
 		return nil, err
 	}
-	a := &Attachment{Session: grant.Session, Key: pinOf(grant), client: c, socket: s,
+	a := &Attachment{Session: grant.Session, Key: pinOf(grant), client: c, socket: s, wish: asked.wish,
 		channel: channel.NewInitiator(channel.Prologue(grant.Session.ID, grant.Session.HostID), grant.NoisePublicKey, ephemeral)}
 	stop := context.AfterFunc(ctx, func() { _ = s.conn.Close() })
 	err = a.begin(url, grant.SessionToken, asked)
@@ -59,7 +59,7 @@ func (a *Attachment) begin(url, sessionToken string, asked attempt) error {
 	if err := a.identify(url); err != nil {
 		return err
 	}
-	if err := a.shakeHands(sessionToken, asked.offer); err != nil {
+	if err := a.shakeHands(sessionToken, asked.wholeOffer()); err != nil {
 		return err
 	}
 	if conn := a.socket.conn.NetConn(); a.Host.Extensions.Has(protocol.ExtResume) {
@@ -67,7 +67,11 @@ func (a *Attachment) begin(url, sessionToken string, asked attempt) error {
 	} else {
 		tcpqueue.Shorten(conn)
 	}
-	if err := a.client.pin(a.Session.HostID, a.Key); err != nil {
+	if asked.lock != nil {
+		if err := a.sign(asked); err != nil {
+			return err
+		}
+	} else if err := a.client.pin(a.Session.HostID, a.Key); err != nil {
 		return err
 	}
 	if !runsCommand(asked.offer, a.Host.Extensions) { // EXE-4
@@ -75,7 +79,9 @@ func (a *Attachment) begin(url, sessionToken string, asked attempt) error {
 	}
 	if asked.offer == "" {
 		// If start cannot be sent, the stream has ended, and Next says how.
-		_ = a.send(frame.Frame{Type: frame.Start, Cols: asked.Cols, Rows: asked.Rows}) // DEV-13
+		for _, f := range append(a.opening, frame.Frame{Type: frame.Start, Cols: asked.Cols, Rows: asked.Rows}) { // DEV-13
+			_ = a.send(f)
+		}
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 	"bothy.example/terminal/reference/protocol/channel"
+	"bothy.example/terminal/reference/protocol/lock"
 )
 
 // Options describe the terminal to open or attach to.
@@ -24,6 +25,11 @@ type Options struct {
 	// attach: a grant that named another host would meet another pin, or none.
 	// With its key, the person hears of a change before a step-up is spent.
 	Host *api.Host
+	// HostName and Kind count on a device that has joined a lock. HostName is the name under which an owner
+	// must have signed the host: give it whenever the person has named one. Give Kind if the profile was
+	// chosen for its kind. A profile of kind claude then needs its WorkdirIndex, even if that is 0.
+	HostName string
+	Kind     protocol.ProfileKind
 	// StepUp steps up before anything is asked, as 4101 demands. Without it the
 	// client first looks at the host, and spares the person a step-up that a refusal would follow.
 	StepUp bool
@@ -49,6 +55,10 @@ type attempt struct {
 	target protocol.ID
 	agreed *KeyChange // the new key to which the person has agreed
 
+	wish   *wish
+	lock   *Lock     // nil unless the device has joined
+	signed lock.Host // the entry of the grant's host
+
 	// These are for a [Terminal], which sends start by itself.
 	offer   protocol.Extensions
 	granted func(api.Session) // is told before the stream is dialled
@@ -58,8 +68,16 @@ func (c *Client) connect(ctx context.Context, a attempt) (*Attachment, error) {
 	if a.Cols == 0 || a.Rows == 0 {
 		return nil, errSize
 	}
-	if h := a.Host; h != nil && h.KeyFingerprint != "" {
-		change, err := c.keyChange(h.ID, Pin{h.NoisePublicKey, h.KeyGeneration, h.KeyFingerprint})
+	var err error
+	if a.lock, err = c.Lock(); err != nil {
+		return nil, err
+	}
+	if a.wish == nil {
+		a.wish = newWish(a.action, a.Options)
+	}
+	if h := a.Host; h != nil && h.KeyFingerprint != "" && a.lock == nil {
+		fingerprint, computed := h.Fingerprint()
+		change, err := c.keyChange(h.ID, Pin{h.NoisePublicKey, h.KeyGeneration, fingerprint}, computed)
 		if change != nil {
 			a.agreed, err = change, c.confirm(ctx, change)
 		}
@@ -89,11 +107,15 @@ func (c *Client) try(ctx context.Context, a attempt) (*Attachment, *KeyChange, e
 	if err != nil {
 		return nil, nil, err
 	}
-	change, err := c.keyChange(grant.Session.HostID, pinOf(grant))
+	var change *KeyChange
+	if _, computed := grant.Fingerprint(); a.lock == nil {
+		change, err = c.keyChange(grant.Session.HostID, pinOf(grant), computed)
+	} else {
+		err = c.vouch(ctx, &a, grant)
+	}
 	if err != nil || change != nil && !a.agrees(change) { // DEV-23
 		if a.action == api.ActionOpen {
-			// Should this fail, the session ends at its opening deadline.
-			_, _ = c.CloseSession(ctx, grant.Session.ID, "the host's key is not the pinned one")
+			c.abandon(ctx, grant, "the host's key is not the trusted one")
 		}
 		return nil, change, err
 	}
@@ -104,16 +126,27 @@ func (c *Client) try(ctx context.Context, a attempt) (*Attachment, *KeyChange, e
 	}
 	attachment, err := c.dial(ctx, grant, ephemeral, a)
 	if errors.Is(err, ErrNoCommands) { // EXE-4
-		_, _ = c.CloseSession(ctx, grant.Session.ID, "the host runs no commands") // as above
+		c.abandon(ctx, grant, "the host runs no commands")
+	}
+	if errors.Is(err, lock.ErrHostExposed) && a.action == api.ActionOpen { // LCK-13
+		c.abandon(ctx, grant, "the host is not locked")
 	}
 	return attachment, nil, err
+}
+
+// abandon closes a session that will not start. Should that fail, it ends at its opening deadline.
+func (c *Client) abandon(ctx context.Context, grant api.SessionGrant, reason string) {
+	_, _ = c.CloseSession(ctx, grant.Session.ID, reason)
 }
 
 func (a attempt) agrees(change *KeyChange) bool {
 	return a.agreed != nil && a.agreed.Host == change.Host && a.agreed.Offered.NoisePublicKey == change.Offered.NoisePublicKey
 }
 
-func pinOf(g api.SessionGrant) Pin { return Pin{g.NoisePublicKey, g.KeyGeneration, g.KeyFingerprint} }
+func pinOf(g api.SessionGrant) Pin {
+	fingerprint, _ := g.Fingerprint()
+	return Pin{g.NoisePublicKey, g.KeyGeneration, fingerprint}
+}
 
 func (a attempt) bound(ctx context.Context) (context.Context, context.CancelFunc) {
 	if a.Timeout == 0 {
@@ -169,11 +202,11 @@ func (c *Client) grant(ctx context.Context, a attempt, cek protocol.Bytes32) (gr
 func (a attempt) request(cek protocol.Bytes32) Request { // DEV-7
 	pinChanged := a.agreed != nil // DEV-24
 	if a.action == api.ActionAttach {
-		return Request{Method: http.MethodPost, Path: sessionPath(a.target) + "/attach", offer: a.offer, Body: api.AttachRequest{
+		return Request{Method: http.MethodPost, Path: sessionPath(a.target) + "/attach", offer: a.wholeOffer(), Body: api.AttachRequest{
 			Cols: a.Cols, Rows: a.Rows, ClientEphemeralKeyHash: cek, PinChanged: pinChanged,
 		}}
 	}
-	return Request{Method: http.MethodPost, Path: hostPath(a.target) + "/terminal/sessions", offer: a.offer, Body: api.OpenRequest{
+	return Request{Method: http.MethodPost, Path: hostPath(a.target) + "/terminal/sessions", offer: a.wholeOffer(), Body: api.OpenRequest{
 		Profile: a.Profile, WorkdirIndex: a.WorkdirIndex, Name: optional(a.Name),
 		Cols: a.Cols, Rows: a.Rows, ClientEphemeralKeyHash: cek, PinChanged: pinChanged,
 	}}

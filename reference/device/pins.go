@@ -26,6 +26,9 @@ type Pins interface {
 type KeyChange struct {
 	Host            protocol.ID
 	Pinned, Offered Pin
+	// Computed says that the offered fingerprint is that of the offered key. Otherwise it is only
+	// the server's word: the person has to be told, and a match with it proves nothing (CHN-15).
+	Computed bool
 }
 
 func (k *KeyChange) Error() string {
@@ -33,7 +36,7 @@ func (k *KeyChange) Error() string {
 }
 
 // keyChange returns nil for the pinned key, and for a host that has no pin.
-func (c *Client) keyChange(host protocol.ID, offered Pin) (*KeyChange, error) {
+func (c *Client) keyChange(host protocol.ID, offered Pin, computed bool) (*KeyChange, error) {
 	pinned, found, err := c.config.Pins.Pin(host)
 	if err != nil {
 		return nil, fmt.Errorf("reading the host's pin: %w", err)
@@ -41,7 +44,7 @@ func (c *Client) keyChange(host protocol.ID, offered Pin) (*KeyChange, error) {
 	if !found || pinned.NoisePublicKey == offered.NoisePublicKey { // DEV-23
 		return nil, nil
 	}
-	return &KeyChange{host, pinned, offered}, nil
+	return &KeyChange{host, pinned, offered, computed}, nil
 }
 
 // confirm returns the change as an error unless the person agrees to it.

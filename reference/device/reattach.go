@@ -43,6 +43,7 @@ func mendable(err error) bool { return passing(err) || stale(err) }
 
 // connectFirst notes the session as soon as it is granted, so that a cut leads back to it, and not to a second one.
 func (t *Terminal) connectFirst(ctx context.Context, a attempt) (*Attachment, error) {
+	a.wish = t.wish
 	a.granted = func(s api.Session) { t.Session = s }
 	attachment, err := t.client.connect(ctx, a)
 	if reaction, _ := React(err); reaction == StepUp && t.opened { // the refusal has ended that session
@@ -146,7 +147,7 @@ func (t *Terminal) attach(ctx context.Context, cause error, p *pace) (*Attachmen
 	t.mu.Lock()
 	o := Options{Cols: t.cols, Rows: t.rows, Host: &api.Host{ID: t.Session.HostID}, StepUp: reaction == StepUp, Timeout: p.patience}
 	t.mu.Unlock()
-	return t.client.connect(ctx, attempt{Options: o, action: api.ActionAttach, target: t.Session.ID, offer: t.offer()})
+	return t.client.connect(ctx, attempt{Options: o, action: api.ActionAttach, target: t.Session.ID, offer: t.offer(), wish: t.wish})
 }
 
 // awaitHost returns nil when a look finds nothing that waiting would mend. If the look was refused, the attach gives the server's reason.

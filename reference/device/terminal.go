@@ -57,6 +57,7 @@ type Terminal struct {
 	client  *Client
 	options TerminalOptions
 	opened  bool
+	wish    *wish
 	stop    context.CancelFunc // ends the attaching
 
 	writing sync.Mutex // held across a Write, so that two do not mix
@@ -100,6 +101,7 @@ func (c *Client) terminal(ctx context.Context, action api.Action, target protoco
 		return nil, errCommand
 	}
 	t := &Terminal{client: c, options: o, opened: action == api.ActionOpen, cols: o.Cols, rows: o.Rows}
+	t.wish = newWish(action, o.Options)
 	t.changed.L, t.stream = &t.mu, stream.NewDevice(t.opened, stream.Window, max(o.MaxWaiting, stream.InputBound))
 	if o.piped {
 		t.stream.ForCommand()

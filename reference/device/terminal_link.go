@@ -74,6 +74,7 @@ func (t *Terminal) join(a *Attachment) {
 	} else {
 		t.stream.ConnectBase(time.Now())
 	}
+	l.first = append(l.first, a.opening...)          // LCK-9
 	if a.Host.Extensions.Has(protocol.ExtTerminal) { // TRM-1
 		facts, _ := frame.Describe(t.options.Environment)
 		l.first = append(l.first, facts)

@@ -60,15 +60,19 @@ type attempt struct {
 	PTY          bool              `json:"pty"`
 	Resume       bool              `json:"resume"`
 	Terminal     map[string]string `json:"terminal"`
+
+	HostName string               `json:"host_name"`
+	Kind     protocol.ProfileKind `json:"kind"`
 }
 
 func (m attempt) options() device.Options {
-	return device.Options{Cols: m.Cols, Rows: m.Rows, Profile: m.Profile, WorkdirIndex: m.WorkdirIndex, Host: &api.Host{ID: m.Host}}
+	return device.Options{Cols: m.Cols, Rows: m.Rows, Profile: m.Profile, WorkdirIndex: m.WorkdirIndex, HostName: m.HostName, Kind: m.Kind, Host: &api.Host{ID: m.Host}}
 }
 
 func (d *deviceAdapter) register(ops map[string]op) {
 	ops["login"] = with(d.login)
 	ops["restart"] = func(request) (any, error) { return nil, d.restart() }
+	ops["lock_join"] = with(d.joinLock)
 	ops["damage_pins"] = d.damagePins
 	ops["pause"] = with(func(_ int64, m struct{ Paused bool }) (any, error) { d.pause(m.Paused); return nil, nil })
 	ops["open"] = with(func(id int64, m attempt) (any, error) {

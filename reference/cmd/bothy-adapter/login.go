@@ -21,6 +21,7 @@ type store struct {
 	mu      sync.Mutex
 	tokens  api.Tokens
 	pins    map[protocol.ID]device.Pin
+	lock    device.LockState
 	damaged bool
 }
 
@@ -69,7 +70,7 @@ func (d *deviceAdapter) login(_ int64, m struct {
 		pins:   map[protocol.ID]device.Pin{},
 	}
 	d.config = device.Config{
-		Server: m.Server, Key: dpopKey, StepUp: device.KeyStepUp(stepUpKey), Pins: d.store, SaveTokens: d.store.saveTokens,
+		Server: m.Server, Key: dpopKey, StepUp: device.KeyStepUp(stepUpKey), Pins: d.store, Lock: d.store, SaveTokens: d.store.saveTokens,
 		ConfirmKey: func(_ context.Context, change device.KeyChange) bool { return d.confirm(change) },
 	}
 	if m.CA != "" {

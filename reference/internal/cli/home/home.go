@@ -14,13 +14,12 @@ import (
 	"github.com/gofrs/flock"
 
 	"bothy.example/terminal/reference/device"
-	"bothy.example/terminal/reference/internal/atomicfile"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
 )
 
-// Format is the version of the state file.
-const Format = 1
+// Format is the version of the state file. A device that has joined no lock keeps to the one before.
+const Format, formatWithoutLock = 2, 1
 
 const lockTimeout = 30 * time.Second
 
@@ -50,15 +49,27 @@ type Dir string
 func (d Dir) file() string { return filepath.Join(string(d), "device.json") }
 
 // Load returns the state, which is empty for a new device.
-func (d Dir) Load() (*State, error) {
+func (d Dir) Load() (state *State, err error) {
+	err = d.reading(func(s *State) error {
+		state = s
+		return nil
+	})
+	return state, err
+}
+
+func (d Dir) reading(use func(*State) error) error {
 	// On Windows a file that is open cannot be replaced, nor opened while it is being replaced.
 	// The first writer makes the lock's file, so a folder that is read-only still opens.
 	lock := flock.New(d.file()+".lock", flock.SetFlag(os.O_RDONLY))
 	if err := acquire(lock, lock.TryRLockContext); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+		return err
 	}
 	defer lock.Close()
-	return d.read()
+	state, err := d.read()
+	if err != nil {
+		return err
+	}
+	return use(state)
 }
 
 func acquire(lock *flock.Flock, try func(context.Context, time.Duration) (bool, error)) error {
@@ -74,7 +85,7 @@ func acquire(lock *flock.Flock, try func(context.Context, time.Duration) (bool, 
 func (d Dir) read() (*State, error) {
 	text, err := os.ReadFile(d.file())
 	if errors.Is(err, fs.ErrNotExist) {
-		return &State{Format: Format, Pins: map[string]map[protocol.ID]device.Pin{}}, nil
+		return &State{Format: formatWithoutLock, Pins: map[string]map[protocol.ID]device.Pin{}}, nil
 	} else if err != nil {
 		return nil, err
 	}
@@ -93,6 +104,13 @@ func (d Dir) read() (*State, error) {
 
 // Update changes the state under a lock, since several terminals share a device.
 func (d Dir) Update(change func(*State)) error {
+	return d.writing(func(s *State) error {
+		change(s)
+		return nil
+	})
+}
+
+func (d Dir) writing(change func(*State) error) error {
 	if err := os.MkdirAll(string(d), 0o700); err != nil {
 		return err
 	}
@@ -105,12 +123,10 @@ func (d Dir) Update(change func(*State)) error {
 	if err != nil {
 		return err
 	}
-	change(state)
-	text, err := protocol.EncodeJSON(state)
-	if err != nil {
+	if err := change(state); err != nil {
 		return err
 	}
-	return atomicfile.Write(d.file(), append(text, '\n'))
+	return write(d.file(), state)
 }
 
 // SaveTokens returns a function that stores the tokens of login, or erases the

@@ -36,7 +36,7 @@ func TestFormat1Opens(t *testing.T) {
 }
 
 func TestAFileThatCannotBeReadIsLeftAlone(t *testing.T) {
-	for text, want := range map[string]string{`{"format":2,"new":1}`: "upgrade", `{"format":1,"pi`: "damaged", ``: "damaged"} {
+	for text, want := range map[string]string{`{"format":3,"new":1}`: "upgrade", `{"format":1,"pi`: "damaged", ``: "damaged"} {
 		dir := t.TempDir()
 		file := filepath.Join(dir, "device.json")
 		_ = os.WriteFile(file, []byte(text), 0o600)
