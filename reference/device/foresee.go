@@ -41,6 +41,9 @@ func (c *Client) foresee(ctx context.Context, a attempt) (*api.Problem, error) {
 
 // refusalOf takes nil for a person who is not known.
 func (c *Client) refusalOf(ctx context.Context, a attempt, host *api.Host, me *api.Me) *api.Problem {
+	if host.Lock.Code != "" && a.lock == nil { // LCK-21: the server says so before it asks for a step-up
+		return denied(api.ReasonHostLocked, "This host is locked.", "Join its lock.")
+	}
 	known := me != nil && me.User != nil
 	if known && !me.User.Owner {
 		grants, _ := look[api.Page[api.Grant]](ctx, c, "/grants")

@@ -38,9 +38,11 @@ type app struct {
 	yes            bool
 	mayEnd         bool // the command's change may end sessions
 
-	client   *device.Client // set for the commands that need a login
-	started  bool           // the command line was understood
-	exitCode int
+	client          *device.Client    // set for the commands that need a login
+	stepUp          device.StepUpFunc // the client's
+	typedPassphrase *string           // set by a command that needs the passphrase twice, to ask once
+	started         bool              // the command line was understood
+	exitCode        int
 }
 
 // Main runs the command in the process's arguments, and returns the exit code.
@@ -91,7 +93,7 @@ func (a *app) root() *cobra.Command {
 	}
 	add("Terminals:", a.openCommand(), a.execCommand(), a.attachCommand(), a.sessionsCommand(), a.demoCommand())
 	add("Your login:", a.loginCommand(), a.enrolCommand(), a.logoutCommand(), a.whoamiCommand(), a.devicesCommand(), a.passkeysCommand())
-	add("The instance:", a.hostsCommand(), a.peopleCommand(), a.groupsCommand(), a.grantsCommand(), a.tokensCommand(), a.auditCommand())
+	add("The instance:", a.hostsCommand(), a.peopleCommand(), a.groupsCommand(), a.grantsCommand(), a.tokensCommand(), a.auditCommand(), a.lockCommand())
 	return root
 }
 

@@ -47,7 +47,7 @@ func (a *app) connect() error {
 func (a *app) useLogin(dir home.Dir, login *home.Login) (err error) {
 	config := device.Config{
 		Server: login.Server, Key: login.Signer(), Tokens: login.Tokens, SaveTokens: dir.SaveTokens(login),
-		Pins: dir.Pins(login.Server), ConfirmKey: a.confirmKey, StepUp: a.approveInBrowser,
+		Pins: dir.Pins(login.Server), Lock: dir, ConfirmKey: a.confirmKey, StepUp: a.approveInBrowser,
 	}
 	config.OnRateLimit = func(wait time.Duration) {
 		if wait > 2*time.Second && !a.terminal.Shared() { // a shorter one passes for a slow answer
@@ -63,6 +63,7 @@ func (a *app) useLogin(dir home.Dir, login *home.Login) (err error) {
 			return errors.New("the certificate authority is not a certificate in PEM form")
 		}
 	}
+	a.stepUp = config.StepUp
 	a.client, err = device.New(config)
 	return err
 }

@@ -84,6 +84,10 @@ func (a *app) exec(ctx context.Context, name, command string, f execFlags) error
 	if err := a.checkNameIsFree(ctx, f.name); err != nil {
 		return err
 	}
+	options := device.Options{Host: &host, Profile: profile.Name, Name: f.name}
+	if err := a.openUnderLock(ctx, &options, name, profile, f.profile); err != nil {
+		return err
+	}
 	if err := a.warnOfForeignHost(ctx, host, f.foreign); err != nil {
 		return err
 	}
@@ -92,7 +96,7 @@ func (a *app) exec(ctx context.Context, name, command string, f execFlags) error
 		p.In = strings.NewReader("")
 	}
 	remote, err := a.client.Exec(ctx, host.ID, device.ExecOptions{
-		Options: device.Options{Host: &host, Profile: profile.Name, Name: f.name}, Command: command, Environment: os.Environ(),
+		Options: options, Command: command, Environment: os.Environ(),
 		OnDeadline: shell.WarnOnce(person),
 	})
 	if err != nil {

@@ -43,7 +43,8 @@ func (a *app) showHost(ctx context.Context, args []string) error {
 	rows := [][]string{
 		{"Name", h.Name}, {"ID", h.ID.String()}, {"State", hostState(h)}, {"Last seen", when(h.LastSeenAt)},
 		// An owner must read the fingerprint on the host, not copy it from the server.
-		{"Fingerprint", either(h.State == api.HostConfirming, "read it on the host", h.KeyFingerprint)},
+		{"Fingerprint", either(h.State == api.HostConfirming, "read it on the host", fingerprintOf(h))},
+		{"Lock", lockOf(h)},
 		{"Software", strings.TrimSpace(h.HostVersion + " " + cmp.Or(h.OSVersion, h.Platform))},
 		{"LLM login", llmLogin(h, person)}, {"Assignee", person(h.AssignedUserID)},
 		{"Server's machine", either(serverHost, "yes: owners only", "no")}, {"Profiles", join(h.Profiles, profileName)},
@@ -100,4 +101,14 @@ func holder(h api.Host, osUser string, person namer) string {
 		}
 	}
 	return ""
+}
+
+// CHN-15
+func fingerprintOf(h api.Host) string {
+	text, computed := h.Fingerprint()
+	return text + either(computed || text == "", "", " (the server's word)")
+}
+
+func lockOf(h api.Host) string {
+	return either(h.Lock.Code == "", "", either(h.Lock.Console, "locked, but allows the console", "locked"))
 }

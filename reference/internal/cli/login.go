@@ -80,7 +80,7 @@ func (a *app) logIn(ctx context.Context, server string, d newDevice, admit func(
 	}
 	var stepUpKey *protocol.JWK
 	if d.stepUpKey {
-		passphrase, err := a.newPassphrase(ctx)
+		passphrase, err := a.newPassphrase(ctx, "step-up key")
 		if err != nil {
 			return err
 		}

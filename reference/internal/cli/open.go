@@ -70,6 +70,9 @@ func (a *app) open(ctx context.Context, name, command string, f openFlags) error
 		return err
 	}
 	s.Options.Profile, s.Command = profile.Name, command
+	if err := a.openUnderLock(ctx, &s.Options, name, profile, f.profile); err != nil {
+		return err
+	}
 	if s.Options.WorkdirIndex, err = chooseWorkdir(workdirsOf(host, me), profile, f.workdir); err != nil {
 		return err
 	}
@@ -153,15 +156,17 @@ WARNING: THE HOST'S KEY HAS CHANGED.
 An owner may have paired it anew. If not, someone is posing as the host and would read all you type.
   Pinned on this device:  %s
   Offered by the server:  %s
-Compare the offered fingerprint with the one that bothy-host fingerprint shows on the host itself.`,
-		change.Pinned.KeyFingerprint, change.Offered.KeyFingerprint)
+%s`, change.Pinned.KeyFingerprint, change.Offered.KeyFingerprint, either(change.Computed, // CHN-15
+		"Compare the offered fingerprint with the one that bothy-host fingerprint shows on the host itself.",
+		"That fingerprint is only the server's word, so a match with the host's proves nothing, and --accept-key does not apply.\n"+
+			"The server is too old to give both of the host's keys, or it hides one."))
 	offered := protocol.NormalizeFingerprint(change.Offered.KeyFingerprint)
 	if offered == protocol.NormalizeFingerprint(change.Pinned.KeyFingerprint) {
 		a.terminal.Say("The key differs and its fingerprint does not, which no honest server says.")
 		return false
 	}
 	if a.acceptKey != "" {
-		return protocol.NormalizeFingerprint(a.acceptKey) == offered
+		return change.Computed && protocol.NormalizeFingerprint(a.acceptKey) == offered
 	}
 	return a.terminal.Confirm(ctx, "Trust the new key?")
 }

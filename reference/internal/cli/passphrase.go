@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"crypto/ed25519"
 	"errors"
 	"fmt"
 	"io"
@@ -26,28 +27,36 @@ const (
 // unlockAndStepUp asks for the passphrase every time: a key kept unlocked would show nobody's presence.
 func (a *app) unlockAndStepUp(locked *home.LockedKey) device.StepUpFunc {
 	return func(ctx context.Context, c *device.Client, _ api.StepUpApprovalRequest) error {
-		if a.passphraseFile == "" {
-			defer a.terminal.Aside()()
+		key, err := a.unlock(ctx, locked, "step-up key")
+		if err != nil {
+			return err
 		}
-		for try := 1; ; try++ {
-			passphrase, err := a.passphrase(ctx, "Passphrase of this device's step-up key: ")
-			if err != nil {
-				return err
-			}
-			key, err := locked.Unlock(passphrase)
-			switch {
-			case err == nil:
-				return c.StepUp(ctx, key)
-			case !errors.Is(err, home.ErrPassphrase) || a.passphraseFile != "" || try == passphraseTries:
-				return err
-			}
-			a.terminal.Say("Wrong passphrase.")
-		}
+		return c.StepUp(ctx, key)
 	}
 }
 
-func (a *app) newPassphrase(ctx context.Context) (string, error) {
-	passphrase, err := a.passphrase(ctx, "New passphrase for this device's step-up key: ")
+func (a *app) unlock(ctx context.Context, locked *home.LockedKey, what string) (ed25519.PrivateKey, error) {
+	if a.passphraseFile == "" {
+		defer a.terminal.Aside()()
+	}
+	for try := 1; ; try++ {
+		passphrase, err := a.passphrase(ctx, "Passphrase of this device's "+what+": ")
+		if err != nil {
+			return nil, err
+		}
+		key, err := locked.Unlock(passphrase)
+		if err == nil && a.typedPassphrase != nil {
+			*a.typedPassphrase = passphrase
+		}
+		if !errors.Is(err, home.ErrPassphrase) || a.passphraseFile != "" || try == passphraseTries {
+			return key, err
+		}
+		a.terminal.Say("Wrong passphrase.")
+	}
+}
+
+func (a *app) newPassphrase(ctx context.Context, what string) (string, error) {
+	passphrase, err := a.passphrase(ctx, "New passphrase for this device's "+what+": ")
 	switch {
 	case err != nil:
 		return "", err
@@ -70,7 +79,7 @@ func (a *app) passphrase(ctx context.Context, prompt string) (text string, err e
 		text, err = readText(a.passphraseFile)
 		text, _, _ = strings.Cut(strings.TrimSpace(text), "\n")
 	} else if text, err = a.terminal.AskSecret(ctx, prompt); errors.Is(err, tty.ErrNobody) {
-		err = fmt.Errorf("%w for the step-up key's passphrase: use --passphrase-file", err)
+		err = fmt.Errorf("%w for the key's passphrase: use --passphrase-file", err)
 	}
 	return norm.NFC.String(strings.TrimSpace(text)), err
 }

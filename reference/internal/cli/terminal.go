@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"syscall"
 	"time"
 
@@ -145,6 +146,9 @@ func (a *app) attachCommand() *cobra.Command {
 			return fmt.Errorf("looking up the session's host: %w", err)
 		}
 		s := a.shell(f, &host)
+		if _, err := a.underLock(ctx, &s.Options, strings.Join(args, ""), true); err != nil {
+			return err
+		}
 		code, err := s.Attach(ctx, session.ID)
 		return a.finish(ctx, s, code, err)
 	}, completeSessions)

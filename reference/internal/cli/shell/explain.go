@@ -10,6 +10,7 @@ import (
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
+	"bothy.example/terminal/reference/protocol/lock"
 )
 
 var reasons = map[protocol.CloseReason]string{
@@ -47,6 +48,7 @@ var details = map[protocol.CloseDetail]string{
 	protocol.DetailHelperUntrusted:           "The host cannot trust the program that starts shells: its operator should run bothy-host doctor.",
 	protocol.DetailSharedLocation:            "Another account can reach your files or programs: the host's operator should run bothy-host doctor.",
 	protocol.DetailPTYFailed:                 "The program could not be started, or the host's disk is full. The host's operator finds the cause in its log, or with bothy-host doctor.",
+	protocol.DetailLockRefused:               "The host is locked, and does not accept this device's signature: 'bothy lock status' may say why, and the host's log does.",
 	protocol.DetailOpenTimeout:               "The opening took too long.",
 }
 
@@ -81,6 +83,11 @@ func Explain(err error) string {
 	if errors.Is(err, device.ErrNoCommands) {
 		return "This host or its server does not run commands: one of them is too old, or the host's operator has set allow_exec = false. Nothing has run."
 	}
+	for _, refusal := range []error{lock.ErrHostUnknown, lock.ErrHostKey, lock.ErrHostName, lock.ErrHostExpired, lock.ErrHostExposed} {
+		if errors.Is(err, refusal) {
+			return fmt.Sprintf("The lock refuses: %v. Nothing that you typed was sent. 'bothy lock status' shows what is signed.", err)
+		}
+	}
 	return err.Error()
 }
 
@@ -106,6 +113,8 @@ func explainCutOff(cut *device.CutOff) string {
 		text = reason
 	} else if cut.Code == protocol.CloseInternalError && cut.Reason == "host_failed" { // RLY-21
 		text = "The host could not admit you, perhaps because its disk is full: its log says why."
+	} else if cut.Reason == string(protocol.DetailLockRefused) {
+		text = ""
 	} else if text == "" {
 		text = "The stream was cut off."
 	}
