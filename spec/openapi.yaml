@@ -25,6 +25,7 @@ tags:
   - {name: grants, description: Who may open a terminal on which host.}
   - {name: step-up, description: Showing that the person is present.}
   - {name: limits, description: 'The extension limits: see 25-limits.md.'}
+  - {name: lock, description: 'The extension lock: see 27-lock.md.'}
   - {name: login, description: Getting and ending a login.}
   - {name: approvals, description: Requests of a native device that a person decides in a browser.}
   - {name: people, description: People and groups and their invitations.}
@@ -365,6 +366,32 @@ paths:
         '200':
           description: OK.
           content: {application/json: {schema: {$ref: '#/components/schemas/Preview'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /lock/statements:
+    get:
+      operationId: readLockLog
+      tags: [lock]
+      summary: Read up to 100 statements of the log
+      parameters:
+        - {name: after, in: query, description: The seq of the last statement that the reader has., schema: {$ref: '#/components/schemas/Count'}}
+      responses:
+        '200':
+          description: OK.
+          content: {application/json: {schema: {$ref: '#/components/schemas/LockLog'}}}
+        default: {$ref: '#/components/responses/Problem'}
+    post:
+      operationId: appendLockLog
+      tags: [lock]
+      summary: Add statements to the log, all or none
+      description: An owner's change. 409 conflict with lock_moved if they do not follow the last statement (LCK-20).
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/LockAppendRequest'}}}
+      responses:
+        '200':
+          description: OK.
+          content: {application/json: {schema: {$ref: '#/components/schemas/LockLog'}}}
         default: {$ref: '#/components/responses/Problem'}
 
   /grants:
@@ -1262,7 +1289,9 @@ components:
         credential_holder_id: {$ref: '#/components/schemas/ID'}
         reported_is_server_host: {type: boolean}
         noise_public_key: {$ref: '#/components/schemas/Bytes32'}
+        auth_public_key: {$ref: '#/components/schemas/Bytes32', description: For computing the fingerprint (CHN-16).}
         key_fingerprint: {$ref: '#/components/schemas/Fingerprint'}
+        lock: {$ref: '#/components/schemas/HostLock'}
         session_users: {type: array, items: {$ref: '#/components/schemas/Assignment'}}
         reported_session_users: {type: array, items: {$ref: '#/components/schemas/ReportedUser'}}
         require_local_confirm: {type: boolean}
@@ -1411,7 +1440,9 @@ components:
         session_token_expires_at: {$ref: '#/components/schemas/Time'}
         stream_path: {type: string, pattern: '^/api/v1/terminal/sessions/[0-9a-f-]{36}/stream$'}
         noise_public_key: {$ref: '#/components/schemas/Bytes32'}
+        auth_public_key: {$ref: '#/components/schemas/Bytes32', description: For computing the fingerprint (CHN-16).}
         key_fingerprint: {$ref: '#/components/schemas/Fingerprint'}
+        lock_seq: {$ref: '#/components/schemas/Count', description: 'The length of the log, after an offer of lock (LCK-19).'}
         key_generation: {$ref: '#/components/schemas/Count'}
         noise_protocol: {type: string, enum: [Noise_NK_25519_ChaChaPoly_SHA256]}
         prologue_version: {type: string, enum: [bothy-terminal/1]}
@@ -1491,6 +1522,32 @@ components:
       properties:
         sessions: {type: array, maxItems: 200, items: {$ref: '#/components/schemas/Session'}}
         count: {$ref: '#/components/schemas/Count', description: 'Of all such sessions, which may be more than are listed.'}
+
+    HostLock:
+      type: object
+      additionalProperties: false
+      description: What a locked host has last reported (LCK-18).
+      required: [code, seq, console]
+      properties:
+        code: {type: string, pattern: '^[0-9A-HJKMNP-TV-Z]{4}(-[0-9A-HJKMNP-TV-Z]{4}){6}$'}
+        seq: {$ref: '#/components/schemas/Count'}
+        head: {$ref: '#/components/schemas/Bytes32'}
+        console: {type: boolean}
+    LockLog:
+      type: object
+      additionalProperties: false
+      required: [statements, seq]
+      properties:
+        statements: {type: array, maxItems: 100, items: {type: string}}
+        seq: {$ref: '#/components/schemas/Count', description: The length of the whole log.}
+    LockAppendRequest:
+      type: object
+      additionalProperties: false
+      required: [statements, reason]
+      properties:
+        statements: {type: array, minItems: 1, maxItems: 100, items: {$ref: '#/components/schemas/JWS'}}
+        reason: {$ref: '#/components/schemas/Reason'}
+        replace: {type: boolean, description: The statements begin a new log.}
 
     GrantRequest:
       type: object

@@ -49,6 +49,7 @@ var messages = map[route]string{
 	{"control", "host", "computer.started"}:    "control-reserved",
 	{"control", "host", "computer.state"}:      "control-reserved",
 	{"control", "host", "computer.ended"}:      "control-reserved",
+	{"control", "server", "lock.statements"}:   "control-lock-statements",
 	{"control", "server", "error"}:             "control-error",
 }
 

@@ -38,7 +38,7 @@ func TestExamplesAreValid(t *testing.T) {
 }
 
 func decode(r route, text []byte) (message.Message, error) {
-	return message.DecodeWith(message.Channel(r.channel), protocol.Role(r.from), text, protocol.ExtEndedAck+","+protocol.ExtLimits)
+	return message.DecodeWith(message.Channel(r.channel), protocol.Role(r.from), text, protocol.ExtEndedAck+","+protocol.ExtLimits+","+protocol.ExtLock)
 }
 
 // WSC-2
