@@ -16,6 +16,6 @@ var serverLimitMutants = []mutant{
 		serverSessions + "link.go", "r.Version <= l.limitsAsOf", always},
 	{"gives a name unasked", "limits/names", "LIM-11",
 		serverSessions + "limits.go", `req.URL.Query().Get("with") != "limits"`, never},
-	{"commits what it previews", "limits/preview", "LIM-13",
-		"internal/server/store/rehearse.go", "return ErrRehearsed", "return instead(error(nil), ErrRehearsed)"},
+	{"previews only the sessions that end at once", "limits/preview", "LIM-13",
+		serverSessions + "preview.go", "!next.At.Before(v.Deadline.At)", always},
 }

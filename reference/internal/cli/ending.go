@@ -26,6 +26,7 @@ func (a *app) ending(c *cobra.Command) *cobra.Command {
 // send makes a request. If it is the change of an [app.ending] command, the person hears first what it will end.
 func (a *app) send(ctx context.Context, r device.Request, answer any) error {
 	if a.mayEnd && r.Method != http.MethodGet {
+		a.mayEnd = false // a step-up makes requests of its own
 		if err := a.agreeToEnd(ctx, r); err != nil {
 			return err
 		}
