@@ -29,6 +29,8 @@ Feature: A shell cannot take its helper's place, and an owner is warned of anoth
     And alice has a session
     When alice types `timeout 9 strace -p $(pgrep -u alice -f 'pty-helpe[r]')`
     Then that fails with "Operation not permitted"
+    When alice types `cat /proc/$PPID/comm`
+    Then that succeeds with "bothy-reaper"
     When alice types `timeout 9 strace -p $PPID`
     Then that fails with "Operation not permitted"
     When alice types `sh -c 'until grep -q "^TracerPid:.[1-9]" /proc/self/status; do sleep .1; done & exec strace -f -o /dev/null -p $!'`

@@ -96,8 +96,11 @@ func printable(text string) string {
 	}, text[:min(len(text), maxTextFromHelper)])
 }
 
-// edit marks a finding that is mended in the configuration.
+// edit marks a finding that is mended in the configuration. A failure may have stopped the service, which then cannot reload.
 func (d *Doctor) edit(f Finding) Finding {
+	if f.OK || f.Code == codeScanTimeout {
+		return f.mend("editor %s && bothy-host reload", d.ConfigPath)
+	}
 	return f.mend("editor %s && bothy-host restart", d.ConfigPath)
 }
 
