@@ -28,7 +28,7 @@ var goals = []goal{
 	{metric: "interrupt_ms", limit: 0.05, ratio: true},
 	{metric: "relay_kib", limit: 128},
 	{metric: "host_kib", limit: 256},
-	{metric: "host_supervised_kib"},
+	{metric: "host_supervised_kib", limit: 512},
 	{metric: "far_mb_s", limit: 1, ratio: true, atLeast: true},
 	{metric: "far_interrupt_ms", limit: 0.25, ratio: true},
 	{metric: "far_open_ms", limit: 0.25, ratio: true},

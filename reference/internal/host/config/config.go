@@ -43,7 +43,7 @@ type Config struct {
 	ClaudeCAFile            string               `toml:"claude_ca_file,omitempty"`
 	ExtraForbiddenGroups    []string             `toml:"extra_forbidden_groups,omitempty"`
 	CredentialCheckInterval Duration             `toml:"credential_check_interval"`
-	OnSubscriptionLogin     string               `toml:"on_subscription_login,omitempty"` // Halt, if left out
+	OnSubscriptionLogin     string               `toml:"on_subscription_login,omitempty"`
 	EntryScanTimeout        Duration             `toml:"entry_scan_timeout"`
 	ScrollbackBytes         int                  `toml:"scrollback_bytes"`
 	AllowExec               bool                 `toml:"allow_exec"`
@@ -96,6 +96,7 @@ func Default() Config {
 		StateDir:                "/var/lib/bothy-host",
 		Profiles:                []Profile{{Name: "shell", DisplayName: "Shell", Kind: protocol.KindShell}},
 		CredentialCheckInterval: Duration{time.Minute},
+		OnSubscriptionLogin:     Halt,
 		EntryScanTimeout:        Duration{10 * time.Minute},
 		ScrollbackBytes:         1 << 20,
 		AllowExec:               true,
