@@ -32,7 +32,7 @@ func TestNamesDeadlinesAndLimits(t *testing.T) {
 	f.Fill("Longest duration", "5m")
 	f.Inspect("limits")
 	f.Press("Save")
-	f.See(name + " of " + instance.OwnerName + " ends in 4 min, at its longest duration.")
+	f.See(name + " of " + instance.OwnerName + " on lab ends in 4 min, at its longest duration.")
 	f.Press("Go on")
 	f.See("A session may last 1d12h without input, 15m detached, 5m in all.")
 	f.Inspect("host-limits")

@@ -64,23 +64,48 @@ export async function list<T>(path: string, query: Record<string, string> = {}):
   return items;
 }
 
-/** The versions that this page's own changes made, which a dialog may not have seen yet. */
+/** A request that changes something. */
+export interface Change {
+  method: Method;
+  path: string;
+  body?: object;
+  /** The host that it changes, as it was read. The server refuses if someone else has changed that since. */
+  host?: Host;
+}
+
+export const hostChange = (host: Host, method: Method, route: string, body: object): Change => ({
+  method,
+  path: `/hosts/${host.id}${route}`,
+  body,
+  host,
+});
+
+/** The versions that this page has made or been told of, which a dialog may not have seen yet. */
 const versions = new Map<string, number>();
 
 const ifMatch = ({ id, version }: Host) => ({ "If-Match": `"${Math.max(version, versions.get(id) ?? 0)}"` });
 
-/** Changes a host, unless someone else has since it was read. */
-export async function changeHost(host: Host, method: Method, route: string, body: object): Promise<void> {
-  const path = `/hosts/${host.id}${route}`;
-  versions.set(host.id, (await call<Pick<Host, "version">>(method, path, { body, headers: ifMatch(host) })).version);
+/** A conflict is reported once. The person then knows of it, and may send the change again. */
+async function callAbout<T>({ host, method, path, body }: Change): Promise<T> {
+  try {
+    return await call<T>(method, path, { body, headers: host && ifMatch(host) });
+  } catch (error) {
+    if (host && error instanceof Failure && error.problem === "version_conflict")
+      versions.set(host.id, (await get<Host>(`/hosts/${host.id}`)).version);
+    throw error;
+  }
 }
 
-/** Asks which sessions {@link changeHost} would end. */
-export const previewHost = (host: Host, method: Method, route: string, body: object) =>
-  call<Preview>("POST", "/preview", {
-    body: { method, path: `/hosts/${host.id}${route}`, body },
-    headers: ifMatch(host),
-  });
+export async function send(change: Change): Promise<void> {
+  const answer = await callAbout<Pick<Host, "version">>(change);
+  if (change.host) versions.set(change.host.id, answer.version);
+}
+
+export const changeHost = (...change: Parameters<typeof hostChange>) => send(hostChange(...change));
+
+/** Asks which sessions a change would end (LIM-13). */
+export const preview = ({ host, ...body }: Change) =>
+  callAbout<Preview>({ method: "POST", path: "/preview", body, host });
 
 /** Fetches a challenge, and returns the members with which a passkey answers it. */
 export async function answerChallenge(path: string, passkey: "new" | "existing", body?: object) {

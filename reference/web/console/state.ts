@@ -37,27 +37,35 @@ export interface Loaded<T> {
   error?: unknown;
 }
 
-/** Loads now, after each `refresh`, when `key` changes, and at an interval while the tab shows. */
+const OUTAGE_RETRY_MS = 2000;
+
+/** When to load again after an error. Zero means never. */
+function delayAfter(error: unknown, everyMs: number): number {
+  if (!(error instanceof Failure) || !["wait", "reattach", "reattach_later"].includes(error.reaction)) return everyMs;
+  const least = retryDelay(error, 0); // DEV-4
+  return least === undefined ? 0 : Math.max(least, OUTAGE_RETRY_MS);
+}
+
+/** Loads now, after each `refresh`, when `key` changes, through an outage, and at an interval while the tab shows. */
 export function useLoad<T>(load: () => Promise<T>, key = "", everyMs = 5000): Loaded<T> {
   const [state, setState] = useState<Loaded<T>>({});
   const change = useShared(changes);
   useEffect(() => {
     let live = true;
     let timer: number | undefined;
+    let nextMs = everyMs;
     const run = async (due: boolean) => {
-      let nextMs = everyMs;
       if (due) {
-        await load().then(
-          (data) => live && setState({ data }),
-          (error) => {
-            if (error instanceof Failure && error.reaction === "wait") {
-              nextMs = Math.max(everyMs, retryDelay(error, 0) ?? Number.POSITIVE_INFINITY); // DEV-4
-            }
-            if (live) setState(({ data }) => ({ data, error }));
-          },
-        );
+        try {
+          const data = await load();
+          nextMs = everyMs;
+          if (live) setState({ data });
+        } catch (error) {
+          nextMs = delayAfter(error, everyMs);
+          if (live) setState(({ data }) => ({ data, error }));
+        }
       }
-      if (live && everyMs && Number.isFinite(nextMs)) timer = window.setTimeout(() => run(!document.hidden), nextMs);
+      if (live && nextMs) timer = window.setTimeout(() => run(!document.hidden), nextMs);
     };
     run(true);
     return () => {
@@ -68,11 +76,43 @@ export function useLoad<T>(load: () => Promise<T>, key = "", everyMs = 5000): Lo
   return state;
 }
 
-/** The fragment, in which the console keeps its place so that it works under any path. */
-export const place = new Shared(location.hash.slice(1));
-addEventListener("hashchange", () => place.set(location.hash.slice(1)));
+/** The fragment, in which the console keeps its place so that it works under any path. Filters are not part of it. */
+export const place = new Shared("");
+
+/** How far each entry of the history was scrolled when the person left it. */
+const scrolled = new Map<string, number>();
+let entry = "";
+
+function arrive(): void {
+  scrolled.set(entry, scrollY);
+  if (!history.state) history.replaceState(`${Math.random()}`, "");
+  entry = history.state;
+  place.set(location.hash.slice(1).replace(/\?.*/, ""));
+}
+
+history.scrollRestoration = "manual"; // The browser would scroll before the page has its data.
+addEventListener("hashchange", arrive);
+arrive();
+
+/** Scrolls to where the person left this page, or else to its top. */
+export function restoreScroll(): void {
+  scrollTo(0, scrolled.get(entry) ?? 0);
+}
 
 export function go(to: string, how: "pushState" | "replaceState" = "pushState"): void {
   history[how](null, "", `#${to}`);
-  place.set(to);
+  arrive();
+}
+
+/** A page's filters, and a function that changes some. They stand in the URL, so a reload, a link and Back keep them. */
+export function useFilters(): [Record<string, string | undefined>, (change: Record<string, string>) => void] {
+  const [, render] = useState(0);
+  const read = () => Object.fromEntries(new URLSearchParams(/\?.*/.exec(location.hash)?.[0]));
+  const write = (change: Record<string, string>) => {
+    const query = new URLSearchParams(Object.entries({ ...read(), ...change }).filter(([, value]) => value));
+    history.replaceState(history.state, "", `#${place.value || "/hosts"}${query.size ? `?${query}` : ""}`);
+    render((count) => count + 1);
+  };
+  useShared(place);
+  return [read(), write];
 }

@@ -1,15 +1,16 @@
 import { type Directory, loadDirectory } from "../directory.ts";
-import { changeHost, get, me } from "../server.ts";
+import { changeHost, get, hostChange, me } from "../server.ts";
 import { useLoad } from "../state.ts";
 import type { Host } from "../types.ts";
 import { ask } from "../ui/dialog.tsx";
+import { sendOnceAgreed } from "../ui/ending.tsx";
 import { Reason, reasonOf, Text } from "../ui/form.tsx";
 import { Await, Badge, Button, Fact, Fingerprint, Heading, Name, Note, Row, Rows, Section } from "../ui/parts.tsx";
 import { finding } from "../words/doctor.ts";
 import { ago } from "../words/time.ts";
 import { Grants, SessionUsers } from "./access.tsx";
 import { HostBadges, llmLogins, OpenButton } from "./hosts.tsx";
-import { changeOnceAgreed, Limits } from "./limits.tsx";
+import { Limits } from "./limits.tsx";
 import { AssigneeField, LLMFields, llmOf, Pairing, pairAgain } from "./pairing.tsx";
 
 interface Props {
@@ -40,7 +41,7 @@ function Details(props: Props) {
       )}
       {pairing ? manage && <Pairing {...props} /> : <Facts {...props} />}
       {host.doctor.length > 0 && <Doctor {...props} />}
-      {!pairing && host.state !== "retired" && <Limits {...props} />}
+      {!pairing && host.state !== "retired" && <Limits host={host} />}
       {manage && !pairing && <SessionUsers {...props} />}
       {manage && !pairing && <Grants {...props} />}
       {manage && <Manage {...props} />}
@@ -123,11 +124,7 @@ const edit = ({ host, directory }: Props) =>
     submit(value) {
       const assignee = value("assignee");
       const change = assignee ? { assigned_user_id: assignee } : { clear_assigned_user: true };
-      return changeOnceAgreed({ host, directory }, "PATCH", "", {
-        ...change,
-        name: value("name"),
-        reason: reasonOf(value),
-      });
+      return sendOnceAgreed(hostChange(host, "PATCH", "", { ...change, name: value("name"), reason: reasonOf(value) }));
     },
   });
 

@@ -1,47 +1,13 @@
-import type { Directory } from "../directory.ts";
-import { changeHost, get, me, previewHost } from "../server.ts";
+import { changeHost, get, hostChange, me } from "../server.ts";
 import { useLoad } from "../state.ts";
 import type { ChosenLimits, Host, HostLimits } from "../types.ts";
 import { ask } from "../ui/dialog.tsx";
+import { sendOnceAgreed } from "../ui/ending.tsx";
 import { Check, Reason, reasonOf, Text, type Values } from "../ui/form.tsx";
-import { Await, Button, Name, Note, Section } from "../ui/parts.tsx";
-import { labelOf } from "../ui/session.tsx";
-import { describeLimits, ends, formatDuration, parseDuration } from "../words/limits.ts";
-
-interface Props {
-  host: Host;
-  directory: Directory;
-}
+import { Await, Button, Note, Section } from "../ui/parts.tsx";
+import { describeLimits, formatDuration, parseDuration } from "../words/limits.ts";
 
 export const loadLimits = (host: Host) => get<HostLimits>(`/hosts/${host.id}/limits`);
-
-/** Changes a host, once the owner has seen whose sessions that would end (LIM-13). */
-export async function changeOnceAgreed(
-  { host, directory }: Props,
-  method: "PATCH" | "PUT",
-  route: string,
-  body: object,
-) {
-  const { sessions, count } = await previewHost(host, method, route, body);
-  const question = () =>
-    ask({
-      title: count === 1 ? "End this session?" : `End these ${count} sessions?`,
-      body: (
-        <ul>
-          {sessions.map(({ deadline, ...session }) => (
-            <li key={session.id}>
-              <Name>{labelOf(session)}</Name> of <Name>{directory.name(session.user_id)}</Name> ends{" "}
-              {deadline?.in_ms ? ends(deadline.in_ms, deadline.reason) : "at once"}.
-            </li>
-          ))}
-        </ul>
-      ),
-      action: "Go on",
-      danger: true,
-    });
-  if (count && !(await question())) throw new Error("nothing was changed");
-  await changeHost(host, method, route, body);
-}
 
 const FIELDS = [
   ["idle_timeout_ms", "Idle limit"],
@@ -63,9 +29,10 @@ function chosenOf(value: Values, { ceilings }: HostLimits): ChosenLimits {
   return chosen;
 }
 
-const edit = (props: Props, limits: HostLimits) =>
+const edit = (host: Host, limits: HostLimits) =>
   ask({
     title: "Set the limits",
+    subject: host.name,
     body: (
       <>
         <p>They apply to running sessions too.</p>
@@ -84,12 +51,13 @@ const edit = (props: Props, limits: HostLimits) =>
     ),
     action: "Save",
     submit: (value) =>
-      changeOnceAgreed(props, "PUT", "/limits", { limits: chosenOf(value, limits), reason: reasonOf(value) }),
+      sendOnceAgreed(hostChange(host, "PUT", "/limits", { limits: chosenOf(value, limits), reason: reasonOf(value) })),
   });
 
-const raise = ({ host }: Props, { ceilings }: HostLimits) =>
+const raise = (host: Host, { ceilings }: HostLimits) =>
   ask({
     title: "Set this host up for long jobs?",
+    subject: host.name,
     body: (
       <>
         <p>Its limits become {describeLimits(ceilings)}. A forgotten shell then stays open that long too.</p>
@@ -100,14 +68,13 @@ const raise = ({ host }: Props, { ceilings }: HostLimits) =>
     submit: (value) => changeHost(host, "PUT", "/limits", { limits: ceilings, reason: reasonOf(value) }),
   });
 
-export function Limits(props: Props) {
-  const { host } = props;
+export function Limits({ host }: { host: Host }) {
   const loaded = useLoad(() => loadLimits(host), `${host.version} ${host.connected}`, 0);
   const current = loaded.data;
   const actions = current && me().user.owner && (
     <>
-      <Button onClick={() => raise(props, current)}>For long jobs</Button>
-      <Button onClick={() => edit(props, current)}>Set the limits</Button>
+      <Button onClick={() => raise(host, current)}>For long jobs</Button>
+      <Button onClick={() => edit(host, current)}>Set the limits</Button>
     </>
   );
   return (

@@ -13,11 +13,12 @@ export interface FormProps {
   submit?(value: Values): unknown;
   /** Buttons beside the one that submits. */
   others?: Children;
+  cancel?(): void;
   children?: Children;
 }
 
 /** A form that shows a refusal, and keeps what was typed. */
-export function Form({ action, danger, submit, others, children }: FormProps) {
+export function Form({ action, danger, submit, others, cancel, children }: FormProps) {
   const [{ busy, error }, setState] = useState<{ busy?: boolean; error?: unknown }>({});
   const onSubmit = async (event: Event) => {
     event.preventDefault();
@@ -38,6 +39,11 @@ export function Form({ action, danger, submit, others, children }: FormProps) {
       <Problem error={error} />
       <div class="actions">
         {others}
+        {cancel && (
+          <button type="button" aria-disabled={busy} onClick={cancel}>
+            Cancel
+          </button>
+        )}
         <button type="submit" class={danger ? "primary danger" : "primary"} aria-disabled={busy}>
           {action}
         </button>
@@ -109,6 +115,12 @@ export const Check = ({ label, name, value }: { label: string; name: string; val
     <input type="checkbox" name={name} defaultChecked={value} /> {label}
   </label>
 );
+
+/** The members of `typed` that differ from `before`. Sending only these lets another's change in the meantime stand. */
+export function changed<T extends object>(before: T, typed: Partial<T>): Partial<T> | undefined {
+  const members = Object.entries(typed).filter(([member, now]) => now !== before[member as keyof T]);
+  return members.length ? (Object.fromEntries(members) as Partial<T>) : undefined;
+}
 
 export const Reason = () => <Text label="Reason" name="reason" optional />;
 export const reasonOf = (value: Values) => value("reason") ?? "from the console";

@@ -1,6 +1,6 @@
 import type { ComponentChildren as Children } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
-import type { Loaded } from "../state.ts";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { type Loaded, restoreScroll } from "../state.ts";
 import { explain } from "../words/errors.ts";
 
 export type Tone = "good" | "warn" | "bad" | "plain";
@@ -26,13 +26,14 @@ export const Button = (props: { onClick(): unknown; kind?: "primary" | "danger";
   </button>
 );
 
-/** A page's heading. It takes the focus that the last page has left behind. */
+/** A page's heading. It takes the focus that the last page has left behind, and puts the page where it was. */
 export function Heading({ title, children }: { title: string; children?: Children }) {
   const heading = useRef<HTMLHeadingElement>(null);
   useEffect(() => {
     document.title = `${title} · Bothy`;
-    if (document.activeElement === document.body) heading.current?.focus();
+    if (document.activeElement === document.body) heading.current?.focus({ preventScroll: true });
   }, [title]);
+  useLayoutEffect(restoreScroll, []);
   return (
     <div class="heading">
       <h1 ref={heading} tabIndex={-1}>

@@ -14,7 +14,8 @@ export const refusal = sentences({
   i6_violation: "A host with a personal LLM login can have just one grant, to the holder in person.",
   session_user_taken: "That account has been assigned before, or this person already has one here.",
   session_user_not_on_host: "The host does not report that account.",
-  version_conflict: "Someone changed this host in the meantime. Look at it again before you retry.",
+  version_conflict:
+    "Someone changed this host in the meantime, so nothing was saved. Try again to make your change on top of theirs.",
   not_found: "This does not exist, or you may not see it.",
   owner_required: "Only an owner can do this.",
   last_owner: "There has to be one owner who is not disabled.",
