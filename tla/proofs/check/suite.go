@@ -24,7 +24,7 @@ type suite struct {
 	dir          string
 	Assumptions  []string
 	Parenthesize []string
-	Witnesses    []string
+	Witnesses    map[string][]string // by proof
 	Twins        map[string]job
 }
 
@@ -144,7 +144,7 @@ func hashes(texts map[string]string) map[string]string {
 func (s *suite) judge(j job, r *result) error {
 	want := j.Breaks
 	if j.isProVerif() && !j.isTwin() {
-		want = s.Witnesses
+		want = s.Witnesses[j.Proof]
 	}
 	if !slices.Equal(slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(r.Failed))) {
 		return fmt.Errorf("%v fail, and the manifest expects %v", r.Failed, want)
