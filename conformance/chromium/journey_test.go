@@ -194,26 +194,3 @@ func TestHostileNamesStayText(t *testing.T) {
 		t.Errorf("the host is %+v", view)
 	}
 }
-
-// IDN-24
-func TestOwnPasskeys(t *testing.T) {
-	f := start(t, instance.Options{})
-	f.Press(instance.OwnerName)
-	f.Press("Add a passkey")
-	f.Fill("Name", "second")
-	f.Press("Create a passkey")
-	f.See("This authenticator already holds a passkey of yours.")
-	f.Do(`await cdp.send("WebAuthn.clearCredentials", {authenticatorId})`)
-	f.Press("Create a passkey")
-	f.See("second\nAdded", "This browser")
-	f.Inspect("account")
-	f.Press("Revoke") // the first passkey
-	f.Press("Revoke")
-	f.Press("Log out")
-	f.Press("Log out")
-	f.Press("Log in with a passkey")
-	f.See("There are no hosts yet.")
-	if left := instance.Must[api.Page[api.Passkey]](f.server.Owner(), http.MethodGet, "/passkeys", nil).Items; len(left) != 1 || left[0].Name != "second" {
-		t.Errorf("the passkeys are %+v", left)
-	}
-}

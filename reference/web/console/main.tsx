@@ -89,7 +89,7 @@ function Frame({ section, children }: { section: string; children: Children }) {
   );
 }
 
-if (window.PublicKeyCredential?.parseRequestOptionsFromJSON !== undefined) {
+if (window.PublicKeyCredential !== undefined && CSS.supports("color", "light-dark(red, red)")) {
   document.body.replaceChildren();
   render(<App />, document.body.appendChild(document.createElement("div")));
 }

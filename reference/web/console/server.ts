@@ -2,6 +2,7 @@ import { Api } from "../src/api.ts";
 import { type CallOptions, consoleLogin, Device, Failure, type Method, storagePins } from "../src/index.ts";
 import { Shared } from "./state.ts";
 import type { Host, Me, Page, Preview } from "./types.ts";
+import { signWithPasskey } from "./webauthn.ts";
 
 export const server = new URL(".", location.href).href.replace(/\/$/, "");
 
@@ -15,16 +16,6 @@ export function me(): Me {
 
 export function loginEnded(): void {
   if (login.value?.me) login.set({ ended: true });
-}
-
-async function signWithPasskey(options: unknown, signal?: AbortSignal): Promise<unknown> {
-  const publicKey = PublicKeyCredential.parseRequestOptionsFromJSON(options as PublicKeyCredentialRequestOptionsJSON);
-  return ((await navigator.credentials.get({ publicKey, signal })) as PublicKeyCredential).toJSON();
-}
-
-async function makePasskey(options: unknown): Promise<unknown> {
-  const publicKey = PublicKeyCredential.parseCreationOptionsFromJSON(options as PublicKeyCredentialCreationOptionsJSON);
-  return ((await navigator.credentials.create({ publicKey })) as PublicKeyCredential).toJSON();
 }
 
 const cookie = consoleLogin({ passkey: signWithPasskey, onLogout: loginEnded });
@@ -108,9 +99,9 @@ export const preview = ({ host, ...body }: Change) =>
   callAbout<Preview>({ method: "POST", path: "/preview", body, host });
 
 /** Fetches a challenge, and returns the members with which a passkey answers it. */
-export async function answerChallenge(path: string, passkey: "new" | "existing", body?: object) {
-  const { challenge_id, passkey_options } = await post<{ challenge_id: string; passkey_options: unknown }>(path, body);
-  return { challenge_id, credential: await (passkey === "new" ? makePasskey : signWithPasskey)(passkey_options) };
+export async function answerChallenge(path: string) {
+  const { challenge_id, passkey_options } = await post<{ challenge_id: string; passkey_options: unknown }>(path);
+  return { challenge_id, credential: await signWithPasskey(passkey_options) };
 }
 
 /** A name for this browser in the list of devices. */

@@ -120,6 +120,7 @@ export interface Passkey extends Named {
 export interface KnownDevice extends Named {
   kind: "native" | "console";
   has_step_up_key: boolean;
+  created_at: string;
   last_seen_at: string;
 }
 

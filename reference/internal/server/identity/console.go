@@ -77,8 +77,8 @@ func (s *Service) consoleLogin(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	ctx, ch := r.Context(), s.challenge(req.ChallengeID, forConsoleLogin, protocol.ID{})
-	if _, _, err := s.verifyAssertion(ctx, s.db, protocol.ID{}, ch, req.Credential); err != nil { // a stranger gets no write lock
-		return s.audit.Refused(ctx, audit.Event{Action: actionLogin}, err)
+	if p, _, err := s.verifyAssertion(ctx, s.db, protocol.ID{}, ch, req.Credential); err != nil { // a stranger gets no write lock
+		return s.audit.Refused(ctx, audit.Event{Action: actionLogin, Target: p.UserID}, err)
 	}
 	return s.admitConsole(w, r, req.DeviceName, func(tx *store.Tx, _ *audit.Event) (api.Passkey, error) {
 		return s.assert(ctx, tx, protocol.ID{}, ch, req.Credential)

@@ -143,6 +143,31 @@ func TestAddingAndRevokingPasskeys(t *testing.T) {
 	})
 }
 
+// IDN-24
+func TestRevokingAPasskeyVoidsTheStepUpsThatItMayHaveMade(t *testing.T) {
+	EachStarted(t, func(t *testing.T, s *Server, ann *Device) {
+		laptop, phone, bob := s.Browser(t, ann.Invite(ann.ID())), s.Browser(t, ann.Invite(ann.ID())), s.Browser(t, ann.Invite(ann.Person("bob").ID()))
+		phone.Passkey = laptop.Passkey
+		OK(t, phone.StepUp())
+		OK(t, laptop.Do("POST", "/passkeys/"+list[api.Passkey](ann, "/passkeys")[0].ID.String()+"/revoke", nil, nil))
+		Refused(t, phone.Do("POST", "/passkeys/challenge", nil, nil), "step_up_required passkey_required")
+		OK(t, laptop.Do("POST", "/passkeys/challenge", nil, nil))
+		OK(t, bob.Do("POST", "/passkeys/challenge", nil, nil))
+	})
+}
+
+func TestOnePasskeyTooManyIsRefusedBeforeItIsMade(t *testing.T) {
+	t.Parallel()
+	s := Start(t, Config(t))
+	ann := s.Owner(t, "ann")
+	laptop := s.Browser(t, ann.Invite(ann.ID()))
+	for range 19 {
+		must.Get(addPasskey(laptop, s.Browser(t, "").Passkey))
+	}
+	Refused(t, laptop.Do("POST", "/passkeys/challenge", nil, nil), "conflict limit_reached")
+	Refused(t, laptop.Do("POST", "/auth/invitation/challenge", api.InvitationChallengeRequest{Code: ann.Invite(ann.ID())}, nil), "conflict limit_reached")
+}
+
 func TestAServerAtAnAddressSaysWhyPasskeysFail(t *testing.T) {
 	t.Parallel()
 	cfg := Config(t)

@@ -79,9 +79,6 @@ func (s *Service) register(ctx context.Context, tx *store.Tx, user protocol.ID, 
 	if err != nil {
 		return p, err
 	}
-	if len(h.credentials) >= maxPasskeys {
-		return p, conflict(api.ReasonLimitReached, "this person has too many passkeys; revoke one")
-	}
 	credential, err := s.verifyRegistration(ctx, tx, h, ch, req.Credential)
 	if err != nil {
 		return p, err
@@ -113,6 +110,12 @@ func (s *Service) revokePasskey(w http.ResponseWriter, r *http.Request, c Caller
 		}
 		e.Set("user_id", holder) // the passkey's row is gone, and cannot tell
 		if _, err := tx.Exec(ctx, `UPDATE approvals SET state = 'denied' WHERE passkey_id = $1 AND state = 'approved'`, id); err != nil {
+			return err
+		}
+		// Any step-up of the holder's consoles may be this passkey's. The login that asks can still add another.
+		if _, err := tx.Exec(ctx, `
+			UPDATE logins SET step_up_spent = TRUE, step_up_at = CASE WHEN id = $2 THEN step_up_at END
+			WHERE ended_at IS NULL AND device_id IN (SELECT id FROM devices WHERE user_id = $1 AND kind = 'console')`, holder, c.LoginID); err != nil {
 			return err
 		}
 		_, err = endLogins(ctx, tx, protocol.ReasonSessionRevoked, `passkey_id = $3 AND id <> $4`, id, c.LoginID)

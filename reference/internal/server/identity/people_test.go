@@ -75,7 +75,7 @@ func TestWhatAFormerOwnerMadeStopsWorking(t *testing.T) {
 		Equal(t, "invitations left", len(list[api.Invitation](ann, "/invitations")), 1)
 
 		OK(t, update(ann, id, api.UpdateUserRequest{Disabled: new(true)}))
-		Refused(t, b.Login(), "unauthenticated passkey_refused")
+		Refused(t, b.Login(), "unauthenticated user_disabled")
 		Refused(t, ann.Send("POST /invitations", api.InvitationRequest{UserID: id}, nil), "conflict user_disabled")
 		OK(t, update(ann, id, api.UpdateUserRequest{Disabled: new(false)}))
 		Refused(t, bob.Send("GET /me", nil, nil), "session_revoked")

@@ -17,9 +17,10 @@ import (
 const maxCredential = 32 << 10
 
 var (
-	errNoPasskey      = conflict(api.ReasonPasskeysUnavailable, "this person has no passkey")
+	errNoPasskey      = conflict(api.ReasonPasskeysUnavailable, "this needs a passkey, and you have none; an invitation from an owner adds one")
 	errNoRelyingParty = conflict(api.ReasonPasskeysUnavailable, "passkeys need a server.public_url with localhost or a full name, such as term.example.org")
 	errPasskeyRefused = unauthenticated(api.ReasonPasskeyRefused, "the passkey is unknown here, did not verify its user, or answered another challenge")
+	errDisabled       = unauthenticated(api.ReasonUserDisabled, "an owner has disabled this person")
 )
 
 // newRelyingParty returns nil for a public URL whose host is no domain name.
@@ -116,8 +117,11 @@ func (s *Service) verifyAssertion(ctx context.Context, q store.Querier, user pro
 	if err == nil {
 		used, err = s.webauthn.ValidateLogin(h, *session, answer)
 	}
-	if err != nil || h.Disabled || !user.IsZero() && user != h.ID {
+	if err != nil || !user.IsZero() && user != h.ID {
 		return p, nil, errPasskeyRefused
+	}
+	if h.Disabled { // only the passkey's holder learns this (IDN-23)
+		return p, nil, errDisabled
 	}
 	return p, used, nil
 }
@@ -126,6 +130,9 @@ func (s *Service) verifyAssertion(ctx context.Context, q store.Querier, user pro
 func (s *Service) beginRegistration(h holder, ch challenge) (*wa.CredentialCreation, *webauthn.SessionData, error) {
 	if s.webauthn == nil {
 		return nil, nil, errNoRelyingParty
+	}
+	if len(h.credentials) >= maxPasskeys {
+		return nil, nil, conflict(api.ReasonLimitReached, "this person has too many passkeys; revoke one")
 	}
 	return s.webauthn.BeginRegistration(h,
 		webauthn.WithExclusions(webauthn.Credentials(h.credentials).CredentialDescriptors()),

@@ -65,7 +65,7 @@ function Decision({ id, approval, host }: { id: string; approval: Approval; host
   const [error, setError] = useState<unknown>(undefined);
   const deny = () => post(`/approvals/${id}/deny`).then(refresh, setError);
   const approve = async (value: Values) => {
-    const answer = await answerChallenge(`/approvals/${id}/challenge`, "existing");
+    const answer = await answerChallenge(`/approvals/${id}/challenge`);
     await post(`/approvals/${id}/approve`, { ...answer, code: value("code") });
   };
   return (

@@ -1,13 +1,26 @@
+import { Failure } from "../../src/index.ts";
+import { createPasskey } from "../passkeys.ts";
 import { answerChallenge, browserName, login, post } from "../server.ts";
 import { go, useLoad } from "../state.ts";
 import type { Me } from "../types.ts";
 import { ask } from "../ui/dialog.tsx";
 import { Form, Text, type Values } from "../ui/form.tsx";
 import { Button, Lone, Name, Note, Problem } from "../ui/parts.tsx";
+import { sentences } from "../words/lookup.ts";
+
+const refusal = sentences({
+  user_disabled: "Your passkey is right, but an owner has disabled your account. Ask an owner to enable it.",
+  passkey_refused: "The server did not accept that passkey. If it was revoked, use another or ask for an invitation.",
+});
 
 async function logIn() {
-  const answer = await answerChallenge("/auth/console/challenge", "existing");
-  login.set({ me: await post<Me>("/auth/console/login", { ...answer, device_name: browserName() }) });
+  const answer = await answerChallenge("/auth/console/challenge");
+  try {
+    login.set({ me: await post<Me>("/auth/console/login", { ...answer, device_name: browserName() }) });
+  } catch (error) {
+    const why = error instanceof Failure && refusal(error.reason);
+    throw why ? new Error(why) : error;
+  }
 }
 
 const enterInvitation = () =>
@@ -35,9 +48,9 @@ export function InvitationPage(props: { code: string }) {
   const path = "/auth/invitation/challenge";
   const { data, error } = useLoad(() => post<{ passkey_options: { user: { name: string } } }>(path, body), "", 0);
   const accept = async (value: Values) => {
-    const answer = await answerChallenge(path, "new", body);
-    const names = { device_name: browserName(), passkey_name: value("name") };
-    login.set({ me: await post<Me>("/auth/invitation/accept", { ...body, ...answer, ...names }) });
+    const register = (answer: object) =>
+      post<Me>("/auth/invitation/accept", { ...body, ...answer, device_name: browserName() });
+    login.set({ me: await createPasskey(value("name"), { path, body }, register) });
     go("/hosts", "replaceState");
   };
   return (

@@ -1,10 +1,11 @@
-import { answerChallenge, browserName, call, get, list, login, me, post } from "../server.ts";
-import { go, useLoad } from "../state.ts";
+import { call, get, list, me, post } from "../server.ts";
+import { useLoad } from "../state.ts";
 import type { Invitation, KnownDevice, Passkey, User } from "../types.ts";
 import { ask } from "../ui/dialog.tsx";
 import { Check, Text } from "../ui/form.tsx";
-import { Await, Badge, Button, Copyable, Heading, Name, Row, Rows, Section } from "../ui/parts.tsx";
-import { ago, until } from "../words/time.ts";
+import { Await, Button, Copyable, Heading, Name, Row, Rows, Section } from "../ui/parts.tsx";
+import { until } from "../words/time.ts";
+import { Devices, logOut, Passkeys, Revoke } from "./credentials.tsx";
 import { PersonBadges } from "./people.tsx";
 
 const load = (user_id: string) =>
@@ -25,28 +26,16 @@ export function PersonPage({ id }: { id: string }) {
           <Heading title={user.name}>
             <PersonBadges user={user} />
             {me().user.owner && <Button onClick={() => edit(user)}>Edit</Button>}
-            {own && <Button onClick={logOut}>Log out</Button>}
+            {own && <Button onClick={() => logOut(passkeys)}>Log out</Button>}
           </Heading>
           <Passkeys {...{ passkeys, own }} />
-          <Devices devices={devices} />
+          <Devices {...{ devices, passkeys }} />
           {invitations && <Invitations {...{ user, invitations }} />}
         </>
       )}
     </Await>
   );
 }
-
-const logOut = () =>
-  ask({
-    title: "Log out?",
-    body: <p>The sessions of this browser end too.</p>,
-    action: "Log out",
-    async submit() {
-      await post("/auth/logout");
-      login.set({});
-      go("/hosts");
-    },
-  });
 
 const edit = (user: User) =>
   ask({
@@ -66,68 +55,6 @@ const edit = (user: User) =>
       return changed.length && call("PATCH", `/users/${user.id}`, { body: Object.fromEntries(changed) });
     },
   });
-
-function Revoke({ path, name, effect }: { path: string; name: string; effect: string }) {
-  const body = (
-    <p>
-      <Name>{name}</Name> stops working. {effect}
-    </p>
-  );
-  const submit = () => post(`${path}/revoke`);
-  return (
-    <Button onClick={() => ask({ title: "Revoke it?", body, action: "Revoke", danger: true, submit })}>Revoke</Button>
-  );
-}
-
-const addPasskey = () =>
-  ask({
-    title: "Add a passkey",
-    body: <Text label="Name" name="name" value={browserName()} hint="You may be asked for your present one first." />,
-    action: "Create a passkey",
-    submit: async (value) =>
-      post("/passkeys", { ...(await answerChallenge("/passkeys/challenge", "new")), passkey_name: value("name") }),
-  });
-
-function Passkeys({ passkeys, own }: { passkeys: Passkey[]; own: boolean }) {
-  const last = passkeys.length === 1 ? " It is the only passkey: without it, logging in takes a new invitation." : "";
-  return (
-    <Section title="Passkeys" action={own && <Button onClick={addPasskey}>Add a passkey</Button>}>
-      <Rows empty="There is no passkey. An invitation adds one.">
-        {passkeys.map(({ id, name, created_at, last_used_at }) => (
-          <Row
-            key={id}
-            title={<Name>{name}</Name>}
-            about={`Added ${ago(created_at)}${last_used_at ? `, last used ${ago(last_used_at)}` : ""}`}
-          >
-            <Revoke path={`/passkeys/${id}`} name={name} effect={`The other logins that it let in end.${last}`} />
-          </Row>
-        ))}
-      </Rows>
-    </Section>
-  );
-}
-
-const Devices = ({ devices }: { devices: KnownDevice[] }) => (
-  <Section title="Devices">
-    <Rows empty="No device is logged in.">
-      {devices.map(({ id, name, kind, has_step_up_key, last_seen_at }) => (
-        <Row
-          key={id}
-          title={
-            <>
-              <Name>{name}</Name>
-              {id === me().device_id && <Badge tone="good">This browser</Badge>}
-              {has_step_up_key && <Badge>Has a step-up key</Badge>}
-            </>
-          }
-          about={`${kind === "console" ? "Browser" : "App or command line"}, last seen ${ago(last_seen_at)}`}
-        >
-          <Revoke path={`/devices/${id}`} name={name} effect="Its sessions end at once." />
-        </Row>
-      ))}
-    </Rows>
-  </Section>
-);
 
 async function invite(user: User) {
   let made: Invitation | undefined;
@@ -158,7 +85,11 @@ const Invitations = ({ user, invitations }: { user: User; invitations: Invitatio
     <Rows empty="No invitation is open.">
       {invitations.map(({ id, expires_at }) => (
         <Row key={id} title="Not used yet" about={`Expires in ${until(expires_at)}`}>
-          <Revoke path={`/invitations/${id}`} name="The invitation" effect="" />
+          <Revoke path={`/invitations/${id}`} kind="invitation">
+            <p>
+              The link for <Name>{user.name}</Name> that expires in {until(expires_at)} stops working.
+            </p>
+          </Revoke>
         </Row>
       ))}
     </Rows>
