@@ -10,8 +10,14 @@ type wishes struct {
 	EOF     bool
 }
 
+// CommandWindow is for each direction of a command, where no Ctrl-C waits behind
+// what is on the way. It carries 40 MB/s over a round trip of 100 ms.
+const CommandWindow = 4 << 20
+
 // ForCommand says that the input is a command's data, which is never held (EXE-12).
-func (d *Device) ForCommand() { d.input.isData = true }
+func (d *Device) ForCommand() {
+	d.input.isData, d.input.bound, d.output.window = true, max(d.input.bound, CommandWindow), CommandWindow
+}
 
 // EndInput has eof follow all that was written (EXE-13). Nothing may be written after it.
 func (d *Device) EndInput() { d.wishes.EOF = true }

@@ -57,7 +57,8 @@ type hostChannel struct {
 func NewHost(window, capacity int) Host { return Host{window: window, capacity: capacity, turn: 1} }
 
 // KeepAll says that the output is a command's, of which no byte may give way (EXE-11).
-func (h *Host) KeepAll() { h.keepsAll = true }
+// Its input gets as much room as its output, up to [CommandWindow].
+func (h *Host) KeepAll() { h.keepsAll, h.window = true, max(h.window, min(h.capacity, CommandWindow)) }
 
 // Attach makes the channel of device, which began with resume, the attachment.
 // A replay would have replayLength bytes. Unless the turn continues, the caller

@@ -75,9 +75,9 @@ func (p *pacer) visit(n, window int, now time.Time) int {
 }
 
 // TakePaced is [Device.Take] for a reader that shows output to a person, and comes back as soon as it has.
-// From then on the window follows the link and this reader.
+// From then on the window follows the link and this reader, unless the output is a command's.
 func (d *Device) TakePaced(limit int, now time.Time) (frame.Frame, bool) {
-	if !d.channel.resumes {
+	if !d.channel.resumes || d.input.isData {
 		return d.Take(limit)
 	}
 	o := &d.output

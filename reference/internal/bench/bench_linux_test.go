@@ -2,7 +2,6 @@ package bench
 
 import (
 	"flag"
-	"fmt"
 	"regexp"
 	"strings"
 	"sync"
@@ -51,8 +50,8 @@ func BenchmarkAgainstSSH(b *testing.B) {
 	}{
 		// Memory comes first, as a heap that a flood has grown would hide what sessions add.
 		{"memory", r.idleMemory}, {"open", r.opening}, {"echo", r.echo}, {"bulk", r.bulk},
-		{"interrupt", r.interrupt}, {"supervised", r.supervisedMemory},
-		{"far_open", r.farOpening}, {"far_flood", r.farFlood},
+		{"exec", r.exec}, {"interrupt", r.interrupt}, {"supervised", r.supervisedMemory},
+		{"far_open", r.farOpening}, {"far_flood", r.farFlood}, {"far_exec", r.farExec},
 	} {
 		if !wanted.MatchString(m.name) {
 			continue
@@ -60,7 +59,6 @@ func BenchmarkAgainstSSH(b *testing.B) {
 		if strings.HasPrefix(m.name, "far_") {
 			goFar()
 		}
-		fmt.Println(time.Now().Format(time.TimeOnly), m.name)
 		m.measure()
 	}
 	r.report()
@@ -162,6 +160,6 @@ func (r *run) farOpening() {
 func (r *run) farFlood() {
 	r.rounds(1, targets[1:], func(to target, t *terminal) {
 		r.note("far_interrupt_ms", to, t.interrupt())
-		r.note("far_mb_s", to, t.steadyRate())
+		r.note("far_mb_s", to, t.flood())
 	})
 }

@@ -69,18 +69,10 @@ func (t *terminal) readSlowly(done func(since time.Duration) bool) time.Duration
 	return time.Since(start)
 }
 
-// steadyRate returns the MB/s of a flood once TCP's slow start is over.
-func (t *terminal) steadyRate() float64 {
-	count := func(d time.Duration) (n int) {
-		for end := time.Now().Add(d); time.Now().Before(end); {
-			n += t.read(len(t.buffer))
-		}
-		return n
-	}
+// flood returns the MB/s of a program that never stops printing.
+func (t *terminal) flood() float64 {
 	t.send("yes $(printf %0100d 0)\n")
-	count(time.Second)
-	start := time.Now()
-	rate := float64(count(2*time.Second)) / 1e6 / time.Since(start).Seconds()
+	rate := steadyRate(func() int { return t.read(len(t.buffer)) })
 	t.send("\x03")
 	t.until(prompt)
 	return rate

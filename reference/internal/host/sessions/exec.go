@@ -66,6 +66,12 @@ func (s *session) takeWish(c *connection, f frame.Frame) error {
 
 // The rest of this file needs s.mu.
 
+// widenForCommand keeps more output than a terminal does, since all that is on the way has to be kept.
+func (s *session) widenForCommand() {
+	s.capacity = max(s.capacity, min(4*s.capacity, stream.CommandWindow))
+	s.stream = stream.NewHost(stream.Window, s.capacity)
+}
+
 // beginExec comes before the first attachment of a program on pipes.
 func (s *session) beginExec() {
 	s.exec.Piped, s.scrollback = true, scrollback.NewPlain(s.capacity)

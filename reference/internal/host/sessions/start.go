@@ -114,6 +114,7 @@ func (s *session) startPTY(c *connection, command machine.Command, size helper.S
 		s.log.Error("lost track of the screen, so an attach will replay the last output")
 	})
 	if command.Pipes {
+		s.widenForCommand()
 		s.beginExec()
 	}
 	_, refusal := s.join(c) // also if c has gone, so that the first output waits for its device (RES-11)
