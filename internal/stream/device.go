@@ -170,6 +170,9 @@ func (d *Device) Next(now time.Time) (frame.Frame, bool) {
 	return frame.Frame{}, false
 }
 
+// AckDue reports whether Next has an ack to send.
+func (d *Device) AckDue(now time.Time) bool { return reached(d.ackDue(), now) }
+
 func (d *Device) ackDue() time.Time {
 	if c := d.channel; c.resumes && c.up && !c.exited {
 		return c.in.due(d.output.free())

@@ -22,7 +22,7 @@ func (o *output) add(f frame.Frame) {
 	if f.Type == frame.ReplayBegin || f.Type == frame.ReplayEnd {
 		o.replaying = f.Type == frame.ReplayBegin
 	}
-	if last := o.last(); f.Type == frame.Data && last != nil && last.Type == frame.Data {
+	if last := o.last(); f.Type == frame.Data && last != nil && last.Type == frame.Data && min(len(last.Data), len(f.Data)) < minFrame {
 		last.Data = append(last.Data, f.Data...)
 		return
 	}

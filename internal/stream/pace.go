@@ -65,7 +65,9 @@ func (p *pacer) visit(n, window int, now time.Time) int {
 		return window
 	}
 	// within returns how much would be taken in d, at the round's bytes for each spent.
-	within := func(d, spent time.Duration) int { return int(min(float64(p.taken)*d.Seconds()/spent.Seconds(), maxWindow)) }
+	within := func(d, spent time.Duration) int {
+		return int(min(float64(p.taken)*d.Seconds()/spent.Seconds(), maxWindow))
+	}
 	fit := max(within(2*p.roundTrip+linkSlack, lasted), restWindow) // twice, so that it grows while it is the limit
 	if p.away > lasted/2 {
 		fit = min(fit, max(within(p.roundTrip+p.roundTrip/3+readerSlack, p.away), minWindow))

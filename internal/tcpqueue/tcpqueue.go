@@ -8,6 +8,8 @@ import (
 	"crypto/tls"
 	"net"
 	"time"
+
+	"bothy.example/terminal/internal/direct"
 )
 
 const (
@@ -33,6 +35,8 @@ func tune(conn net.Conn, set func(*net.TCPConn)) {
 	switch conn := conn.(type) {
 	case *tls.Conn:
 		tune(conn.NetConn(), set)
+	case *direct.Conn:
+		set(conn.TCPConn)
 	case *net.TCPConn:
 		set(conn)
 	}

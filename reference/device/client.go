@@ -22,6 +22,7 @@ import (
 	"sync"
 	"time"
 
+	"bothy.example/terminal/internal/direct"
 	"bothy.example/terminal/internal/serverurl"
 	"bothy.example/terminal/internal/tunnel"
 	"bothy.example/terminal/internal/wsconn"
@@ -96,7 +97,7 @@ func New(config Config) (*Client, error) {
 	if config.Dial == nil {
 		// With a dialler of its own the transport keeps to HTTP/1.1, which drops a
 		// connection when a request times out. HTTP/2 would go on using the dead one.
-		config.Dial = new(net.Dialer).DialContext
+		config.Dial = direct.Dial(new(net.Dialer))
 	}
 	server, _ := url.Parse(config.Server) // BaseURL has parsed it
 	proxy, err := tunnel.ProxyFor(server)

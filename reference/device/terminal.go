@@ -72,6 +72,7 @@ type Terminal struct {
 	cols, rows     uint16
 	timer          *time.Timer
 	alarm          time.Time // when the timer fires
+	readAt         time.Time // when the reader last read the socket itself
 	wanted         bool      // the reader waits for output
 	delivered      bool      // the reader has had some
 	discards       int
@@ -173,19 +174,19 @@ func (t *Terminal) next(limit int) (Output, error) {
 	t.wanted = true
 	defer func() { t.wanted = false }()
 	for t.end != ErrDetached { //nolint:errorlint // Detach sets this very value
-		t.schedule()
 		if f, ok := t.stream.TakePaced(limit, time.Now()); ok {
-			t.schedule() // the room that this has made
 			t.wakeAt(time.Now().Add(handOver))
 			gap := f.Type == frame.ReplayBegin && (t.delivered || t.opened && t.links > 1)
 			t.delivered = t.delivered || f.Type == frame.Data
+			t.acknowledge()
 			return Output{f.Type, f.Data, gap}, nil
 		}
-		switch {
+		switch t.schedule(); {
 		case t.end != nil:
 			return Output{}, t.end
 		case t.link != nil && !t.link.reading:
 			t.receive(t.link)
+			t.readAt = time.Now()
 		default:
 			t.changed.Wait()
 		}

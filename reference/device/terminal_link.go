@@ -48,7 +48,11 @@ func (t *Terminal) tick() {
 		t.lose(l, l.socket.gone(&CutOff{Code: CloseLost, Cause: errSilent}))
 		return
 	}
-	if !l.reading {
+	switch due := t.readAt.Add(handOver); {
+	case l.reading:
+	case time.Now().Before(due):
+		t.wakeAt(due)
+	default:
 		go t.readAhead(l)
 	}
 	t.flush(l)
@@ -167,6 +171,15 @@ func (t *Terminal) sendInput() {
 	}
 	t.flush(l)
 	t.wakeAt(time.Now().Add(handOver)) // now, so that the echo need not set the timer
+}
+
+// acknowledge sends an ack that is due on the reader's goroutine, which spares a flood the waking
+// of a second thread for each. Where input may have filled the socket, that is left to the timer's.
+func (t *Terminal) acknowledge() {
+	if l := t.link; l != nil && t.end == nil && t.stream.Waiting() <= fewKeys && t.stream.AckDue(time.Now()) {
+		t.flush(l)
+	}
+	t.schedule()
 }
 
 // flush sends all that is due. Whoever comes meanwhile leaves the work to it.

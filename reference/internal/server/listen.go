@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 
+	"bothy.example/terminal/internal/direct"
 	"bothy.example/terminal/internal/tcpqueue"
 )
 
@@ -22,6 +23,7 @@ func (s *Server) listen(l net.Listener) (map[net.Listener]*http.Server, error) {
 		servers[other] = public
 	}
 	tcpqueue.Prepare(l)
+	l = direct.Listener{Listener: l}
 	if s.cfg.Server.TLSCertFile != "" {
 		cert, err := loadCertificate(s.cfg.Server, s.log, s.metrics)
 		if err != nil {

@@ -50,7 +50,7 @@ func (s *Shell) newNotices(leave context.CancelCauseFunc) *notices {
 	n := &notices{terminal: t, person: t.Interactive(), leave: leave, changed: make(chan struct{}, 1)}
 	n.confirms = h != nil && h.RequireLocalConfirm != nil && *h.RequireLocalConfirm
 	if t.Watched() {
-		n.display = screen.NewDisplay(t.Out, t.Screen(), t.Size, s.Allow, n.person)
+		n.display = screen.NewDisplay(t.Output(), t.Screen(), t.Size, s.Allow, n.person)
 	}
 	return n
 }

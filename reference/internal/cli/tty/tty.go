@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/term"
 
+	"bothy.example/terminal/internal/direct"
 	"bothy.example/terminal/reference/internal/cli/screen"
 )
 
@@ -56,6 +57,14 @@ func (t *Terminal) Screen() io.Writer {
 		}
 	}
 	return t.In
+}
+
+// Output returns the quickest way to standard output.
+func (t *Terminal) Output() io.Writer {
+	if isTerminal(t.Out) {
+		return direct.Screen(t.Out)
+	}
+	return t.Out
 }
 
 // Share says that a session has the screen, or with nil that it no longer has.

@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"bothy.example/terminal/internal/direct"
 )
 
 const controllingTerminal, controllingScreen = "/dev/tty", "/dev/tty"
@@ -17,7 +19,7 @@ const controllingTerminal, controllingScreen = "/dev/tty", "/dev/tty"
 // rawOutput has nothing to do, since raw mode covers both directions.
 func rawOutput(*os.File) (restore func()) { return func() {} }
 
-func keysOf(in *os.File) io.Reader { return in }
+func keysOf(in *os.File) io.Reader { return direct.Keys(in) }
 
 func hasInput(in *os.File) bool {
 	fds := []unix.PollFd{{Fd: int32(in.Fd()), Events: unix.POLLIN}}

@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"bothy.example/terminal/internal/direct"
 	"bothy.example/terminal/internal/serverurl"
 	"bothy.example/terminal/internal/tunnel"
 	"bothy.example/terminal/internal/wsconn"
@@ -42,7 +43,7 @@ func NewNetwork(server, caFile string, dial DialFunc) (*Network, error) {
 	n := &Network{tcp: dial}
 	n.tls.Store(&tls.Config{ClientSessionCache: tls.NewLRUClientSessionCache(4)})
 	if dial == nil {
-		n.tcp = (&net.Dialer{Control: limitUnsent}).DialContext
+		n.tcp = direct.Dial(&net.Dialer{Control: limitUnsent})
 	}
 	var err error
 	if n.Server, err = serverurl.Parse(server); err != nil {
