@@ -4,6 +4,8 @@
 // one key that costs more than the key itself, at each stop on its way. A call that cannot block
 // need not tell the runtime. But the monitor is also what preempts a goroutine, so only short
 // writes and the first reads after a wait go this way: whoever stays busy wakes it as usual.
+//
+// The race detector learns from ordinary calls that a write comes before its read, so a build with it makes only those.
 package direct
 
 import (

@@ -1,3 +1,5 @@
+//go:build !race
+
 package direct
 
 import (
@@ -107,5 +109,16 @@ func TestATerminalCarriesAllAndStaysBlocking(t *testing.T) {
 	time.AfterFunc(10*time.Millisecond, func() { master.Close() })
 	if _, err := keys.Read(make([]byte, 1)); err == nil {
 		t.Error("a hang-up does not end the reading")
+	}
+}
+
+func TestOnlyATerminalIsOpenedAgain(t *testing.T) {
+	master, terminal, err := pty.Open()
+	testkit.Check(t, err)
+	r, w, err := os.Pipe()
+	testkit.Check(t, err)
+	defer func() { master.Close(); terminal.Close(); r.Close(); w.Close() }()
+	if Keys(master) != master || Screen(master) != master || Keys(r) != r || Screen(w) != w {
+		t.Error("a PTY's master or a pipe was opened again")
 	}
 }

@@ -1,3 +1,5 @@
+//go:build !race
+
 package direct
 
 import (
@@ -9,12 +11,18 @@ import (
 )
 
 // reopen opens a terminal once more, since others share its descriptor and expect that to block.
-// It fails for a terminal that belongs to another account, as after su.
+// It fails for any other file, and for a terminal that belongs to another account, as after su.
 func reopen(terminal *os.File, mode int) (int, error) {
+	if _, err := unix.IoctlGetTermios(int(terminal.Fd()), unix.TCGETS); err != nil {
+		return 0, err
+	}
+	if _, err := unix.IoctlGetUint32(int(terminal.Fd()), unix.TIOCGPTN); err == nil { // opening a master makes a new PTY
+		return 0, unix.ENOTTY
+	}
 	return unix.Open("/proc/self/fd/"+strconv.Itoa(int(terminal.Fd())), mode|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
 }
 
-// Keys returns a reader of a terminal, for the rest of the process's life.
+// Keys returns a reader of a terminal, for the rest of the process's life. Any other file comes back as it is.
 func Keys(terminal *os.File) io.Reader {
 	fd, err := reopen(terminal, unix.O_RDONLY)
 	if err != nil {

@@ -17,12 +17,13 @@ type output struct {
 func (o *output) free() int { return o.window - o.size }
 
 // add joins data to the frame before it, so that small frames cost no more than their bytes.
+// Two large ones stay apart, or a backlog would be copied each time it grew.
 func (o *output) add(f frame.Frame) {
 	o.size += len(f.Data)
 	if f.Type == frame.ReplayBegin || f.Type == frame.ReplayEnd {
 		o.replaying = f.Type == frame.ReplayBegin
 	}
-	if last := o.last(); f.Type == frame.Data && last != nil && last.Type == frame.Data && min(len(last.Data), len(f.Data)) < minFrame {
+	if last := o.last(); f.Type == frame.Data && last != nil && last.Type == frame.Data && min(len(last.Data), len(f.Data)) < minWindow {
 		last.Data = append(last.Data, f.Data...)
 		return
 	}

@@ -3,6 +3,7 @@ package bench
 import (
 	"flag"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -150,11 +151,27 @@ func (r *run) farOpening() {
 		r.note("far_open_ms", to, milliseconds(t.opened))
 		back := t.opened
 		if to.name == bothy.name {
-			port := r.Sh(`ss -Htnp state established dport = 8443 | awk '/"bothy"/ { sub(/.*:/, "", $3); printf "%s", $3 }'`)
-			back = t.resume(func() { beside.send("ss -HtK sport = " + port + "\n"); beside.until(prompt) })
+			back = r.resume(t, beside)
 		}
 		r.note("far_resume_ms", to, milliseconds(back))
 	})
+}
+
+// resume has a shell that is open already reset the connections of t, so that entering the sandbox is not timed.
+func (r *run) resume(t, beside *terminal) time.Duration {
+	ports := func() []string {
+		return strings.Fields(r.Sh(`ss -Htnp state established dport = 8443 | awk '/"bothy"/ { sub(/.*:/, "", $3); print $3 }'`))
+	}
+	time.Sleep(time.Second) // attempts to attach keep their distance (DEV-36)
+	before := ports()
+	took := t.resume(func() {
+		beside.send("ss -HtK sport = " + strings.Join(before, " or sport = ") + "\n")
+		beside.until(prompt)
+	})
+	if after := ports(); len(before) == 0 || slices.ContainsFunc(after, func(p string) bool { return slices.Contains(before, p) }) {
+		r.b.Fatalf("no reset: the client had the ports %q and has %q, and ss said %q", before, after, beside.tail)
+	}
+	return took
 }
 
 func (r *run) farFlood() {

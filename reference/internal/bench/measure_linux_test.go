@@ -29,7 +29,6 @@ func (t *terminal) echo() (times []float64) {
 
 // resume returns the time from a reset of the client's connection to the echo of a key that is typed at once.
 func (t *terminal) resume(reset func()) time.Duration {
-	time.Sleep(time.Second) // attempts to attach keep their distance (DEV-36)
 	start := time.Now()
 	reset()
 	t.send("#")
