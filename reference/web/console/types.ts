@@ -38,7 +38,9 @@ export interface Host extends Named {
   credential_holder_id?: string;
   reported_is_server_host?: boolean;
   noise_public_key?: string;
+  auth_public_key?: string;
   key_fingerprint?: string;
+  lock?: { console: boolean };
   session_users?: { user_id: string; os_user: string }[];
   reported_session_users?: { os_user: string; workdirs: string[]; owner_account?: boolean }[];
   require_local_confirm?: boolean;

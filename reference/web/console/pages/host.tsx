@@ -5,7 +5,8 @@ import type { Host } from "../types.ts";
 import { ask } from "../ui/dialog.tsx";
 import { sendOnceAgreed } from "../ui/ending.tsx";
 import { Reason, reasonOf, Text } from "../ui/form.tsx";
-import { Await, Badge, Button, Fact, Fingerprint, Heading, Name, Note, Row, Rows, Section } from "../ui/parts.tsx";
+import { HostFingerprint } from "../ui/lock.tsx";
+import { Await, Badge, Button, Fact, Heading, Name, Note, Row, Rows, Section } from "../ui/parts.tsx";
 import { finding } from "../words/doctor.ts";
 import { ago } from "../words/time.ts";
 import { Grants, SessionUsers } from "./access.tsx";
@@ -52,7 +53,7 @@ function Details(props: Props) {
 const Facts = ({ host, directory }: Props) => (
   <dl class="card facts">
     <Fact label="Fingerprint">
-      <Fingerprint>{host.key_fingerprint}</Fingerprint>
+      <HostFingerprint host={host} />
     </Fact>
     <Fact label="LLM login">
       {llmLogins[host.llm_credentials]}

@@ -6,7 +6,8 @@ import { openTerminal } from "../terminal/page.tsx";
 import type { Host } from "../types.ts";
 import { ask } from "../ui/dialog.tsx";
 import { Choice } from "../ui/form.tsx";
-import { Await, Badge, Button, Fingerprint, Heading, Name, Row, Rows, Section, type Tone } from "../ui/parts.tsx";
+import { HostFingerprint, LockBadge } from "../ui/lock.tsx";
+import { Await, Badge, Button, Heading, Name, Row, Rows, Section, type Tone } from "../ui/parts.tsx";
 import { NameField } from "../ui/session.tsx";
 import { addHost } from "./pairing.tsx";
 
@@ -44,7 +45,7 @@ const HostRow = ({ host, directory }: { host: Host; directory: Directory }) => (
         <HostBadges {...{ host, directory }} />
       </>
     }
-    about={host.key_fingerprint && host.state !== "confirming" && <Fingerprint>{host.key_fingerprint}</Fingerprint>}
+    about={host.key_fingerprint && host.state !== "confirming" && <HostFingerprint host={host} />}
   >
     <OpenButton host={host} />
   </Row>
@@ -76,6 +77,7 @@ export function HostBadges({ host, directory }: { host: Host; directory: Directo
           Assigned to <Name>{directory.name(host.assigned_user_id)}</Name>
         </Badge>
       )}
+      <LockBadge host={host} />
       {host.doctor.some((finding) => !finding.ok) && <Badge tone="bad">A check fails</Badge>}
     </>
   );

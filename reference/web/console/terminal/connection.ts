@@ -131,7 +131,7 @@ export class Connection {
 
   #begin(host: Host): bothy.Session {
     const { sessionId, profile = "" } = this;
-    const { noise_public_key, key_fingerprint = "", key_generation } = host;
+    const { noise_public_key, auth_public_key, key_fingerprint = "", key_generation } = host;
     let shown: bothy.SessionStatus | undefined;
     return this.#device.session({
       ...(sessionId
@@ -140,7 +140,9 @@ export class Connection {
       hostId: host.id,
       terminal: this.#screen,
       facts: facts(),
-      expectedKey: noise_public_key ? { noise_public_key, key_fingerprint, key_generation } : undefined,
+      expectedKey: noise_public_key
+        ? { noise_public_key, auth_public_key, key_fingerprint, key_generation }
+        : undefined,
       acceptNewKey: (pinned, offered) => agreeToNewKey(host, pinned, offered),
       askToRetry: (error, signal) => this.#askToRetry(error, signal),
       onDeadline: (deadline) => this.deadlineNews.set(deadline),

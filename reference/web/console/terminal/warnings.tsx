@@ -3,6 +3,7 @@ import { get } from "../server.ts";
 import type { Host, User } from "../types.ts";
 import { ask } from "../ui/dialog.tsx";
 import { Text } from "../ui/form.tsx";
+import { HostFingerprint } from "../ui/lock.tsx";
 import { Fact, Fingerprint, Name, Note } from "../ui/parts.tsx";
 
 /** AUZ-20 */
@@ -49,7 +50,7 @@ export const agreeToNewKey = (host: Host, pinned: Pin, offered: Pin) =>
             <Fingerprint>{pinned.key_fingerprint}</Fingerprint>
           </Fact>
           <Fact label="Offered now">
-            <Fingerprint>{offered.key_fingerprint}</Fingerprint>
+            <HostFingerprint host={offered} />
           </Fact>
         </dl>
         <Text
@@ -63,6 +64,8 @@ export const agreeToNewKey = (host: Host, pinned: Pin, offered: Pin) =>
     action: "Trust the new key",
     danger: true,
     submit(value) {
+      if (!offered.auth_public_key)
+        throw new Error("the server withholds one of the host's keys, so a match proves nothing"); // CHN-15
       const typed = normalize(value("fingerprint"));
       if (typed.length < 8 || !normalize(offered.key_fingerprint).startsWith(typed)) {
         throw new Error("that is not how the offered fingerprint begins");

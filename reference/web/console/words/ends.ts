@@ -36,6 +36,7 @@ export const detail = sentences({
   helper_untrusted: "The host cannot trust the process that starts its shells. An operator has to run its doctor.",
   shared_location: "Another account could read or change this one's files. An operator has to run the host's doctor.",
   pty_failed: "The host could not start the program, or its disk is full.",
+  lock_refused: "The host is locked, and opens only for the bothy command on a device that an owner has signed.",
   open_timeout: "The connection was not made in time.",
 });
 

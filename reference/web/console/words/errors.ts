@@ -11,6 +11,8 @@ export const refusal = sentences({
   session_limit: "Too many sessions are open. Close one first; detached ones count.",
   profile_unknown: "The host does not offer that profile or working directory.",
   host_unavailable: "The host is not connected.",
+  host_locked:
+    "This host is locked. It refuses the console, whose code comes from the server. Use the bothy command, on a device that an owner has signed: see bothy lock --help.",
   i6_violation: "A host with a personal LLM login can have just one grant, to the holder in person.",
   session_user_taken: "That account has been assigned before, or this person already has one here.",
   session_user_not_on_host: "The host does not report that account.",
