@@ -18,6 +18,7 @@ var uses = []func(*site){
 	(*site).useLongOutput,
 	(*site).useCutLink,
 	(*site).useLimits,
+	(*site).useCommands,
 }
 
 func TestMixes(t *testing.T) {

@@ -34,7 +34,7 @@ var hostExecMutants = []mutant{
 	{"answers exec without resume", "exec/answer", "EXT-3",
 		sessions + "exec.go", "!inForce.Has(protocol.ExtResume)", never},
 	{"mends a command that is not UTF-8", "exec/line", "EXE-8",
-		ptyHelper + "account.go", "string(p.Line)", "string([]rune(SAME))"},
+		ptyHelper + "account.go", `"-c"}, c.Line`, `"-c"}, []byte(string([]rune(string(c.Line))))`},
 	{"drops a command's output after 30 s", "exec/keeps-output-for-long", "EXE-11",
 		stream + "host.go", "case h.keepsAll", never},
 	{"gives a command to another device", "exec/refuse/another-device", "EXE-11",
