@@ -40,6 +40,10 @@ final class Adapter {
   late void Function(Json) _send;
   Device? _device;
   Driver? _driver;
+  var _lockStore = _LockStore();
+
+  bool get _locks => _newKey != null && _crypto is Verifier;
+  RemoteProcess get _process => (_driver! as ProcessDriver).process;
 
   Future<void> serve(Stream<String> requests, void Function(String) out) async {
     _send = (message) => out(jsonEncode(message));
@@ -47,7 +51,9 @@ final class Adapter {
       final request = jsonDecode(text) as Json;
       final replied = _reply(request);
       // A session's write may wait for what a later request brings about.
-      if (request['op'] != 'write' || _driver is! SessionDriver) await replied;
+      if (request['op'] != 'write' || _driver is AttachmentDriver) {
+        await replied;
+      }
     }
   }
 
@@ -72,7 +78,8 @@ final class Adapter {
           'name': _name,
           'variant': _newKey == null ? 'cookie' : 'native',
           'responder': true,
-          'extensions': 'resume,terminal,screen',
+          'extensions':
+              'resume,terminal,screen,limits,exec,exec-pty${_locks ? ',lock' : ''}',
           'features': ['pause', 'restart', ..._features],
         };
       case 'vector':
@@ -83,6 +90,7 @@ final class Adapter {
         _restart();
       case 'damage_pins':
         _damagePins!();
+        _lockStore.text = _lockStore.text?.substring(0, 20);
         _restart();
       case 'open' || 'attach':
         await _connect(r);
@@ -101,6 +109,16 @@ final class Adapter {
         }
       case 'release':
         (_driver! as SessionDriver).release(r['send'] == true);
+      case 'eof':
+        _process.endInput();
+      case 'signal':
+        _process.signal(
+          RemoteSignal.values.firstWhere((s) => s.number == r['signal']),
+        );
+      case 'shut':
+        _process.shut(stderr: r['stream'] == 2);
+      case 'lock_join':
+        return {'device_code': await _device!.lock!.join(r.text('code'))};
       case 'close_session':
         await _device!.closeSession(r.text('session_id'), r.text('reason'));
       default:
@@ -128,6 +146,14 @@ final class Adapter {
             stepUpKey: await _newKey(),
           );
     final pins = _newPins();
+    _lockStore = _LockStore();
+    final lock = _locks
+        ? (
+            key: await _newKey!(),
+            verifier: _crypto as Verifier,
+            store: _lockStore,
+          )
+        : null;
     _restart = () {
       _driver?.detach();
       _driver = null;
@@ -136,6 +162,7 @@ final class Adapter {
         crypto: _crypto,
         transport: _newTransport(r),
         pins: pins(),
+        lock: lock,
       );
     };
     _restart();
@@ -155,14 +182,26 @@ final class Adapter {
     }
 
     try {
-      final start = r['resume'] == true
-          ? SessionDriver.start
-          : AttachmentDriver.start;
+      final start = switch (r) {
+        {'command': String()} when r['pty'] != true => ProcessDriver.start,
+        {'resume': true} => SessionDriver.start,
+        _ => AttachmentDriver.start,
+      };
       _driver = await start(_device!, r, confirmKey, report);
     } on Failure catch (failure) {
       report('end', describe(failure));
     }
   }
+}
+
+final class _LockStore implements LockStore {
+  String? text;
+
+  @override
+  Future<String?> load() async => text;
+
+  @override
+  Future<void> save(String text) async => this.text = text;
 }
 
 final class _Tokens implements Tokens {

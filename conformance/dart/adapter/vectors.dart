@@ -3,6 +3,11 @@ library;
 
 import 'dart:typed_data';
 
+import 'package:bothy_terminal/bothy_terminal.dart' show Failure;
+import 'package:bothy_terminal/src/deadline.dart';
+import 'package:bothy_terminal/src/exec.dart';
+import 'package:bothy_terminal/src/lock/codes.dart';
+import 'package:bothy_terminal/src/lock/trust.dart';
 import 'package:bothy_terminal/wire.dart';
 
 typedef Json = Map<String, Object?>;
@@ -30,8 +35,10 @@ Future<Json?> runVector(Primitives crypto, String kind, Json v) async =>
         final answer = decodeMessage2(v.bytes('payload'), _names(v, 'offered'));
         return {'in_force': answer.inForce.toList()..sort()};
       }),
-      'extension_frame' => _ok(() => _extensionFrame(v)),
-      'extension_order' => {
+      'extension_frame' ||
+      'exec_frame' ||
+      'lock_frame' => _ok(() => _extensionFrame(v)),
+      'extension_order' || 'exec_order' || 'lock_order' => {
         'accepted': _accepted(
           v,
           ExtendedReader(_from(v), _names(v, 'in_force')).read,
@@ -45,6 +52,16 @@ Future<Json?> runVector(Primitives crypto, String kind, Json v) async =>
         decodeHello(v.text('text'));
         return {'op': 'hello'};
       }),
+      'deadline' => _deadline(v),
+      'exec_output' => _ok(() => _execOutput(v)),
+      'lock_code' => {'code': await _kind(v).of(crypto, v.text('subject'))},
+      'lock_typed_code' => switch (await _kind(
+        v,
+      ).read(crypto, v.text('typed'))) {
+        final code => {'ok': code != null, 'code': ?code},
+      },
+      'lock_log' => _lockLog(await _trust(crypto, v)),
+      'lock_host' => {'outcome': _lockHost(await _trust(crypto, v), v)},
       _ => null,
     };
 
@@ -150,7 +167,87 @@ Json _extensionFrame(Json v) {
     Ack() => {'type': 'ack', 'received': frame.received, 'room': frame.room},
     Detach() => {'type': 'detach'},
     TerminalFacts() => {'type': 'terminal', 'data': toHex(frame.body)},
+    CommandFrame() => {'type': 'command', 'data': toHex(frame.body)},
+    Eof() => {'type': 'eof'},
+    SignalFrame() => {
+      'type': 'signal',
+      'signal': frame.signal,
+      'count': frame.count,
+    },
+    Shut() => {'type': 'shut', 'stream': frame.stream},
+    LockFrame() => {'type': 'lock', 'data': toHex(frame.body)},
   };
+}
+
+Json _deadline(Json v) {
+  final deadline = reckon(
+    (
+      latestMs: v.number('latest_in_ms'),
+      latestReason: v.text('latest_reason'),
+      idleMs: v.number('idle_timeout_ms'),
+      outputCounts: v['output_counts'] == true,
+    ),
+    v.number('since_answer_ms'),
+    v.number('since_input_ms'),
+    v.number('since_output_ms'),
+  );
+  return {
+    'in_ms': deadline.left.inMilliseconds,
+    'reason': deadline.reason,
+    'warn': deadline.warn,
+  };
+}
+
+Json _execOutput(Json v) {
+  final records = RecordReader();
+  final pieces = v
+      .list<String>('bodies')
+      .map(fromHex)
+      .expand(records.read)
+      .toList();
+  records.end();
+  String all(bool stderr) =>
+      pieces.where((p) => p.stderr == stderr).map((p) => toHex(p.bytes)).join();
+  return {'stdout': all(false), 'stderr': all(true)};
+}
+
+Code _kind(Json v) => Code.values.byName(v.text('kind'));
+
+Future<Trust> _trust(Primitives crypto, Json v) async {
+  final trust = Trust(crypto);
+  for (final statement in v.list<String>('statements')) {
+    await trust.apply(statement, crypto as Verifier);
+  }
+  return trust;
+}
+
+Json _lockLog(Trust trust) => {
+  'seq': trust.seq,
+  'head': ?trust.head,
+  'keys': trust.keys.toList()..sort(),
+  'devices': trust.devices.keys.toList()..sort(),
+  'hosts': trust.hosts.keys.toList()..sort(),
+};
+
+String _lockHost(Trust trust, Json v) {
+  try {
+    final entry = trust.vouch(
+      v.text('host_id'),
+      v.text('noise_public_key'),
+      v['name'] as String?,
+      DateTime.fromMillisecondsSinceEpoch(v.number('now_ms')),
+    );
+    final answer = decodeMessage2(v.bytes('payload'), {'lock'});
+    final refusal = entry.refusal(
+      answer.inForce,
+      allowsConsole: answer.allowsConsole,
+    );
+    return refusal == null ? 'accepted' : 'no_frame';
+  } on Failure {
+    return 'no_message1';
+  } on FormatException {
+    return 'no_frame';
+  }
 }
 
 int _accepted(Json v, AnyFrame Function(Uint8List) read) {

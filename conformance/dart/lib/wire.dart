@@ -1,7 +1,7 @@
 /// The layers under a device, with no I/O: channel, frames and messages.
 library;
 
-export 'src/bytes.dart';
+export 'src/bytes.dart' hide isId, isKey;
 export 'src/channel.dart';
 export 'src/extension_frame.dart';
 export 'src/frame.dart';

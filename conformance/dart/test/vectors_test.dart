@@ -30,6 +30,16 @@ const _files = [
   'extensions/answer',
   'extensions/extension_frame',
   'extensions/extension_order',
+  'extensions/deadline',
+  'extensions/exec_frame',
+  'extensions/exec_order',
+  'extensions/exec_output',
+  'extensions/lock_frame',
+  'extensions/lock_order',
+  'extensions/lock_code',
+  'extensions/lock_typed_code',
+  'extensions/lock_log',
+  'extensions/lock_host',
 ];
 
 /// Returns a line for each difference.

@@ -216,10 +216,19 @@ Future<String> _sign(
   Signer key,
   Map<String, Object> header,
   Map<String, Object> claims,
+) => compactJws(key, header, {
+  ...claims,
+  'iat': DateTime.now().millisecondsSinceEpoch ~/ 1000,
+});
+
+Future<String> compactJws(
+  Signer key,
+  Map<String, Object> header,
+  Map<String, Object> claims,
 ) async {
   final signed = [
     {'alg': key.algorithm, ...header},
-    {...claims, 'iat': DateTime.now().millisecondsSinceEpoch ~/ 1000},
+    claims,
   ].map((part) => toBase64Url(utf8.encode(jsonEncode(part)))).join('.');
   return '$signed.${toBase64Url(await key.sign(ascii.encode(signed)))}';
 }

@@ -3,6 +3,7 @@ import 'dart:math';
 import 'dart:typed_data';
 
 import 'event.dart';
+import 'extension_frame.dart';
 import 'failure.dart';
 import 'frame.dart';
 import 'input_queue.dart';
@@ -38,13 +39,14 @@ final class Attachment {
     if (_unsent + length > maxInput) {
       throw StateError('too much input is waiting');
     }
-    final sent = _send([
-      for (var i = 0; i < length; i += maxData)
-        Frame(
-          FrameType.data,
-          Uint8List.fromList(bytes.sublist(i, min(i + maxData, length))),
-        ),
-    ]);
+    final frames = <Frame>[];
+    for (var at = 0; at < length;) {
+      var count = min(maxData, length - at);
+      if (count == ackSizedBody && _link.opening != null) count--;
+      final body = Uint8List.fromList(bytes.sublist(at, at += count));
+      frames.add(Frame(FrameType.data, body));
+    }
+    final sent = _send(frames);
     _unsent += length;
     return sent.whenComplete(() => _unsent -= length);
   }

@@ -23,13 +23,17 @@ Uint8List fromHex(String text) {
 String toBase64Url(List<int> bytes) =>
     base64Url.encode(bytes).replaceAll('=', '');
 
+bool isKey(Object? value) => value is String && _bytes32.hasMatch(value);
+
+bool isId(Object? value) => value is String && _id.hasMatch(value);
+
 /// Reads 32 bytes in their one base64url spelling.
-Uint8List keyFromBase64Url(String text) => _bytes32.hasMatch(text)
+Uint8List keyFromBase64Url(String text) => isKey(text)
     ? base64Url.decode('$text=')
     : throw const FormatException('a key is not 32 bytes in base64url');
 
 /// Returns [text] if it is an ID, and so is safe in a path.
-String checkId(String text) => _id.hasMatch(text)
+String checkId(String text) => isId(text)
     ? text
     : throw const FormatException('an ID is not a UUID in lower case');
 

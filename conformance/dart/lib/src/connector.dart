@@ -1,12 +1,18 @@
 import 'dart:async';
+import 'dart:typed_data';
 
 import 'api.dart';
 import 'bytes.dart';
 import 'channel.dart';
+import 'exec.dart';
+import 'extension_frame.dart';
+import 'extensions.dart';
 import 'failure.dart';
 import 'foresee.dart';
 import 'grant.dart';
 import 'link.dart';
+import 'lock/lock.dart';
+import 'lock/trust.dart';
 import 'login.dart';
 import 'patience.dart';
 import 'pins.dart';
@@ -16,21 +22,55 @@ import 'transport.dart';
 /// The session that a device wants. Its first grant gives it a [sessionId], so
 /// that any further attempt is an attach.
 final class Target {
-  Target.open(this.hostId, String this.profile, this.workdirIndex);
-  Target.attach(this.hostId, String this.sessionId);
+  Target.open(
+    this.hostId,
+    this.hostName,
+    String this.profile, {
+    this.kind,
+    this.workdirIndex,
+    this.name,
+    List<int>? command,
+  }) : command = command == null
+           ? null
+           : CommandFrame(Uint8List.fromList(command));
+  Target.attach(this.hostId, this.hostName, String this.sessionId);
 
   final String hostId;
-  String? sessionId, profile;
+  String? sessionId, hostName, profile, kind, name;
   int? workdirIndex;
+  CommandFrame? command;
   var granted = false;
+
+  /// Whether a frame other than `ack` has come, so that the program runs.
+  var started = false;
+  String? _nonce;
+
+  /// The claims of an opening that say what the person wants (LCK-10).
+  Future<Map<String, Object>> _intent(Primitives crypto) async => {
+    if (profile != null) ...{
+      'nonce': _nonce ??= toBase64Url(await crypto.random(32)),
+      if (!started)
+        'start': {'prf': profile, 'kind': ?kind, 'wdi': ?workdirIndex},
+    },
+  };
 }
+
+const _keyChanged = Failure(Reaction.warn, "the host's key has changed");
 
 /// Makes one attempt at a time: a session grant, the pin, and the handshake.
 final class Connector {
-  Connector(this._login, this._crypto, this._transport, this._pins)
-    : api = Api(_login, _crypto, _transport);
+  Connector(
+    this._login,
+    this._crypto,
+    this._transport,
+    this._pins,
+    LockSetup? setup,
+  ) : api = Api(_login, _crypto, _transport) {
+    lock = setup == null ? null : Lock(api, _crypto, setup);
+  }
 
   final Api api;
+  late final Lock? lock;
   final AnyLogin _login;
   final Primitives _crypto;
   final Transport _transport;
@@ -55,6 +95,8 @@ final class Connector {
     final profile = opens ? target.profile : null;
     final workdirIndex = opens ? target.workdirIndex : null;
     final pinned = await _pins.load(_login.server, hostId);
+    final locked = await lock?.joined ?? false;
+    if (locked) offer = {...offer, lockExtension}; // LCK-11
     Future<void> look() => foresee(
       api,
       checkId(hostId),
@@ -73,6 +115,7 @@ final class Connector {
       final request = {
         'profile': ?profile,
         'workdir_index': ?workdirIndex,
+        if (opens) 'name': ?target.name,
         'cols': cols,
         'rows': rows,
         'client_ephemeral_key_hash': await key.hash(_crypto),
@@ -82,18 +125,30 @@ final class Connector {
         if (offer.isNotEmpty) 'Bothy-Extensions': offer.join(','), // EXT-1
       });
       final grant = readGrant(answer, hostId, sessionId);
-      if (pinned == null || grant.pin.key == (agreed ?? pinned).key) {
+      // The lock's log decides in place of the pin (LCK-12).
+      if (locked || pinned == null || grant.pin.key == (agreed ?? pinned).key) {
         target
           ..sessionId = grant.sessionId
           ..granted = true;
         final pin = grant.pin.key != pinned?.key;
-        return _shakeHands(grant, key, offer, patience, pin: pin);
+        final entry = locked ? await _vouch(api, target, grant, opens) : null;
+        final link = await _shakeHands(grant, key, offer, patience, pin: pin);
+        try {
+          await _judge(link, target, grant, offer, entry, opens: opens);
+          patience.check();
+          return link;
+        } catch (_) {
+          unawaited(link.close());
+          rethrow;
+        }
       }
       // DEV-23. A key that changes again is not put to the person a second time.
-      if (opens) await _abandon(grant);
+      if (opens) await _abandon(grant, _keyChanged);
       patience.check();
-      if (agreed != null || await confirmKey?.call(pinned, grant.pin) != true) {
-        throw const Failure(Reaction.warn, "the host's key has changed");
+      final known = await pinned.checked(_crypto),
+          offered = await grant.pin.checked(_crypto);
+      if (agreed != null || await confirmKey?.call(known, offered) != true) {
+        throw _keyChanged;
       }
       agreed = grant.pin;
     }
@@ -120,9 +175,45 @@ final class Connector {
     if (failure.reaction == Reaction.logout) await _login.erase();
   }
 
-  Future<void> _abandon(Grant grant) async {
+  Future<Entry> _vouch(Api api, Target target, Grant grant, bool opens) async {
     try {
-      await closeSession(grant.sessionId, "the host's key has changed");
+      final entry = await lock!.vouch(api, grant, target.hostName);
+      target.hostName = entry.name;
+      return entry;
+    } on Failure catch (failure) {
+      if (opens && failure.reaction == Reaction.warn) {
+        await _abandon(grant, failure);
+      }
+      rethrow;
+    }
+  }
+
+  /// Throws unless frames may follow message 2, and signs the opening.
+  Future<void> _judge(
+    Link link,
+    Target target,
+    Grant grant,
+    Set<String> offer,
+    Entry? entry, {
+    required bool opens,
+  }) async {
+    final Link(:inForce, :allowsConsole) = link;
+    final refusal =
+        entry?.refusal(inForce, allowsConsole: allowsConsole) ??
+        (commandRuns(offer, inForce) ? null : execRefused);
+    if (refusal != null) {
+      unawaited(link.close());
+      if (opens || refusal == execRefused) await _abandon(grant, refusal);
+      throw refusal;
+    }
+    if (!inForce.contains(lockExtension)) return;
+    final intent = await target._intent(_crypto);
+    link.opening = LockFrame(await lock!.opening(link.handshakeHash, intent));
+  }
+
+  Future<void> _abandon(Grant grant, Failure why) async {
+    try {
+      await closeSession(grant.sessionId, why.message);
     } on Failure {
       // The warning matters more, and the opening times out by itself.
     }
@@ -148,7 +239,13 @@ final class Connector {
         patience,
       );
       // DEV-22
-      if (pin) await _pins.store(_login.server, grant.hostId, grant.pin);
+      if (pin) {
+        await _pins.store(
+          _login.server,
+          grant.hostId,
+          await grant.pin.checked(_crypto),
+        );
+      }
       patience.check();
       return link;
     } catch (error) {

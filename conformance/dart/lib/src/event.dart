@@ -18,9 +18,12 @@ final class ReplayBegins extends Event {
 /// Output, which may end within a character or an escape sequence. The
 /// terminal must answer no query in a [replay] (DEV-27).
 final class Output extends Event {
-  const Output(this.bytes, {required this.replay});
+  const Output(this.bytes, {required this.replay, this.stderr = false});
   final Uint8List bytes;
   final bool replay;
+
+  /// Whether this is the error output of a `RemoteProcess`.
+  final bool stderr;
 }
 
 /// The last event: the program has ended (DEV-18).

@@ -3,7 +3,8 @@ import 'dart:typed_data';
 
 /// The names of the extensions that this device speaks.
 const resumeExtension = 'resume', terminalExtension = 'terminal';
-const screenExtension = 'screen';
+const screenExtension = 'screen', lockExtension = 'lock';
+const execExtension = 'exec', execPtyExtension = 'exec-pty';
 
 final _factName = RegExp(
   r'^(TERM|COLORTERM|LANG|LC_(ALL|COLLATE|CTYPE|MESSAGES|MONETARY|NUMERIC|TIME))$',

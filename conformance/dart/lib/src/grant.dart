@@ -13,6 +13,7 @@ typedef Grant = ({
   String streamPath,
   Uint8List hostKey,
   Pin pin,
+  int lockSeq,
 });
 
 /// Checks the answer to an open or, with [sessionId], to an attach.
@@ -51,6 +52,10 @@ Grant _decode(Object? json) {
       streamPath: streamPath,
       hostKey: keyFromBase64Url(pin.key),
       pin: pin,
+      lockSeq: switch (json['lock_seq']) {
+        final int seq => seq,
+        _ => 0,
+      },
     );
   }
   throw const FormatException('it is not a grant of $prologueVersion');

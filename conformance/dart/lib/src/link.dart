@@ -27,6 +27,12 @@ final class Link {
   /// What message 2 has said.
   late final HostInfo host;
   late final Set<String> inForce;
+  late final bool allowsConsole;
+
+  /// What is due before `start` if the lock is in force.
+  LockFrame? opening;
+
+  Uint8List get handshakeHash => _channel.handshakeHash!;
 
   bool get replaying => _frames.replaying;
 
@@ -45,6 +51,7 @@ final class Link {
     final answer = guarded(() => decodeMessage2(payload, offer));
     host = answer.host;
     inForce = answer.inForce;
+    allowsConsole = answer.allowsConsole;
   }
 
   Future<AnyFrame> receive() async {

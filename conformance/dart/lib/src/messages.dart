@@ -41,28 +41,30 @@ Hello decodeHello(String text) {
 HostInfo decodeHostInfo(Uint8List payload) =>
     decodeMessage2(payload, const {}).host;
 
-// CHN-5, EXT-6
-({HostInfo host, Set<String> inForce}) decodeMessage2(
+// CHN-5, EXT-6, LCK-13
+({HostInfo host, Set<String> inForce, bool allowsConsole}) decodeMessage2(
   Uint8List payload,
   Set<String> offered,
 ) {
-  final text = utf8.decode(payload, allowMalformed: true);
-  // The decoder drops a byte order mark and mends bad bytes. Both show here.
-  if (latin1.decode(utf8.encode(text)) != latin1.decode(payload)) {
-    throw const FormatException('message 2 is not plain UTF-8');
-  }
-  final json = decodeStrictJson(text);
+  final json = decodeStrictUtf8(payload);
   if (json case {
     'v': 1,
     'host_version': final String hostVersion,
     'profile': final String profile,
-  } when json.length == (json.containsKey('extensions') ? 4 : 3)) {
-    return (
-      host: (hostVersion: hostVersion, profile: profile),
-      inForce: json.length == 4
-          ? readAnswer(json['extensions'], offered)
-          : const {},
-    );
+  }) {
+    final inForce = json.containsKey('extensions')
+        ? readAnswer(json['extensions'], offered)
+        : const <String>{};
+    final allowsConsole =
+        json['console'] == true && inForce.contains(lockExtension);
+    if (json.length ==
+        3 + (inForce.isEmpty ? 0 : 1) + (allowsConsole ? 1 : 0)) {
+      return (
+        host: (hostVersion: hostVersion, profile: profile),
+        inForce: inForce,
+        allowsConsole: allowsConsole,
+      );
+    }
   }
   throw const FormatException('message 2 is not of version 1');
 }

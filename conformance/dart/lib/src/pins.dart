@@ -1,8 +1,12 @@
+import 'bytes.dart';
+import 'fingerprint.dart';
+import 'primitives.dart';
+
 /// A host's key as a device remembers it.
 final class Pin {
-  const Pin(this.key, this.generation, this.fingerprint);
+  const Pin(this.key, this.generation, this.fingerprint, {this.authKey});
 
-  /// Reads the members that a session grant has, or throws a
+  /// Reads the members that a session grant or a host has, or throws a
   /// [FormatException].
   factory Pin.fromJson(Object? json) => switch (json) {
     {
@@ -10,7 +14,14 @@ final class Pin {
       'key_generation': final int generation,
       'key_fingerprint': final String fingerprint,
     } =>
-      Pin(key, generation, fingerprint),
+      Pin(
+        key,
+        generation,
+        fingerprint,
+        authKey: isKey(json['auth_public_key'])
+            ? json['auth_public_key'] as String
+            : null,
+      ),
     _ => throw const FormatException("the host's key is incomplete"),
   };
 
@@ -18,13 +29,28 @@ final class Pin {
   final String key;
   final int generation;
 
-  /// As the server wrote it: pass it through `printable` for a terminal.
+  /// In a pin that the library gives, it is computed if there is an [authKey].
+  /// Otherwise say that it is only the server's word, accept no key because of
+  /// it, and pass it through `printable` for a terminal (CHN-15).
   final String fingerprint;
+
+  /// The host's Ed25519 key, in base64url.
+  final String? authKey;
+
+  /// The same pin, with the computed fingerprint if there is an [authKey].
+  Future<Pin> checked(Primitives crypto) async {
+    final authKey = this.authKey;
+    if (authKey == null) return this;
+    final keys = concat(keyFromBase64Url(key), keyFromBase64Url(authKey));
+    final digest = await digest32(crypto, 'bothy-host-fp/1', keys);
+    return Pin(key, generation, inGroups(digest), authKey: authKey);
+  }
 
   Map<String, Object> toJson() => {
     'noise_public_key': key,
     'key_generation': generation,
     'key_fingerprint': fingerprint,
+    'auth_public_key': ?authKey,
   };
 }
 

@@ -38,7 +38,18 @@ abstract interface class Primitives implements Cipher {
   FutureOr<Uint8List?> x25519(Uint8List scalar, Uint8List point);
 }
 
-/// A DPoP or step-up key. It may live in a keystore and prompt the person.
+/// Checks the statements of the lock. `Sodium` and `WebCrypto` can.
+abstract interface class Verifier {
+  /// Ed25519 of RFC 8032. The [key] has 32 bytes, and the [signature] 64.
+  FutureOr<bool> verifyEd25519(
+    Uint8List key,
+    Uint8List message,
+    Uint8List signature,
+  );
+}
+
+/// A DPoP key, a step-up key or the lock's device key. It may live in a
+/// keystore and prompt the person.
 abstract interface class Signer {
   /// `EdDSA` or `ES256`.
   String get algorithm;

@@ -11,7 +11,6 @@ const _longestWait = Duration(seconds: 10); // RES-16
 const _slowStart = Duration(seconds: 2); // RES-19
 const _ackAtOnce = 32 << 10; // RES-5
 const _smallBody = 4 << 10;
-const _ackSizedBody = 12; // RES-22
 
 // Chosen within its bounds.
 const _answerSilence = Duration(seconds: 4);
@@ -24,11 +23,13 @@ const window = 128 << 10;
 /// The device's decisions about both streams of one session, across channels.
 /// It does no I/O, and every time is passed in.
 final class Resumption {
-  // RES-7
-  Resumption({required bool opened})
-    : _turn = opened ? 1 : 0,
+  // RES-7. A command's input is not typed, and never held (EXE-12).
+  Resumption({required bool opened, bool typed = true})
+    : _typed = typed,
+      _turn = opened ? 1 : 0,
       _output = opened ? 0 : null;
 
+  final bool _typed;
   final _input = InputQueue();
   int _turn;
   int? _output;
@@ -51,6 +52,9 @@ final class Resumption {
 
   /// The bytes of input in memory.
   int get kept => _input.unsent + _input.unacknowledged;
+
+  /// Whether all input has left on this channel.
+  bool get drained => _input.unsent == 0;
 
   /// For how much more output there is room.
   int get room => max(0, window - _unread);
@@ -136,7 +140,7 @@ final class Resumption {
       var count = min(_input.unsent, channel.limit - channel.sent); // RES-3
       count = min(count, channel.lastAcknowledged.clamp(_smallBody, maxData));
       if (count == 0) break;
-      if (count == _ackSizedBody) count--;
+      if (count == ackSizedBody) count--;
       if (_input.unacknowledged == 0) channel.askedAt = now;
       channel.sent += count;
       _sentInput = true;
@@ -177,7 +181,8 @@ final class Resumption {
     channel
       ..flowing = true
       ..limit = limit;
-    if (_input.waited > _longestWait) _hold ??= Hold.waited; // RES-16
+    // RES-16
+    if (_typed && _input.waited > _longestWait) _hold ??= Hold.waited;
   }
 
   void _resumed(_Channel channel, Resumed frame) {

@@ -5,7 +5,9 @@ import 'dart:typed_data';
 import 'clock.dart';
 import 'closing.dart';
 import 'connector.dart';
+import 'deadline.dart';
 import 'event.dart';
+import 'exec.dart';
 import 'extension_frame.dart';
 import 'extensions.dart';
 import 'failure.dart';
@@ -36,11 +38,31 @@ Future<Session> startSession(
   Map<String, String> terminal,
   ConfirmKey? confirmKey,
   Clock clock,
-) async {
+  OnDeadline? onDeadline, {
+  Exec? exec,
+}) async {
   checkSize(size.$1, size.$2);
   final facts = encodeFacts(terminal);
-  final session = Session._(connector, target, size, facts, confirmKey, clock);
-  unawaited(session._run(await session._connect(first: true)));
+  final watch = onDeadline == null
+      ? null
+      : DeadlineWatch(connector.api, clock, onDeadline);
+  final session = Session._(
+    connector,
+    target,
+    size,
+    facts,
+    confirmKey,
+    clock,
+    watch,
+    exec,
+  );
+  exec?.onDue = session._step;
+  try {
+    unawaited(session._run(await session._connect(first: true)));
+  } catch (error) {
+    await session._giveUp(error);
+    rethrow;
+  }
   return session;
 }
 
@@ -54,7 +76,12 @@ final class Session {
     this._facts,
     this._confirmKey,
     this._now,
-  ) : _streams = Resumption(opened: _target.sessionId == null),
+    this._watch,
+    this._exec,
+  ) : _streams = Resumption(
+        opened: _target.sessionId == null,
+        typed: _exec == null,
+      ),
       _patience = ShortPatience(_now);
 
   final Connector _connector;
@@ -62,12 +89,14 @@ final class Session {
   final Uint8List _facts;
   final ConfirmKey? _confirmKey;
   final Clock _now;
+  final DeadlineWatch? _watch;
+  final Exec? _exec;
   final Resumption _streams;
   final ShortPatience _patience;
   final _retry = Retry(Random());
   final _statuses = StreamController<Status>.broadcast();
   late final _events = StreamController<Event>(
-    onCancel: () => detach().ignore(),
+    onCancel: () => (_exec == null || _leaving ? detach() : close()).ignore(),
   );
   (int, int) _size;
   late HostInfo _host;
@@ -102,6 +131,13 @@ final class Session {
   /// Why the link last went down, or the latest attempt failed.
   Failure? get lastFailure => _lastFailure;
 
+  /// As of now. It needs `onDeadline`, and an answer from the server (LIM-9).
+  Deadline? get deadline => _watch?.deadline;
+
+  /// Asks the server for the [deadline] now, as after a change of the host's
+  /// limits. If that fails, the last answer stays.
+  Future<void> refreshDeadline() async => _watch?.ask(sessionId);
+
   /// Sends input, or keeps it until it can. Await it to keep pace with the host.
   /// It throws a [StateError], and takes nothing, if more than 16 MiB would be
   /// kept. After the end, this, [resize] and [close] throw one too.
@@ -122,6 +158,7 @@ final class Session {
     final frame = Frame.size(FrameType.resize, cols, rows);
     _size = (cols, rows);
     _link?.send(frame).ignore();
+    if (_link != null) _watch?.active();
   }
 
   /// Gives the person's answer to a [Status.hold]: to [send] all the input that
@@ -139,7 +176,7 @@ final class Session {
     _link?.send(Frame(FrameType.close)).ignore();
     final closing = _closing = Closing(
       _now,
-      (patience) => _connector.closeSession(sessionId, 'closed', patience),
+      _closeByRoute,
       frameSent: _link != null,
     );
     _stopTrying();
@@ -173,6 +210,7 @@ final class Session {
         link = await _connect(first: false);
       }
     } catch (error, stack) {
+      if (!_leaving) await _giveUp(error);
       if (_leaving) return;
       // The app's own code may throw, as a step-up does that the person cancels.
       if (error is! Failure) _events.addError(error, stack);
@@ -181,11 +219,24 @@ final class Session {
     }
   }
 
+  /// Closes the session of a command, to which nobody could attach (EXE-17).
+  Future<void> _giveUp(Object error) async {
+    if (_exec == null || !_target.granted || error == execRefused) return;
+    if (error case Failure(reaction: Reaction.closed || Reaction.logout)) {
+      return;
+    }
+    await Closing(_now, _closeByRoute, frameSent: false).confirmed;
+  }
+
+  Future<void> _closeByRoute(Patience patience) =>
+      _connector.closeSession(sessionId, 'closed', patience);
+
   // RES-20
   Future<Link> _connect({required bool first}) async {
     final offer = {
       resumeExtension,
-      screenExtension,
+      _exec == null ? screenExtension : execExtension,
+      if (_exec == null && _target.command != null) execPtyExtension, // EXE-3
       if (_facts.isNotEmpty) terminalExtension,
     };
     for (var attempts = 1; ; attempts++) {
@@ -232,11 +283,15 @@ final class Session {
     final resumable = link.inForce.contains(resumeExtension);
     for (final frame in [
       ?_streams.connect(_now(), resumable: resumable),
+      ?link.opening,
       if (link.inForce.contains(terminalExtension)) TerminalFacts(_facts),
+      ?_target.command,
       Frame.size(FrameType.start, _size.$1, _size.$2),
     ]) {
       unawaited(link.send(frame));
     }
+    _watch?.active();
+    unawaited(refreshDeadline());
     while (true) {
       _step();
       // Without `resume`, only not reading slows the host down.
@@ -248,6 +303,8 @@ final class Session {
       _checkSilence();
       if (_link != link) throw Failure.closed(null);
       _retry.reset();
+      link.guarded(() => _exec?.receive(frame));
+      if (frame is! Ack) _target.started = true;
       switch (link.guarded(() => _streams.receive(frame, _now()))) {
         case final Exited exited:
           final answer = _closing == null ? Frame(FrameType.close) : null;
@@ -255,6 +312,7 @@ final class Session {
           _closing?.finish(confirmed: true);
           return ending;
         case final event?:
+          if (event is Output) _watch?.active(output: true);
           _events.add(event);
         case null:
       }
@@ -267,8 +325,11 @@ final class Session {
     _checkSilence();
     final link = _link;
     if (link != null && !_leaving) {
-      for (final frame in _streams.send(_now())) {
+      var frames = _streams.send(_now());
+      frames = _exec?.send(frames, drained: _streams.drained) ?? frames;
+      for (final frame in frames) {
         unawaited(_send(link, frame));
+        if (frame is! Ack || _exec != null) _watch?.active(); // EXE-18
       }
       final times = [?_streams.ackAt, ?_streams.downAt]..sort();
       if (times.isNotEmpty) _timer = Timer(times.first - _now(), _step);
@@ -304,12 +365,14 @@ final class Session {
     if (link == null) return;
     _link = null;
     _streams.disconnect(_now());
+    _exec?.disconnect();
     unawaited(link.close());
     _step();
   }
 
   void _stopTrying() {
     _patience.cancel();
+    _watch?.stop();
     _wake();
     _step();
   }

@@ -1,4 +1,5 @@
 import 'dart:convert';
+import 'dart:typed_data';
 
 const _maxDepth = 32;
 
@@ -11,6 +12,16 @@ Object? decodeStrictJson(String text) {
   } on FormatException {
     throw const FormatException('a message is not strict JSON');
   }
+}
+
+/// Like [decodeStrictJson], for bytes that have to be plain UTF-8.
+Object? decodeStrictUtf8(Uint8List bytes) {
+  final text = utf8.decode(bytes, allowMalformed: true);
+  // The decoder drops a byte order mark and mends bad bytes. Both show here.
+  if (latin1.decode(utf8.encode(text)) != latin1.decode(bytes)) {
+    throw const FormatException('a message is not plain UTF-8');
+  }
+  return decodeStrictJson(text);
 }
 
 /// Finds what `jsonDecode` lets through. It has to look at the text: decoding

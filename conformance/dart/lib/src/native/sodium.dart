@@ -10,7 +10,7 @@ typedef _Ptr = Pointer<Uint8>;
 const _aead = 'crypto_aead_chacha20poly1305_ietf', _tagSize = 16;
 
 /// The primitives of libsodium.
-final class Sodium implements Primitives {
+final class Sodium implements Primitives, Verifier {
   /// Uses [library], or the file that the variable `LIBSODIUM` names, or the
   /// system's libsodium.
   Sodium([DynamicLibrary? library]) : _lib = library ?? _find() {
@@ -47,6 +47,9 @@ final class Sodium implements Primitives {
   late final _sign = _lib.lookupFunction<
       Int Function(_Ptr, _Ptr, _Ptr, Uint64, _Ptr),
       int Function(_Ptr, _Ptr, _Ptr, int, _Ptr)>('crypto_sign_ed25519_detached');
+  late final _verify = _lib.lookupFunction<
+      Int Function(_Ptr, _Ptr, Uint64, _Ptr),
+      int Function(_Ptr, _Ptr, int, _Ptr)>('crypto_sign_ed25519_verify_detached');
   late final _allocate = _lib.lookupFunction<
       _Ptr Function(Size),
       _Ptr Function(int)>('sodium_malloc');
@@ -104,6 +107,17 @@ final class Sodium implements Primitives {
       final [c, a, n, k] = p;
       return _decrypt(out, nullptr, nullptr, c, box.length, a, ad.length, n, k);
     });
+  }
+
+  @override
+  bool verifyEd25519(Uint8List key, Uint8List message, Uint8List signature) {
+    final inputs = [_sized(signature, 64), message, _sized(key, 32)];
+    return _call(
+          0,
+          inputs,
+          (_, p) => _verify(p[0], p[1], message.length, p[2]),
+        ) !=
+        null;
   }
 
   /// The Ed25519 key of a 32-byte [seed], which a JWK calls `d`, or a new one.

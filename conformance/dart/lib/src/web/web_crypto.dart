@@ -10,7 +10,7 @@ const _aead = 'ChaCha20-Poly1305';
 final _pkcs8 = fromHex('302e020100300506032b656e04220420');
 
 /// The primitives of the browser.
-final class WebCrypto implements Primitives {
+final class WebCrypto implements Primitives, Verifier {
   WebCrypto._(this._cipher);
 
   /// Throws an [UnsupportedError] that names what this browser lacks.
@@ -75,6 +75,22 @@ final class WebCrypto implements Primitives {
     Uint8List ad,
     Uint8List box,
   ) async => _cipher.open(key, nonce, ad, box);
+
+  @override
+  Future<bool> verifyEd25519(
+    Uint8List key,
+    Uint8List message,
+    Uint8List signature,
+  ) async {
+    final public = await _import('raw', key.toJS, 'Ed25519', ['verify']);
+    final verdict = _subtle.verify(
+      'Ed25519',
+      public,
+      signature.toJS,
+      message.toJS,
+    );
+    return (await verdict.toDart).toDart;
+  }
 
   /// A P-256 key. Without [pair], a `CryptoKeyPair` that the app has kept, it is
   /// new, and its private half cannot be exported.
@@ -190,6 +206,12 @@ external _Subtle get _subtle;
 extension type _Subtle(JSObject _) implements JSObject {
   external JSPromise<JSArrayBuffer> digest(String name, JSAny data);
   external JSPromise<JSArrayBuffer> sign(JSAny? how, JSObject key, JSAny data);
+  external JSPromise<JSBoolean> verify(
+    String name,
+    JSObject key,
+    JSAny signature,
+    JSAny data,
+  );
   external JSPromise<JSArrayBuffer> encrypt(
     JSAny how,
     JSObject key,
