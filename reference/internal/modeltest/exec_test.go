@@ -3,10 +3,10 @@ package modeltest
 import (
 	"cmp"
 	"encoding/json"
+	"path"
 	"slices"
 	"testing"
 
-	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/stream"
 	"bothy.example/terminal/reference/protocol/frame"
 )
@@ -16,6 +16,16 @@ type execStep struct {
 	streamStep
 	After execSeen
 	count uint32 // of a signal frame
+}
+
+func (s *execStep) UnmarshalJSON(text []byte) error {
+	var own struct {
+		After execSeen
+		Frame struct{ Count uint32 }
+	}
+	err := cmp.Or(json.Unmarshal(text, &s.streamStep), json.Unmarshal(text, &own))
+	s.After, s.count = own.After, own.Frame.Count
+	return err
 }
 
 type execSeen struct {
@@ -28,6 +38,13 @@ type execWorld struct {
 	*streamWorld
 	granted   stream.Granted
 	signalled int
+}
+
+func newExecWorld(window int) *execWorld {
+	w := &execWorld{streamWorld: newStreamWorld(window, window)}
+	w.host.KeepAll()
+	w.devices[0].ForCommand()
+	return w
 }
 
 func (w *execWorld) take(s execStep) error {
@@ -64,17 +81,10 @@ func TestCommandsFollowEveryEdge(t *testing.T) {
 	for _, config := range []string{"edges-exec-input", "edges-exec-signals", "edges-exec-output"} {
 		g, window, count := result(t, config).Graph, constant(t, config, "Window"), 0
 		steps := decode[execStep](t, g.Steps)
-		for i := range steps {
-			var step struct{ Frame struct{ Count uint32 } }
-			must.Do(json.Unmarshal(g.Steps[i], &step))
-			steps[i].count = step.Frame.Count
-		}
-		for from, path := range g.Paths() {
+		for from, way := range g.Paths() {
 			for _, edge := range g.Edges[from] {
-				w := &execWorld{streamWorld: newStreamWorld(window, window)}
-				w.host.KeepAll()
-				w.devices[0].ForCommand()
-				for _, i := range append(slices.Clip(path), edge[0]) {
+				w := newExecWorld(window)
+				for _, i := range append(slices.Clip(way), edge[0]) {
 					if err := cmp.Or(w.take(steps[i]), differs("what can be seen", w.seen(), steps[i].After)); err != nil {
 						t.Fatalf("%s: the code differs from the model at %s: %v", config, g.Steps[i], err)
 					}
@@ -84,4 +94,29 @@ func TestCommandsFollowEveryEdge(t *testing.T) {
 		}
 		t.Logf("%s: %d edges", config, count)
 	}
+}
+
+func TestCommandCounterexamplesOnTheCode(t *testing.T) {
+	eachCounterexample(t, "Exec", map[string]string{
+		"exec-without-eof-behind": "DeviceSends",  // EXE-13
+		"exec-without-eof-waits":  "",             // the session's own duty, which the case exec/input tests
+		"exec-without-repeat":     "the end",      // EXE-13
+		"exec-without-count":      "HostReceives", // EXE-14
+		"exec-without-keep-all":   "Prints",       // EXE-11
+	}, func(t *testing.T, steps []execStep, want string) {
+		w, left := newExecWorld(constant(t, path.Base(t.Name()), "Window")), ""
+		for _, step := range steps {
+			before, signals := w.signalled, step.Do == "HostReceives" && w.toHost[step.Who-1][0].Type == frame.Signal
+			if w.take(step) != nil || signals && w.signalled == before {
+				left = step.Do
+				break
+			}
+		}
+		if f, _ := w.devices[0].Next(w.now[0]); left == "" && f.Type == frame.EOF {
+			left = "the end"
+		}
+		if left != want {
+			t.Errorf("the code leaves it at %q, want %q", left, want)
+		}
+	})
 }
