@@ -37,8 +37,10 @@ Future<void> main(List<String> arguments) async {
       if (pins.existsSync()) pins.deleteSync();
       return () => FilePins(pins);
     },
-    damagePins: () =>
-        pins.writeAsStringSync(pins.readAsStringSync().substring(0, 20)),
+    damagePins: () {
+      if (!pins.existsSync()) return; // under a lock there may be none
+      pins.writeAsStringSync(pins.readAsStringSync().substring(0, 20));
+    },
     newKey: sodium.ed25519,
     features: ['tls', 'timers', 'damage'],
   );
