@@ -128,7 +128,15 @@ Feature: A subscription login halts an organization's host until it is gone
     When root tries `useradd -m -K HOME_MODE=0700 -G sudo eve; sed -i 's/"bob"/"bob","eve"/' /etc/bothy-host/config.toml; bothy-host reload`
     Then that fails with "runs on with its old configuration: a check would fail (hd2_groups: forbidden_group"
     And /run/bothy-host/helpers/eve.sock does not exist
-    When root tries `sed -i 's/,"eve"//' /etc/bothy-host/config.toml; echo n | script -qec 'bothy-host restart' /dev/null`
+    When root tries `sed -i 's/,"eve"//' /etc/bothy-host/config.toml; install -o alice /dev/null /home/bob/x; bothy-host session-user add dave`
+    Then that fails with "a check would end the sessions of bob"
+    And that fails with "/home/bob/x"
+    When root runs `rm /home/bob/x; bothy-host reload`
+    Then the report lists the session users alice and bob and carol and dave
+    When root tries `cd /etc/bothy-host; cp config.toml ~; sed -i 's/"bob",//' config.toml; echo n | script -qec 'bothy-host session-user add fay' /dev/null`
+    Then that fails with "bob: 1 attached, 0 detached"
+    And /home/fay does not exist
+    When root tries `cp ~/config.toml /etc/bothy-host; echo n | script -qec 'bothy-host restart' /dev/null`
     Then that fails with "no session was ended"
     And the host was not restarted
     And bob's session goes on

@@ -74,6 +74,9 @@ func (a *app) uninstall() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if conf, err := config.Load(a.configPath); err == nil { // a broken file must not keep the host installed
+				_ = agreeToEnd(cmd.Context(), conf.StateDir, nil, true) // it only says whose, as the plan has its own question
+			}
 			if !purge {
 				fmt.Println("The configuration, the keys and the service's account stay; --purge removes them too.")
 			}

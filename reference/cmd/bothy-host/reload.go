@@ -22,13 +22,13 @@ func (a *app) reload() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "reload", Short: "Apply the configuration, and keep the sessions", Args: cobra.NoArgs, PreRunE: needRoot,
 		Long: "Apply the configuration. Only the sessions of accounts that it no longer lists end.\n" +
-			"If it has a mistake or a check would fail, the host runs on with the old one.",
+			"If it has a mistake, or a check would stop the host or end other sessions, the host runs on with the old one.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			c, err := config.Load(a.configPath)
 			if err != nil {
 				return err
 			}
-			if err := agreeToEnd(cmd.Context(), c.StateDir, func(user string) bool { return !slices.Contains(c.SessionUsers, user) }, yes); err != nil {
+			if err := agreeToEnd(cmd.Context(), c.StateDir, unlisted(c, ""), yes); err != nil {
 				return err
 			}
 			if err = a.reloadHost(cmd.Context()); errors.Is(err, install.ErrStopped) || errors.Is(err, install.ErrNoReload) {
@@ -41,6 +41,11 @@ func (a *app) reload() *cobra.Command {
 	return cmd
 }
 
+// unlisted picks the accounts whose sessions a reload ends, once removed has been taken out of c.
+func unlisted(c config.Config, removed string) func(string) bool {
+	return func(user string) bool { return user == removed || !slices.Contains(c.SessionUsers, user) }
+}
+
 func yesFlag(cmd *cobra.Command, yes *bool) {
 	cmd.Flags().BoolVarP(yes, "yes", "y", false, "do not ask before sessions end")
 }
@@ -48,7 +53,7 @@ func yesFlag(cmd *cobra.Command, yes *bool) {
 func (a *app) reloadHost(ctx context.Context) error {
 	err := install.Reload(ctx, a.configPath)
 	if _, refused := errors.AsType[local.Refusal](err); refused {
-		return fmt.Errorf("the host runs on with its old configuration: %w", err)
+		return fmt.Errorf("the host runs on with its old configuration: %w\nOnce that is mended: bothy-host reload", err)
 	} else if err == nil {
 		fmt.Fprintln(os.Stderr, "The host has reloaded its configuration.")
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -23,6 +24,9 @@ func (a *app) addUser() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "add NAME", Short: "Make an account and its helper, and reload the host", Args: cobra.ExactArgs(1), PreRunE: needRoot,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := a.agreeToReload(cmd.Context(), "", yes); err != nil {
+				return err
+			}
 			if err := install.AddUser(cmd.Context(), a.configPath, args[0], existing); err != nil {
 				return err
 			}
@@ -42,10 +46,8 @@ func (a *app) removeUser() *cobra.Command {
 		Args: cobra.ExactArgs(1), PreRunE: needRoot,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, name := cmd.Context(), args[0]
-			if c, err := config.Load(a.configPath); err == nil { // else RemoveUser says what is wrong
-				if err := agreeToEnd(ctx, c.StateDir, func(user string) bool { return user == name }, yes); err != nil {
-					return err
-				}
+			if err := a.agreeToReload(ctx, name, yes); err != nil {
+				return err
 			}
 			if err := install.RemoveUser(a.configPath, name); err != nil {
 				return err
@@ -63,6 +65,14 @@ func (a *app) removeUser() *cobra.Command {
 	}
 	yesFlag(cmd, &yes)
 	return cmd
+}
+
+// agreeToReload also names the accounts that were taken out of the file by hand, since a reload applies all of it.
+func (a *app) agreeToReload(ctx context.Context, removed string, yes bool) error {
+	if c, err := config.Load(a.configPath); err == nil { // else the change itself says what is wrong
+		return agreeToEnd(ctx, c.StateDir, unlisted(c, removed), yes)
+	}
+	return nil
 }
 
 type listedUser struct {

@@ -51,6 +51,8 @@ func (a *app) agreeToEnd(ctx context.Context, r device.Request) error {
 		a.terminal.Say("This may end sessions, and the server cannot say which. 'bothy sessions' lists those that run.")
 	case status == http.StatusTooManyRequests:
 		a.terminal.Say("This may end sessions, and the server is too busy to say which.")
+	case err != nil && (status == 0 || status >= http.StatusInternalServerError) && ctx.Err() == nil && a.asks():
+		a.terminal.Say("This may end sessions, and the server has not said which.")
 	case err != nil, preview.Count == 0:
 		return nil
 	default:

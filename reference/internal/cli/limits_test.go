@@ -80,3 +80,15 @@ func TestAnIdleSessionIsWarned(t *testing.T) {
 	term.Expect(`The session ends within 1 min \(idle limit\)\. Any key keeps it`)
 	term.Expect("idle for too long")
 }
+
+// LIM-13
+func TestAPersonIsAskedWhenThePreviewFails(t *testing.T) {
+	t.Parallel()
+	var n network
+	f := n.behind(t, false)
+	n.set(badGateway, false)
+	question := f.inTerminal("logout")
+	question.Expect(`(?s)the server has not said which.*Go on\?`)
+	question.Type("no\r")
+	question.Expect("nothing was changed")
+}

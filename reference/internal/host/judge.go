@@ -23,6 +23,7 @@ type judge struct {
 	reloaded chan struct{} // the interval may have changed
 	rulings  chan ruling
 
+	reloading sync.Mutex    // taken before the turn
 	turn      chan struct{} // a lock that an opening can stop waiting for
 	runs      atomic.Uint64 // that have begun
 	completed uint64        // the number of the last run that was completed; it needs the turn

@@ -5,6 +5,7 @@ import (
 	"net"
 	"testing"
 
+	"bothy.example/terminal/reference/internal/host/boundary/probe"
 	"bothy.example/terminal/reference/internal/host/machine"
 )
 
@@ -27,5 +28,18 @@ func TestATrialDoesNotHideAWrongPeer(t *testing.T) {
 	inForce.people = newAlice() // as a full run begins
 	if v := inForce.run(t.Context(), machine.Situation{}); inForce.people[0].impostor == nil {
 		t.Errorf("the run after the trial found only %+v", v.Findings)
+	}
+}
+
+// HST-44, SUR-1
+func TestAReloadKeepsTheAgentsLastAnswer(t *testing.T) {
+	inForce, next := new(Doctor), &Doctor{Helpers: absentHelpers{}}
+	inForce.inquirerOf("alice").status = authStatus{login: probe.Subscription}
+	next.Succeed(inForce)
+	alice := &person{}
+	alice.Name = "alice"
+	findings := next.inquire(t.Context(), alice, machine.Situation{}, &programs{claudeBin: "/opt/claude"}, true)
+	if v := judge(findings); v.Halt == "" {
+		t.Errorf("a silent agent lifts the halt: %+v", findings)
 	}
 }

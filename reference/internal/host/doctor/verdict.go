@@ -31,6 +31,8 @@ func judge(findings []Finding) machine.Verdict {
 	}
 	local.OK = !slices.ContainsFunc(findings, func(f Finding) bool { return !f.OK })
 	local.Awaited = slices.ContainsFunc(findings, func(f Finding) bool { return f.awaited })
+	v.Scanning = slices.ContainsFunc(findings, func(f Finding) bool { return f.Code == codeScanRunning })
+	v.Causes = local.Causes()
 	v.Local, _ = json.Marshal(local) // strings and booleans cannot fail
 	return v
 }

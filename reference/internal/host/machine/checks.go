@@ -52,7 +52,11 @@ type Verdict struct {
 	Halt protocol.CloseDetail
 	// Blocked does the same for single session users.
 	Blocked map[string]protocol.CloseDetail
+	// Scanning says that an entry scan has yet to finish.
+	Scanning bool
 
+	// Causes has a line for each finding with such a consequence. Like Local, it is for the operator alone.
+	Causes []string
 	// Local is for the operator alone, and may name accounts and paths. The
 	// service hands it to the doctor command unread.
 	Local []byte
