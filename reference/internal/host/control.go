@@ -223,6 +223,12 @@ func (c *control) report() error {
 	if c.readies.Add(-due); due == 0 && !reflect.DeepEqual(&report, c.reported) {
 		due = 1
 	}
+	if due > 0 && c.reported != nil { // the ends go first, or a report without their account has the server give another reason
+		c.sessions.Enforce(ruling.Verdict)
+		if err := c.flush(); err != nil {
+			return err
+		}
+	}
 	for range due {
 		if err := c.socket.Write(report); err != nil {
 			return err
