@@ -144,7 +144,7 @@ Feature: A revocation ends a running session with all its processes
     And the host is running
     And alice has a session
     And bob has a session
-    When bob types `echo secret >$XDG_RUNTIME_DIR/file; echo $XDG_RUNTIME_DIR >/tmp/path; stat -c '%U %a' $XDG_RUNTIME_DIR`
+    When bob types `echo secret >$XDG_RUNTIME_DIR/file; (cd $XDG_RUNTIME_DIR; mkdir ro; touch ro/x; chmod 500 ro); echo $XDG_RUNTIME_DIR >/tmp/path; stat -c '%U %a' $XDG_RUNTIME_DIR`
     Then that succeeds with "bob 700"
     When alice types `cat $(cat /tmp/path)/file`
     Then that fails with "Permission denied"
@@ -161,3 +161,12 @@ Feature: A revocation ends a running session with all its processes
     Then that succeeds with "listed: ."
     And alice can open a shell
     And root runs `while test -e $(cat /home/alice/path); do sleep .1; done`
+
+  @HST-48
+  Scenario: A removed account leaves no runtime folder, and the others keep theirs
+    Given the host is running
+    And alice has a session
+    And bob has a session
+    And bob types `echo secret >$XDG_RUNTIME_DIR/file; pkill -STOP -u bob bothy`
+    When root runs `bothy-host session-user remove bob; echo left: $(stat -c %U /dev/shm/*).`
+    Then that succeeds with "left: alice."

@@ -4,16 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"bothy.example/terminal/reference/internal/host/account"
 	"bothy.example/terminal/reference/internal/host/asroot/manage"
 	"bothy.example/terminal/reference/internal/host/boundary/manager"
 	"bothy.example/terminal/reference/internal/host/config"
 	"bothy.example/terminal/reference/internal/host/layout"
 	"bothy.example/terminal/reference/internal/host/local"
+	"bothy.example/terminal/reference/internal/host/location"
 	"bothy.example/terminal/reference/protocol"
 )
 
@@ -79,9 +82,21 @@ func Reload(ctx context.Context, configPath string) error {
 // DropHelper ends all that runs under user's helper, and lets no other start, whatever the service makes of it.
 func DropHelper(ctx context.Context, user string) error {
 	if !slices.Contains(socketUsers(), user) {
+		removeRuntimeDirs(user)
 		return nil
 	}
 	return setSockets(ctx, false, []string{user})
+}
+
+// removeRuntimeDirs clears up after a helper that was killed and has no successor. RemoveAll follows no link.
+func removeRuntimeDirs(user string) {
+	a, missing := account.Lookup(user)
+	paths, _ := filepath.Glob(layout.RuntimeDirs)
+	for _, path := range paths {
+		if n, err := (location.System{}).Lstat(path); missing == nil && err == nil && n.UID == a.UID {
+			_ = os.RemoveAll(path)
+		}
+	}
 }
 
 func socketUsers() []string {
@@ -110,6 +125,9 @@ func setSockets(ctx context.Context, open bool, users []string) error {
 		}
 		if err != nil {
 			return fmt.Errorf("the socket of %s: %w", user, err)
+		}
+		if !open {
+			removeRuntimeDirs(user)
 		}
 	}
 	return nil

@@ -1,16 +1,15 @@
 package ptyhelper
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
 
 	"golang.org/x/sys/unix"
-)
 
-// The folders lie in memory that every account may write already. /run/user is
-// systemd's, and leads to a manager whose services no revocation ends (HST-48).
-const runtimeParent, runtimePrefix = "/dev/shm", "bothy-run-"
+	"bothy.example/terminal/reference/internal/host/layout"
+)
 
 // A runtimeDir is the XDG_RUNTIME_DIR that an account's sessions share. It lasts
 // from the first of them to the last. Its name is random, so nobody can take it first.
@@ -25,7 +24,7 @@ func (r *runtimeDir) lend(p *program) (release func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.sessions++; !isOwnFolder(r.path) {
-		r.path, _ = os.MkdirTemp(runtimeParent, runtimePrefix)
+		r.path, _ = os.MkdirTemp(layout.RuntimeParent, layout.RuntimePrefix)
 	}
 	if r.path != "" {
 		p.Env = append(p.Env, "XDG_RUNTIME_DIR="+r.path)
@@ -34,7 +33,7 @@ func (r *runtimeDir) lend(p *program) (release func()) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		if r.sessions--; r.sessions == 0 && isOwnFolder(r.path) {
-			_ = os.RemoveAll(r.path)
+			removeFolder(r.path)
 			r.path = ""
 		}
 	})
@@ -42,15 +41,26 @@ func (r *runtimeDir) lend(p *program) (release func()) {
 
 // sweep removes the folders of this account's earlier helpers, which were killed before they could.
 func (r *runtimeDir) sweep() {
-	found, _ := filepath.Glob(filepath.Join(runtimeParent, runtimePrefix+"*"))
+	found, _ := filepath.Glob(layout.RuntimeDirs)
 	for _, path := range found {
 		r.mu.Lock()
 		stale := path != r.path
 		r.mu.Unlock()
 		if stale && isOwnFolder(path) {
-			_ = os.RemoveAll(path)
+			removeFolder(path)
 		}
 	}
+}
+
+// removeFolder also removes what lies in folders that a program has made read-only.
+func removeFolder(path string) {
+	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	_ = os.RemoveAll(path)
 }
 
 func isOwnFolder(path string) bool {
