@@ -47,6 +47,7 @@ func (b *Buffer) withModel(use func(model)) {
 
 // Resize says that the output from now on is for a window of this size.
 func (b *Buffer) Resize(cols, rows int) {
+	b.cols, b.rows = cols, rows
 	b.fits = cols <= screen.MaxCols && rows <= screen.MaxRows
 	b.withModel(func(m model) { m.Resize(cols, rows) })
 }

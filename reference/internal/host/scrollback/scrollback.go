@@ -25,6 +25,8 @@ type Buffer struct {
 	unseen int   // how many of the last bytes the model has yet to take
 	fits   bool  // the model has the window's size
 	failed func()
+
+	cols, rows int
 }
 
 // New returns a buffer that holds at most limit bytes, for a window of this
