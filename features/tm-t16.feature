@@ -36,6 +36,36 @@ Feature: A session outlives an outage, but not a restart of its host
     But bob can open a shell
 
     Examples:
-      | restart                      |
-      | root restarts the host       |
-      | the host's service is killed |
+      | restart                                 |
+      | root restarts the host                  |
+      | the service is killed with bob's helper |
+
+  @SUR-4 @SUR-6 @SUR-7 @SUR-9
+  Scenario: A kill of the service is an outage, in which sessions still end
+    Given alice has a session
+    When the service is killed, and the next one held back
+    And alice's shell is killed
+    And bob's terminal prints "MEANWHILE"
+    And the next service may start
+    Then alice's session is closed with the exit code 137
+    And bob's stubborn children run
+    And bob's session can be attached again
+    And the replay has "MEANWHILE"
+    And no process of bob's holds what is parked
+    When the service is killed, and the next one held back
+    And root runs `install /usr/local/bin/bothy-host /opt; /opt/bothy-host doctor >/root/said 2>&1 & until grep -q . /root/said; do sleep .1; done; cat /root/said`
+    Then that succeeds with "Waiting for the service"
+    And bob's stubborn children run
+    When bob's grant is revoked
+    And the next service may start
+    Then none of bob's processes is left
+    And bob's session is closed and audited as access_revoked
+    And nothing is parked
+
+  @SUR-9 @LIF-14
+  Scenario: A host's own limits hold, however often its service is killed
+    Given an owner sets the host's detach limit to 6s
+    And the host loses the network
+    When the service is killed again and again, until bob's stubborn children are gone
+    And the host's network returns
+    Then bob's session is closed and audited as detach_expired

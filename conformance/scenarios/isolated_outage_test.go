@@ -28,7 +28,6 @@ func outageSteps(sc stepper, w *world) {
 	})
 	sc.Step(`^the host's network returns$`, func() { h.Gateway.Mend() })
 	sc.Step(`^bob's device loses the network$`, func() { h.sessions["bob"].drop() })
-	sc.Step(`^the host's service is killed$`, func() { h.mark(); h.Sh(`pkill -KILL -u bothy-host`) })
 	sc.Step(`^bob's session is detached$`, func() { w.awaitSession(h.sessions["bob"].Session.ID, api.SessionDetached) })
 	sc.Step(`^bob's terminal prints more than it can hold unread$`, func() { // so this ends only if the host reads on
 		h.Sh(`{ echo MEANWHILE; seq "$2"; } >"/dev/$(ps -o tty= -p "$1" | tr -d ' ')"`, h.sessions["bob"].shell, fmt.Sprint(linesMeanwhile))

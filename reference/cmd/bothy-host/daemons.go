@@ -22,6 +22,7 @@ import (
 	"bothy.example/terminal/reference/internal/host/helper"
 	"bothy.example/terminal/reference/internal/host/launch"
 	"bothy.example/terminal/reference/internal/host/layout"
+	"bothy.example/terminal/reference/internal/host/parked"
 	"bothy.example/terminal/reference/internal/host/state"
 )
 
@@ -51,6 +52,8 @@ func (a *app) notify(state string) {
 }
 
 func (a *app) serve(ctx context.Context) error {
+	store := parked.Inherit()
+	leaveOnSignal()
 	c, err := config.Load(a.configPath)
 	if runtime.GOOS != "linux" { // HST-42
 		err = errPlatform
@@ -72,7 +75,7 @@ func (a *app) serve(ctx context.Context) error {
 	}
 	first := setup(c)
 	return host.Run(ctx, host.Options{
-		Config: c, Checks: first.Checks, Launcher: first.Launcher, Helpers: pool, Log: a.log,
+		Config: c, Checks: first.Checks, Launcher: first.Launcher, Helpers: pool, Log: a.log, Store: store,
 		Started: func() { a.notify(daemon.SdNotifyReady) }, InCharge: func() { leave = manager.Client{}.Attend() },
 		Reload: func() (host.Setup, error) {
 			c, err := config.Load(a.configPath)

@@ -98,8 +98,25 @@ func (a *app) examine(ctx context.Context, c config.Config, consent plan.Consent
 	}
 }
 
+// yieldToSuccessor keeps a command from standing in for a service that is about to come back.
+// The helpers hold its sessions, which would end with the command's use of them.
+func yieldToSuccessor(ctx context.Context) error {
+	awaited := func() bool { return manager.Client{}.Presence(ctx) == manager.Awaited }
+	if !awaited() {
+		return nil
+	}
+	fmt.Fprintln(os.Stderr, "Waiting for the service, which is being started again...")
+	for awaited() {
+		time.Sleep(pollInterval)
+	}
+	return fmt.Errorf("try again: %w", state.ErrLocked)
+}
+
 // examineAlone holds the state directory's lock, since a helper serves one channel.
 func (a *app) examineAlone(ctx context.Context, c config.Config) (doctor.Report, error) {
+	if err := yieldToSuccessor(ctx); err != nil {
+		return doctor.Report{}, err
+	}
 	dir, unusable := state.Open(c.StateDir)
 	if errors.Is(unusable, state.ErrLocked) {
 		return doctor.Report{}, unusable

@@ -71,7 +71,7 @@ func warn(report doctor.Report, f local.Forecast, dryRun bool) {
 	if len(f.Ends) > 0 {
 		fmt.Fprintln(os.Stderr, "That ends the sessions of:")
 	}
-	for _, line := range describeSessions(f.Ends, nil) {
+	for _, line := range (local.Status{Sessions: f.Ends}).Describe(nil) {
 		fmt.Fprintln(os.Stderr, " ", line)
 	}
 }

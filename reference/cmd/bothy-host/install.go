@@ -21,7 +21,7 @@ func (a *app) install() *cobra.Command {
 		Use: "install", Short: "Install or upgrade this binary, with its account, folders and systemd units", Args: cobra.NoArgs, PreRunE: needRoot,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			systemd, isNew := plan.HasSystemd() && !noSystemd, !plan.Exists(a.configPath)
-			steps, err := install.Install(a.configPath, systemd)
+			steps, err := install.Install(cmd.Context(), a.configPath, systemd)
 			if err != nil {
 				return err
 			}

@@ -46,6 +46,9 @@ func (a *app) removeLogin() *cobra.Command {
 
 // removeLoginsAlone stands in for a service that a login has kept from starting.
 func (a *app) removeLoginsAlone(ctx context.Context, c config.Config, consent plan.Consent, users []string) error {
+	if err := yieldToSuccessor(ctx); err != nil {
+		return err
+	}
 	dir, err := state.Open(c.StateDir) // a helper serves one channel
 	if err != nil {
 		return err

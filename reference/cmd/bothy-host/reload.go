@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 
@@ -83,7 +82,7 @@ func (a *app) applyChange(ctx context.Context, yes bool) error {
 // all if it is nil. It asks only at a terminal, so that scripts go on working (SUR-3).
 func agreeToEnd(ctx context.Context, stateDir string, only func(sessionUser string) bool, yes bool) error {
 	status, err := install.Status(ctx, stateDir)
-	lines := describeSessions(status.Sessions, only)
+	lines := status.Describe(only)
 	switch {
 	case errors.Is(err, local.ErrNotRunning), err == nil && len(lines) == 0, err != nil && only != nil:
 		return nil
@@ -99,19 +98,4 @@ func agreeToEnd(ctx context.Context, stateDir string, only func(sessionUser stri
 		return nil
 	}
 	return errors.New("no session was ended; to go ahead without a question, add --yes")
-}
-
-func describeSessions(sessions []local.Session, only func(string) bool) (lines []string) {
-	all, attached := map[string]int{}, map[string]int{}
-	for _, s := range sessions {
-		if only == nil || only(s.SessionUser) {
-			if all[s.SessionUser]++; s.Attached {
-				attached[s.SessionUser]++
-			}
-		}
-	}
-	for _, user := range slices.Sorted(maps.Keys(all)) {
-		lines = append(lines, fmt.Sprintf("%s: %d attached, %d detached", user, attached[user], all[user]-attached[user]))
-	}
-	return lines
 }

@@ -82,7 +82,7 @@ func TestSuperviseClearsUpAndStartsAgain(t *testing.T) {
 		h.Sh("pkill -KILL -u bothy-host")
 		server.Login()
 		if running("sleep 999") {
-			t.Error("a job outlived a crash of the service")
+			t.Error("a job whose helper is stopped outlived a crash of the service")
 		}
 		service := h.Sh("pgrep -u bothy-host")
 		expect(t, h.Machine, "echo nonsense >>"+sandbox.ConfigFile+"; bothy-host restart", 1, "line")

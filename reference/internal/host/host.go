@@ -26,6 +26,7 @@ import (
 	"bothy.example/terminal/reference/internal/host/link"
 	"bothy.example/terminal/reference/internal/host/local"
 	"bothy.example/terminal/reference/internal/host/machine"
+	"bothy.example/terminal/reference/internal/host/parked"
 	"bothy.example/terminal/reference/internal/host/sessions"
 	"bothy.example/terminal/reference/internal/host/state"
 )
@@ -45,6 +46,8 @@ type Options struct {
 
 	// Reload reads the configuration again, and gives what replaces the first three.
 	Reload func() (Setup, error)
+	// Store keeps the sessions for the next service, and has those of the last. Without one they end with the process.
+	Store *parked.Store
 	// InCharge is called once the service answers for every session on the machine.
 	InCharge func()
 
@@ -93,6 +96,8 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
+	s.sessions.Adopt()
+	defer s.sessions.Shutdown()
 	if o.InCharge != nil {
 		o.InCharge()
 	}
@@ -150,7 +155,7 @@ func newService(ctx context.Context, stop context.CancelCauseFunc, o Options, di
 	s.judge = newJudge(ctx, s)
 	s.sessions = sessions.New(sessions.Options{
 		Config: s.config, Client: s.client, State: dir, Helpers: o.Helpers, Launcher: s.launcher, Log: o.Log,
-		Judge: s.judge, Confirm: o.Confirm, Observe: o.Observe, Hurry: o.ProbeInterval,
+		Judge: s.judge, Confirm: o.Confirm, Observe: o.Observe, Hurry: o.ProbeInterval, Store: o.Store,
 	})
 	s.lockChanged, s.lockWatch = make(chan struct{}, 1), make(chan struct{}, 1)
 	s.client.Locked = func() bool { return s.sessions.Lock().Locked() }

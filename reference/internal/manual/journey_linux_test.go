@@ -175,10 +175,16 @@ func (o *operator) addAndRemoveAHost() {
 // lookAfterIt has one shell live through all that the manual says it survives.
 func (o *operator) lookAfterIt() {
 	const anotherBuild = `echo >>"$1"`
-	o.host.Sh(anotherBuild, sandbox.Installer)
-	o.expect(o.follow(o.host.Machine, "upgrade.md", "bothy-host install"), "restart the host")
 	o.openShell(o.console, "ann-lab")
 	o.ask(o.console, "mark=$((6*7)); echo $mark", "42")
+	attaches := func(n int) {
+		testkit.Eventually(o.t, "the console to attach again", func() bool {
+			return strings.Count(o.server.Sh("bothy-server audit export --action terminal.attach; sleep .1"), `"allowed"`) >= n
+		})
+	}
+	o.host.Sh(anotherBuild, sandbox.Installer)
+	o.expect(o.follow(o.host.Machine, "upgrade.md", "bothy-host install"), "take over the sessions")
+	attaches(1)
 
 	server := o.server.Machine
 	o.expect(o.follow(server, "key-rotation.md", "keys rotate"), "signs from")
@@ -191,9 +197,7 @@ func (o *operator) lookAfterIt() {
 	o.follow(server, "upgrade.md", "bothy-server install")
 	o.expect(server.Sh("stat -c %a /etc/bothy-server/secret"), "^600$")
 	server.Sh("cmp /root/bothy-server /proc/$(systemctl show --value -p MainPID bothy-server)/exe")
-	testkit.Eventually(o.t, "the console to attach again", func() bool {
-		return strings.Contains(server.Sh("bothy-server audit export --action terminal.attach; sleep .1"), `"allowed"`)
-	})
+	attaches(2)
 	o.console.See("Attached")
 	o.ask(o.console, "echo still-$mark", "still-42")
 }

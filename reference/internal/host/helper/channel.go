@@ -26,9 +26,10 @@ var (
 // A channel is the service's side of one helper's life. Nothing that the
 // helper sends is believed beyond that helper's own requests and PTYs (HST-5).
 type channel struct {
-	wire wire.Conn
-	ctx  context.Context // ends when the channel breaks
-	fail context.CancelCauseFunc
+	wire   wire.Conn
+	helper int             // its process ID
+	ctx    context.Context // ends when the channel breaks
+	fail   context.CancelCauseFunc
 	// cleared is closed once the manager has been asked to kill what the helper left.
 	cleared chan struct{}
 
@@ -114,7 +115,7 @@ func (c *channel) request(m wire.Message, pty *PTY) (id uint64, reply <-chan wir
 	m.ID = c.lastID
 	c.replies[m.ID] = replies
 	if pty != nil {
-		pty.id, c.ptys[m.ID] = m.ID, pty
+		pty.id, pty.claim, c.ptys[m.ID] = m.ID, Claim{c.helper, m.ID, pty.pipes != nil}, pty
 	}
 	c.mu.Unlock()
 	c.send(m)
@@ -171,7 +172,7 @@ func (c *channel) call(ctx context.Context, m wire.Message) (wire.Message, error
 
 // start cannot be cancelled: a program that may be running needs an owner.
 func (c *channel) start(command machine.Command, size Size) (*PTY, error) {
-	pty := &PTY{channel: c, done: make(chan struct{})}
+	pty := &PTY{channel: c, read: gather, done: make(chan struct{})}
 	if command.Pipes {
 		pty.pipes = newPipes()
 	}

@@ -68,10 +68,14 @@ func listen(t *testing.T) *net.UnixListener {
 }
 
 func (m *manager) Dial(context.Context, string) (*net.UnixConn, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
 	listener := listen(m.t)
 	defer listener.Close()
+	return m.start(listener)
+}
+
+func (m *manager) start(listener *net.UnixListener) (*net.UnixConn, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	file, err := listener.File()
 	if err != nil {
 		return nil, err
@@ -157,11 +161,15 @@ func run(t *testing.T, pool *Pool, script string) *terminal {
 	t.Helper()
 	pty, err := pool.Start(t.Context(), "someone", machine.Command{Path: "/bin/sh", Args: []string{"-c", script}}, Size{Cols: 132, Rows: 50})
 	check(t, err)
-	term := &terminal{PTY: pty, t: t, ended: make(chan struct{})}
-	t.Cleanup(pty.Close)
+	return (&terminal{PTY: pty, t: t}).collect()
+}
+
+func (term *terminal) collect() *terminal {
+	term.ended = make(chan struct{})
+	term.t.Cleanup(term.Close)
 	go func() {
 		defer close(term.ended)
-		term.code, term.exited = pty.Output(func(p []byte) { _, _ = term.output.Write(p) })
+		term.code, term.exited = term.Output(func(p []byte) { _, _ = term.output.Write(p) })
 	}()
 	return term
 }

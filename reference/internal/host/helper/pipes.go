@@ -1,10 +1,12 @@
 package helper
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"bothy.example/terminal/reference/internal/host/boundary/wire"
@@ -22,19 +24,22 @@ type record [frame.RecordHeader + frame.MaxRecord]byte
 
 var records = sync.Pool{New: func() any { return new(record) }}
 
-// pipes is what a [PTY] has besides when its program runs on pipes. Its methods but read take nil.
+// pipes is what a [PTY] has besides when its program runs on pipes. Its methods wake and close take nil.
 type pipes struct {
 	outputs [2]*os.File
 	exited  chan struct{} // closed when the program itself has
 	exit    func()
 
-	emitting sync.Mutex    // keeps each record whole
+	// read fills record with one of this stream, without waiting, and returns its length or 0.
+	read func(fd uintptr, stream frame.Stream, record []byte) (int, error)
+
+	emitting sync.Mutex    // keeps each record whole, and in the order of the reads
 	emits    atomic.Uint64 // odd during one
 }
 
 func newPipes() *pipes {
 	exited := make(chan struct{})
-	return &pipes{exited: exited, exit: sync.OnceFunc(func() { close(exited) })}
+	return &pipes{exited: exited, read: readRecord, exit: sync.OnceFunc(func() { close(exited) })}
 }
 
 func (p *pipes) wake() {
@@ -72,14 +77,14 @@ func checkPipe(f *os.File) error {
 // records is [PTY.Output] for a program on pipes. Each call of emit gets one record (EXE-9).
 func (p *PTY) records(emit func([]byte)) (exitCode int32, ok bool) {
 	var readers sync.WaitGroup
-	readers.Go(func() { p.read(frame.Stdout, emit) })
-	readers.Go(func() { p.read(frame.Stderr, emit) })
+	readers.Go(func() { p.readStream(frame.Stdout, emit) })
+	readers.Go(func() { p.readStream(frame.Stderr, emit) })
 	drained := make(chan struct{})
 	go func() { readers.Wait(); close(drained) }()
 	select {
 	case <-p.pipes.exited:
 		p.pipes.linger(drained)
-		p.kill()
+		p.kill(wire.OpClear)
 	case <-p.done:
 	}
 	<-drained
@@ -101,56 +106,67 @@ func (p *pipes) linger(drained <-chan struct{}) {
 	}
 }
 
-// read passes on one stream until it ends, is shut, or has no process left to write to it.
-func (p *PTY) read(stream frame.Stream, emit func([]byte)) {
+// readStream passes on one stream until it ends, is shut, or has no process left to write to it.
+func (p *PTY) readStream(stream frame.Stream, emit func([]byte)) {
 	raw, err := p.pipes.outputs[stream-1].SyscallConn()
-	var r *record
-	var n int
-	var readErr error
-	poll := func(fd uintptr) bool {
-		r = records.Get().(*record)
-		if n, readErr = readNow(fd, r[frame.RecordHeader:]); n == 0 {
-			records.Put(r)
+	for err == nil {
+		if err = raw.Read(readable); err == nil {
+			_, err = p.pipes.pass(raw, stream, emit)
 		}
-		return n > 0 || readErr != nil
 	}
-	flush := func() int {
-		size := n
-		if n = 0; size > 0 {
-			frame.AppendRecordHeader(r[:0], stream, size)
-			p.pipes.emit(emit, r[:frame.RecordHeader+size])
-			records.Put(r)
-		}
-		return size
-	}
-	for err == nil && readErr == nil {
-		err = raw.Read(poll)
-		flush()
-	}
-	for left := maxPipeLeftover; errors.Is(err, os.ErrDeadlineExceeded) && left > 0; left -= flush() {
-		if raw.Control(func(fd uintptr) { poll(fd) }) != nil || n == 0 {
+	for left := maxPipeLeftover; errors.Is(err, os.ErrDeadlineExceeded) && left > 0; {
+		n, _ := p.pipes.pass(raw, stream, emit)
+		if left -= n; n == 0 {
 			return
 		}
 	}
 }
 
-func (p *pipes) emit(emit func([]byte), record []byte) {
+// pass emits one record, if the pipe holds anything. It waits for its turn outside raw, where it would hold up [PTY.Shut].
+func (p *pipes) pass(raw syscall.RawConn, stream frame.Stream, emit func([]byte)) (n int, err error) {
 	p.emitting.Lock()
 	defer p.emitting.Unlock()
+	r := records.Get().(*record)
+	defer records.Put(r)
+	if closed := raw.Control(func(fd uintptr) { n, err = p.read(fd, stream, r[:]) }); n == 0 {
+		return 0, cmp.Or(closed, err)
+	}
 	p.emits.Add(1)
 	defer p.emits.Add(1)
-	emit(record)
+	emit(r[:n])
+	return n, err
+}
+
+func readRecord(fd uintptr, stream frame.Stream, record []byte) (int, error) {
+	n, err := readNow(fd, record[frame.RecordHeader:])
+	if n == 0 {
+		return 0, err
+	}
+	frame.AppendRecordHeader(record[:0], stream, n)
+	return frame.RecordHeader + n, err
 }
 
 // The rest of this file is for a program on pipes alone.
 
-// EndInput closes the program's input. No Write may be under way.
-func (p *PTY) EndInput() { p.master.Close() }
+// EndInput closes the program's input. No Write may be under way. It may wait for the helper.
+func (p *PTY) EndInput() {
+	p.master.Close()
+	p.tell(wire.Message{Op: wire.OpEndInput})
+}
 
 // Shut makes the program's next write to this stream fail.
 func (p *PTY) Shut(stream frame.Stream) { p.pipes.outputs[stream-1].Close() }
 
 // Signal has the helper signal the program's process group. It may wait for the helper.
 func (p *PTY) Signal(n frame.SignalNumber) {
-	p.channel.send(wire.Message{Op: wire.OpSignal, ID: p.id, Signal: n})
+	p.tell(wire.Message{Op: wire.OpSignal, Signal: n})
+}
+
+func (p *PTY) tell(m wire.Message) {
+	select {
+	case <-p.done:
+	default:
+		m.ID = p.id
+		p.channel.send(m)
+	}
 }

@@ -27,8 +27,9 @@ type Pool struct {
 	close   context.CancelCauseFunc
 	running sync.WaitGroup
 
-	mu    sync.Mutex
-	users map[string]*slot
+	mu        sync.Mutex
+	users     map[string]*slot
+	successor bool
 }
 
 type slot struct {
@@ -133,7 +134,7 @@ func (p *Pool) slot(user string) *slot {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.users[user] == nil {
-		p.users[user] = &slot{dialing: make(chan struct{}, 1)}
+		p.users[user] = &slot{dialing: make(chan struct{}, 1), dirty: p.successor}
 	}
 	return p.users[user]
 }
@@ -197,7 +198,7 @@ func (p *Pool) dial(ctx context.Context, user string, s *slot) (*channel, error)
 		return nil, errRetired
 	}
 	c.ctx, c.fail = context.WithCancelCause(p.ctx)
-	s.channel = c
+	s.channel, c.helper = c, c.wire.Peer.PID
 	p.running.Go(c.listen)
 	p.running.Go(func() {
 		if p.supervise(user, s, c) {

@@ -28,8 +28,10 @@ type Size = wire.Size
 type PTY struct {
 	channel *channel
 	id      uint64
+	claim   Claim
 	master  *os.File // or the input of a program on pipes
 	pipes   *pipes   // nil on a terminal
+	read    func(fd uintptr, p []byte) (int, error)
 	release func()
 	closing sync.Once
 
@@ -60,7 +62,7 @@ func (p *PTY) Output(emit func([]byte)) (exitCode int32, ok bool) {
 	var readErr error
 	poll := func(fd uintptr) bool {
 		chunk = chunks.Get().(*[chunkSize]byte)
-		if n, readErr = gather(fd, chunk[:]); n == 0 {
+		if n, readErr = p.read(fd, chunk[:]); n == 0 {
 			chunks.Put(chunk)
 		}
 		return n > 0 || readErr != nil
@@ -134,17 +136,12 @@ func (p *PTY) Close() {
 			defer p.master.Close()
 			p.pipes.close()
 		}
-		p.kill()
+		p.kill(wire.OpKill) // also after the end, whose exit code the helper keeps until then
 	})
 }
 
-func (p *PTY) kill() {
-	select {
-	case <-p.done:
-		return
-	default:
-	}
-	p.channel.send(wire.Message{Op: wire.OpKill, ID: p.id})
+func (p *PTY) kill(op string) {
+	p.channel.send(wire.Message{Op: op, ID: p.id})
 	timeout := time.AfterFunc(2*wire.KillTimeout, func() { p.channel.fail(errSilent) })
 	defer timeout.Stop()
 	<-p.done

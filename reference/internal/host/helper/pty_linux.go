@@ -39,3 +39,9 @@ func readNow(fd uintptr, p []byte) (int, error) {
 	}
 	return n, nil
 }
+
+// readable reports whether a read would not have to wait.
+func readable(fd uintptr) bool {
+	n, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
+	return n > 0 || err != nil
+}

@@ -9,3 +9,5 @@ import (
 
 func checkMaster(*os.File) error           { return errors.ErrUnsupported }
 func readNow(uintptr, []byte) (int, error) { return 0, errors.ErrUnsupported }
+
+func readable(uintptr) bool { return true }

@@ -36,6 +36,12 @@ const DefaultPath = "/usr/local/bin:/usr/bin:/bin"
 // MaxGap is how long sessions wait for the successor of a service that has gone (SUR-8).
 const MaxGap = 30 * time.Second
 
+// MaxParked is how many descriptors the service manager keeps for the service. A session has four to six.
+const MaxParked = 32768
+
+// ExitReplaced is the exit code of a service that has left its sessions to the next.
+const ExitReplaced = 75
+
 // ExitRefused is the exit code on which no service manager starts the service again.
 const ExitRefused = 78
 

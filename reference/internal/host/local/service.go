@@ -3,7 +3,10 @@ package local
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 
 	"bothy.example/terminal/reference/protocol"
 )
@@ -31,6 +34,22 @@ type Session struct {
 	ID          protocol.ID `json:"session_id"`
 	SessionUser string      `json:"session_user"`
 	Attached    bool        `json:"attached"`
+}
+
+// Describe says whose the sessions are, in a line for each session user that only picks, or for all if it is nil.
+func (s Status) Describe(only func(sessionUser string) bool) (lines []string) {
+	all, attached := map[string]int{}, map[string]int{}
+	for _, session := range s.Sessions {
+		if user := session.SessionUser; only == nil || only(user) {
+			if all[user]++; session.Attached {
+				attached[user]++
+			}
+		}
+	}
+	for _, user := range slices.Sorted(maps.Keys(all)) {
+		lines = append(lines, fmt.Sprintf("%s: %d attached, %d detached", user, attached[user], all[user]-attached[user]))
+	}
+	return lines
 }
 
 // A Refusal is the service's reason for running on with the configuration that it has.

@@ -6,6 +6,7 @@ import (
 
 	"bothy.example/terminal/internal/stream"
 	"bothy.example/terminal/reference/internal/host/config"
+	"bothy.example/terminal/reference/internal/host/helper"
 	"bothy.example/terminal/reference/internal/host/scrollback"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/frame"
@@ -21,6 +22,8 @@ var (
 type execState struct {
 	Piped   bool
 	Granted stream.Granted
+
+	inputEnded bool
 }
 
 // withExec adds the kind that the token asks for to the extensions in force, if the host agrees to it (EXE-7).
@@ -49,7 +52,12 @@ func (s *session) takeWish(c *connection, f frame.Frame) error {
 	joined, isNew := c.resume.joined, false
 	if joined && s.attachment() == c {
 		s.queue(nil) // EXE-18
-		isNew = s.exec.Granted.Take(f)
+		if isNew = s.exec.Granted.Take(f); isNew {
+			s.keep()
+		}
+		if isNew && f.Type == frame.Shut {
+			s.shut(f.Stream)
+		}
 		s.endInputIfDue()
 	}
 	s.mu.Unlock()
@@ -58,8 +66,6 @@ func (s *session) takeWish(c *connection, f frame.Frame) error {
 		return errEarly // EXE-2
 	case isNew && f.Type == frame.Signal:
 		s.pty.Signal(f.Signal)
-	case isNew && f.Type == frame.Shut:
-		s.pty.Shut(f.Stream) // EXE-15
 	}
 	return nil
 }
@@ -81,7 +87,23 @@ func (s *session) beginExec() {
 // endInputIfDue closes the program's input behind all that came before eof (EXE-13). A
 // session that has ended may have dropped some, and its program must not take the rest for whole.
 func (s *session) endInputIfDue() {
-	if s.exec.Granted.EOF && !s.input.writing && s.state.Running() {
-		s.pty.EndInput()
+	if s.exec.Granted.EOF && !s.input.writing && s.state.Running() && !s.exec.inputEnded {
+		s.exec.inputEnded = true
+		s.letGo(s.pty.EndInput, helper.InputRole)
 	}
+}
+
+// shut has the program's next write to this stream fail (EXE-15).
+func (s *session) shut(stream frame.Stream) {
+	s.letGo(func() { s.pty.Shut(stream) }, helper.OutputRole(stream))
+}
+
+// grantAgain closes what the last service had yet to close. It repeats no signal, which a program must get at most once.
+func (s *session) grantAgain() {
+	for _, stream := range []frame.Stream{frame.Stdout, frame.Stderr} {
+		if s.exec.Granted.Shut[stream] {
+			s.shut(stream)
+		}
+	}
+	s.endInputIfDue()
 }

@@ -55,19 +55,29 @@ func (s *session) resize(c *connection, f frame.Frame) {
 func (s *session) takeInput(c *connection, resize, discard bool) {
 	if in := &s.input; in.writing && discard {
 		in.waiting, in.resume = nil, s.pty.Interrupt()
+		if s.journal != nil {
+			s.journal.DiscardInput()
+		}
 	}
 	if resize {
 		_ = s.pty.Resize(c.size) // FRM-7
 	}
 	s.queue(c.typeahead)
 	s.input.device, c.typeahead = c.claims.Dev, nil
+	s.keep()
 }
 
 // queue counts as input (LIF-13), and has data written to the PTY (FRM-6). It needs s.mu.
 func (s *session) queue(data []byte) {
 	s.state, _ = lifecycle.Step(s.state, lifecycle.Event{Kind: lifecycle.Input, Now: time.Now()}) // which has no effects
-	in := &s.input
-	if in.waiting = append(in.waiting, data...); len(data) > 0 && !in.writing {
+	s.input.waiting = append(s.input.waiting, data...)
+	s.keepInput(data)
+	s.startWriting()
+}
+
+// startWriting needs s.mu.
+func (s *session) startWriting() {
+	if in := &s.input; len(in.waiting) > 0 && !in.writing {
 		in.writing = true
 		s.table.running.Go(s.writeInput)
 	}
@@ -89,8 +99,9 @@ func (s *session) writeInput() {
 		part := in.waiting[:min(len(in.waiting), frame.MaxData)]
 		in.waiting, in.inWrite = in.waiting[len(part):], len(part)
 		s.changed.Broadcast()
+		write := s.writer(part)
 		s.mu.Unlock()
-		_, _ = s.pty.Write(part)
+		write()
 		s.mu.Lock()
 		in.inWrite = 0
 		if c := s.attachment(); c != nil && c.resume != nil {

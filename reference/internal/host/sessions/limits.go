@@ -11,7 +11,7 @@ func (t *Table) SetLimits(m *message.Limits) {
 	t.mu.Lock()
 	t.terms = t.terms.With(m)
 	t.mu.Unlock()
-	t.each((*session).schedule)
+	t.each((*session).reschedule)
 }
 
 // ForgetLimits lets the next hello count again, for a server without the extension limits (LIM-5).

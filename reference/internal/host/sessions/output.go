@@ -11,6 +11,7 @@ import (
 
 // readOutput carries the PTY's output for the session's whole life, and then its exit code.
 func (s *session) readOutput() {
+	s.output(s.unprinted)
 	code, exited := s.pty.Output(s.output)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -21,7 +22,8 @@ func (s *session) readOutput() {
 	s.exitCode = &code
 	s.stream.Exit(code)
 	if s.endUnlessAwaited(); s.state.Running() { // RES-24
-		s.table.running.Go(s.pty.Close)
+		s.keep()
+		s.closePTY()
 		s.schedule()
 		if c := s.attachment(); c != nil {
 			s.flush(c)
@@ -41,6 +43,7 @@ func (s *session) output(data []byte) {
 		s.scrollback.Append(data[:n]) // LIF-12
 		s.stream.Print(n)
 		s.printedAt = time.Now()
+		s.keepOutput()
 		if c := s.attachment(); c != nil && c.resume != nil {
 			s.flush(c)
 		} else if c != nil {
@@ -82,7 +85,16 @@ func (s *session) replayFor(c *connection) []byte {
 }
 
 // fitScreen has the screen take the size of c, before any replay (SCR-4).
-func (s *session) fitScreen(c *connection) { s.scrollback.Resize(int(c.size.Cols), int(c.size.Rows)) }
+func (s *session) fitScreen(c *connection) {
+	cols, rows := s.scrollback.Size()
+	if s.scrollback.Resize(int(c.size.Cols), int(c.size.Rows)); cols != int(c.size.Cols) || rows != int(c.size.Rows) {
+		s.keepScreen()
+	}
+}
+
+func (s *session) lostScreen() {
+	s.log.Error("lost track of the screen, so an attach will replay the last output")
+}
 
 // endUnlessAwaited ends a session whose program has ended, unless a device that resumes has yet to hear of it (RES-25).
 func (s *session) endUnlessAwaited() {

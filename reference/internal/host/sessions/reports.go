@@ -5,6 +5,7 @@ import (
 
 	"bothy.example/terminal/reference/internal/host/lifecycle"
 	"bothy.example/terminal/reference/internal/host/local"
+	"bothy.example/terminal/reference/internal/host/parked"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/message"
 )
@@ -113,6 +114,9 @@ func (t *Table) Resend() {
 
 // Status lists the sessions that have a program, for the operator.
 func (t *Table) Status() (status local.Status) {
+	if t.Store != nil {
+		status.Format = parked.Format
+	}
 	t.each(func(s *session) {
 		if s.hasPTY() {
 			status.Sessions = append(status.Sessions, local.Session{ID: s.id, SessionUser: s.opener.Osu, Attached: s.state.Conn != 0})

@@ -8,6 +8,7 @@ import (
 	"bothy.example/terminal/internal/stream"
 	"bothy.example/terminal/reference/internal/host/helper"
 	"bothy.example/terminal/reference/internal/host/lifecycle"
+	"bothy.example/terminal/reference/internal/host/parked"
 	"bothy.example/terminal/reference/internal/host/scrollback"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/admission"
@@ -40,6 +41,10 @@ type session struct {
 	resumed    bool // the latest attachment has resume in force
 	exec       execState
 	exitCode   *int32 // once the program has ended, which may be before the session does (RES-24)
+
+	journal   *parked.Journal // nil if the session ends with this service
+	record    []byte          // as last parked
+	unprinted []byte          // output that the last service had read and no more
 }
 
 func newSession(t *Table, id protocol.ID) *session {
@@ -90,6 +95,7 @@ func (s *session) step(e lifecycle.Event) (effects lifecycle.Effects) {
 	if t.Observe != nil {
 		t.Observe(s.id, e, s.state)
 	}
+	s.keep()
 	for number, c := range s.conns {
 		switch {
 		case number == effects.SendExit:
@@ -101,7 +107,7 @@ func (s *session) step(e lifecycle.Event) (effects lifecycle.Effects) {
 		}
 	}
 	if effects.EndPTY {
-		t.running.Go(s.pty.Close)
+		s.closePTY()
 	}
 	switch s.state.Phase {
 	case lifecycle.Detached:

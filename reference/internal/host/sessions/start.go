@@ -108,16 +108,17 @@ func (s *session) startPTY(c *connection, command machine.Command, size helper.S
 	if err != nil {
 		return err
 	}
+	journal := s.park(pty)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.pty, s.scrollback = pty, scrollback.New(s.capacity, int(size.Cols), int(size.Rows), func() {
-		s.log.Error("lost track of the screen, so an attach will replay the last output")
-	})
+	s.pty, s.scrollback = pty, scrollback.New(s.capacity, int(size.Cols), int(size.Rows), s.lostScreen)
 	if command.Pipes {
 		s.widenForCommand()
 		s.beginExec()
 	}
 	_, refusal := s.join(c) // also if c has gone, so that the first output waits for its device (RES-11)
+	s.journal = journal
+	s.keepScreen()
 	if s.step(lifecycle.Event{Kind: lifecycle.PTYStarted}); refusal != nil {
 		s.refuseFrame(c, refusal)
 	} else if s.attachment() == c {

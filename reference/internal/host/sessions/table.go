@@ -24,6 +24,7 @@ import (
 	"bothy.example/terminal/reference/internal/host/link"
 	"bothy.example/terminal/reference/internal/host/local"
 	"bothy.example/terminal/reference/internal/host/machine"
+	"bothy.example/terminal/reference/internal/host/parked"
 	"bothy.example/terminal/reference/internal/host/state"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/message"
@@ -48,6 +49,7 @@ type Options struct {
 	Confirm  func(context.Context, local.Request) bool
 	Hurry    time.Duration // the least that a dial gets while a device that resumes is waiting
 	Observe  Observer      // may be nil
+	Store    *parked.Store // nil if sessions end with the service
 }
 
 // A Judge owns the verdict of the machine's checks. It never calls the Table.
@@ -189,7 +191,7 @@ func (t *Table) SetTerms(terms link.Terms) {
 	t.terms = terms
 	t.mu.Unlock()
 	if changed {
-		t.each((*session).schedule)
+		t.each((*session).reschedule)
 	}
 }
 

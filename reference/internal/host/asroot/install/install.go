@@ -28,7 +28,7 @@ const programMode = 0o711
 var firstConfig []byte
 
 // Install plans the installation, or the upgrade, of the running binary.
-func Install(configPath string, systemd bool) (plan.Plan, error) {
+func Install(ctx context.Context, configPath string, systemd bool) (plan.Plan, error) {
 	c, err := loadOrDefault(configPath)
 	if err != nil {
 		return nil, err
@@ -53,9 +53,9 @@ func Install(configPath string, systemd bool) (plan.Plan, error) {
 		p.Add(func(context.Context) error { return makeStateDir(c.StateDir) }, "make %s, for %s alone", c.StateDir, layout.ServiceUser)
 	}
 	if systemd {
-		err = installUnits(&p, configPath, c)
+		err = installUnits(ctx, &p, configPath, c)
 	} else if len(p) > 0 && plan.Exists(layout.ManagerSocket) { // an old service must not meet new helpers
-		p.Add(restartStep(configPath), "restart the host, which ends all sessions")
+		applyInstallation(ctx, &p, configPath, c)
 	}
 	return p, err
 }

@@ -80,7 +80,12 @@ func restartUnits(ctx context.Context, c config.Config) error {
 	if err := p.Apply(ctx); err != nil || !paired(c) {
 		return err
 	}
-	_, err := manage.Systemctl(ctx, "start", layout.ServiceUnit) // it waits, since the unit's type is notify
+	return startUnit(ctx, "start")
+}
+
+// startUnit waits, since the unit's type is notify.
+func startUnit(ctx context.Context, verb string) error {
+	_, err := manage.Systemctl(ctx, verb, layout.ServiceUnit)
 	if err != nil {
 		if why, _ := manage.Systemctl(ctx, "show", "--property=StatusText", "--value", layout.ServiceUnit); why != "" {
 			return manager.Refusal(why)

@@ -2,6 +2,7 @@ package install
 
 import (
 	"bytes"
+	"context"
 	"embed"
 	"errors"
 	"path/filepath"
@@ -43,12 +44,13 @@ func renderUnit(name, configPath, stateDir string) ([]byte, error) {
 	err = unit.Execute(&text, map[string]any{
 		"User": layout.ServiceUser, "Program": layout.Program, "ConfigPath": configPath, "StateDir": stateDir,
 		"ExitRefused": layout.ExitRefused, "ManagerSocket": layout.ManagerSocket, "HelperSocket": layout.HelperSocket("%i"),
+		"MaxParked": layout.MaxParked, "ExitReplaced": layout.ExitReplaced,
 		"EnvironmentFile": layout.EnvironmentFile, "LocaleFile": layout.LocaleFile,
 	})
 	return text.Bytes(), err
 }
 
-func installUnits(p *plan.Plan, configPath string, c config.Config) error {
+func installUnits(ctx context.Context, p *plan.Plan, configPath string, c config.Config) error {
 	for _, name := range layout.Units() {
 		text, err := renderUnit(name, configPath, c.StateDir)
 		if err != nil {
@@ -62,11 +64,7 @@ func installUnits(p *plan.Plan, configPath string, c config.Config) error {
 		return nil
 	}
 	p.Run("systemctl", "enable", layout.ServiceUnit, layout.ManagerSocketUnit) // also reloads the units
-	what := "start the host's sockets"
-	if paired(c) {
-		what = "restart the host, which ends all sessions"
-	}
-	p.Add(restartStep(configPath), "%s", what)
+	applyInstallation(ctx, p, configPath, c)
 	return nil
 }
 

@@ -53,8 +53,9 @@ func (v *vigil) attend(conn net.Conn) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.present--
-	v.awaited = word != manager.Farewell
-	v.timer.Reset(v.patience)
+	if v.awaited = word != manager.Farewell; v.awaited {
+		v.timer.Reset(v.patience)
+	}
 }
 
 func (v *vigil) presence() manager.Presence {

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/coreos/go-systemd/v22/daemon"
+	"golang.org/x/sys/unix"
 
 	"bothy.example/terminal/reference/internal/host/layout"
 )
@@ -26,8 +26,8 @@ const (
 func (s *supervisor) keepService(ctx context.Context, report func(error)) {
 	for {
 		code, err := s.runService(ctx, func() { report(nil) })
-		for user := range *s.sockets.Load() { // a stopped helper does not notice that the service has gone
-			_ = s.Reset(ctx, user)
+		if ctx.Err() == nil && (code == 0 || code == layout.ExitRefused) { // after a crash the sessions wait for the next service (SUR-4)
+			_ = s.ResetAll(ctx)
 		}
 		report(err)
 		if ctx.Err() != nil {
@@ -59,17 +59,22 @@ func (s *supervisor) runService(ctx context.Context, started func()) (code int, 
 	cmd.Dir, cmd.Stdout, cmd.Stderr = "/", os.Stdout, os.Stderr
 	cmd.Env = append(os.Environ(), "NOTIFY_SOCKET="+layout.NotifySocket)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGTERM}
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, stopTimeout
+	cmd.Cancel, cmd.WaitDelay = func() error {
+		if errors.Is(context.Cause(ctx), errReplaced) {
+			return cmd.Process.Signal(syscall.SIGUSR2)
+		}
+		return cmd.Process.Signal(syscall.SIGTERM)
+	}, stopTimeout
 	s.service.Own(cmd)
 	if err := shareWith(layout.NotifySocket, s.service.GID); err != nil {
 		return -1, err
 	}
-	if err := cmd.Start(); err != nil {
+	if err := s.store.start(cmd); err != nil {
 		return -1, err
 	}
 	s.Log.Info("started the service", "pid", cmd.Process.Pid)
 	status := make(chan string, 1)
-	go func() { status <- hear(notices, started) }()
+	go func() { status <- s.hear(notices, started) }()
 	_ = cmd.Wait()
 	if _, err := notices.WriteTo(nil, notices.LocalAddr()); err != nil { // it queues behind the service's last words
 		notices.Close()
@@ -78,16 +83,23 @@ func (s *supervisor) runService(ctx context.Context, started func()) (code int, 
 }
 
 // hear reads notices up to an empty one, and returns the last status.
-func hear(notices *net.UnixConn, started func()) (status string) {
-	for buffer := make([]byte, 4096); ; {
-		n, _ := notices.Read(buffer)
-		switch notice := string(buffer[:max(n, 0)]); notice {
-		case "":
+func (s *supervisor) hear(notices *net.UnixConn, started func()) (status string) {
+	for buffer, oob := make([]byte, 4096), make([]byte, unix.CmsgSpace(4)); ; {
+		n, oobn, _, _, _ := notices.ReadMsgUnix(buffer, oob)
+		var fds []int
+		if messages, _ := unix.ParseSocketControlMessage(oob[:max(oobn, 0)]); len(messages) > 0 {
+			fds, _ = unix.ParseUnixRights(&messages[0])
+		}
+		notice := map[string]string{}
+		for line := range strings.SplitSeq(string(buffer[:max(n, 0)]), "\n") {
+			name, value, _ := strings.Cut(line, "=")
+			notice[name] = value
+		}
+		if s.store.take(notice, fds); n <= 0 {
 			return status
-		case daemon.SdNotifyReady:
+		}
+		if status = cmp.Or(notice["STATUS"], status); notice["READY"] == "1" {
 			started()
-		default:
-			status = strings.TrimPrefix(notice, "STATUS=")
 		}
 	}
 }

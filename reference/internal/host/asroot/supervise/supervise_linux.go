@@ -28,6 +28,7 @@ var (
 type supervisor struct {
 	Options
 	service account.Account
+	store   store
 	sockets atomic.Pointer[map[string]*socket]
 
 	mu          sync.Mutex        // orders restarts, and changes of the sockets
@@ -98,6 +99,7 @@ func (s *supervisor) shutDown() {
 // stopAll ends the service and then the helpers. It needs s.mu.
 func (s *supervisor) stopAll() {
 	s.stopService(nil)
+	s.store.empty()
 	for user := range *s.sockets.Load() {
 		_ = s.setSocket(user, false)
 	}
@@ -236,6 +238,7 @@ func (s *supervisor) Reset(ctx context.Context, user string) error {
 
 // ResetAll implements [manage.Backend].
 func (s *supervisor) ResetAll(ctx context.Context) (err error) {
+	s.store.empty()
 	for user := range *s.sockets.Load() {
 		err = errors.Join(err, s.Reset(ctx, user))
 	}

@@ -10,32 +10,37 @@ import (
 
 // command runs one program on pipes until ctx ends. Only the service sees whether
 // the processes that the program leaves still write, so it says when they end (EXE-16).
-func (s *server) command(ctx context.Context, m wire.Message) {
+func (s *server) command(ctx context.Context, m wire.Message) (wire.Message, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	p := s.Account.program(m.Command)
-	release := s.Login.furnish(&p)
-	defer release()
+	defer s.Login.furnish(&p)()
 	ends, tree, err := spawnOnPipes(p, s.Cgroup)
 	if err != nil {
-		s.send(wire.Message{Op: wire.OpReply, ID: m.ID, Error: err.Error()})
-		return
+		return wire.Message{Op: wire.OpReply, ID: m.ID, Error: err.Error()}, nil //nolint:nilerr // the helper is sound
 	}
-	s.signals.Store(m.ID, func(n frame.SignalNumber) {
+	// While the input is open here, the program cannot take the loss of the service for its end (EXE-13).
+	input := ends.File
+	defer input.Close()
+	s.terminals.listen(m.ID, func(m wire.Message) {
+		if m.Op == wire.OpEndInput {
+			input.Close()
+			return
+		}
 		select {
 		case <-tree.exited(): // the group's ID may be another's by now
 			stop()
 		default:
-			signalGroup(tree, n) // EXE-14
+			signalGroup(tree, m.Signal) // EXE-14
 		}
 	})
-	defer s.signals.Delete(m.ID)
 	ends.Op, ends.ID = wire.OpReply, m.ID
 	s.send(ends)
-	ends.CloseFiles()
+	ends.Outputs[0].Close()
+	ends.Outputs[1].Close()
 	select {
 	case <-tree.exited():
-		s.send(wire.Message{Op: wire.OpExited, ID: m.ID})
+		s.terminals.announce(wire.Message{Op: wire.OpExited, ID: m.ID})
 		<-ctx.Done()
 	case <-ctx.Done():
 		signalGroup(tree, frame.SIGHUP) // as a PTY would
@@ -44,11 +49,6 @@ func (s *server) command(ctx context.Context, m wire.Message) {
 		case <-time.After(hangupGrace):
 		}
 	}
-	s.clear(m.ID, tree, release)
-}
-
-func (s *server) signal(m wire.Message) {
-	if send, ok := s.signals.Load(m.ID); ok {
-		send.(func(frame.SignalNumber))(m.Signal)
-	}
+	code, err := tree.kill()
+	return wire.Message{Op: wire.OpGone, ID: m.ID, ExitCode: code}, err
 }

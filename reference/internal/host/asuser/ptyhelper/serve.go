@@ -8,11 +8,14 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
 
 	"bothy.example/terminal/reference/internal/host/boundary/wire"
+	"bothy.example/terminal/reference/internal/host/layout"
 )
 
 const hangupGrace = 250 * time.Millisecond // for a shell to save its history
@@ -52,76 +55,99 @@ type tree interface {
 	kill() (exitCode int32, err error)
 }
 
-// Run is the body of a helper process. It protects the process, waits for the
-// service's user to connect, and serves that one channel. The process must
-// then exit, which lets its manager kill whatever is left under it.
+// Run is the body of a helper process. It protects the process, waits for the service's user
+// to connect, and serves that channel. If terminals are left when it breaks, they wait a while for the
+// next service (SUR-8). The process must then exit, which lets its manager kill whatever is left under it.
 func Run(ctx context.Context, listener *net.UnixListener, serviceUID int, o Options) error {
 	if err := protect(); err != nil {
 		return fmt.Errorf("protecting the helper: %w", err)
 	}
-	defer context.AfterFunc(ctx, func() { _ = listener.SetDeadline(time.Now()) })()
-	for {
+	ts := newTerminals(ctx)
+	defer ts.end()
+	defer context.AfterFunc(ts.ctx, func() { _ = listener.SetDeadline(time.Now()) })()
+	for ts.ctx.Err() == nil {
 		conn, err := listener.AcceptUnix()
-		if ctx.Err() != nil {
-			return nil
-		}
-		if err != nil {
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			ts.fail(errors.New("no service came for the sessions, so they end"))
+			break
+		} else if err != nil {
 			return err
 		}
-		if uid, err := wire.PeerUID(conn); err == nil && uid == serviceUID {
-			return Serve(ctx, conn, o)
+		if uid, err := wire.PeerUID(conn); err != nil || uid != serviceUID {
+			conn.Close()
+			continue
 		}
-		conn.Close()
+		if err := serveChannel(ctx, conn, o, ts); err != nil || !ts.any() {
+			return err
+		}
+		_ = listener.SetDeadline(time.Now().Add(layout.MaxGap))
 	}
+	if ctx.Err() != nil {
+		return nil
+	}
+	return context.Cause(ts.ctx)
 }
 
 // Serve answers the service on conn until the channel breaks or ctx ends. It
 // returns when every PTY that it started has ended.
 func Serve(ctx context.Context, conn *net.UnixConn, o Options) error {
-	s := &server{Options: o, wire: wire.Conn{Socket: conn}}
-	running, fail := context.WithCancelCause(ctx)
+	ts := newTerminals(ctx)
+	defer ts.end()
+	return serveChannel(ctx, conn, o, ts)
+}
+
+// serveChannel returns nil if ctx has ended, or the service has gone.
+func serveChannel(ctx context.Context, conn *net.UnixConn, o Options, ts *terminals) error {
+	s := &server{Options: o, wire: wire.Conn{Socket: conn}, terminals: ts}
+	running, fail := context.WithCancelCause(ts.ctx)
 	s.fail = fail
 	context.AfterFunc(running, func() { conn.Close() })
 	fail(s.serve(running))
-	s.terminals.Wait()
 	err := context.Cause(running)
-	if ctx.Err() != nil || errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) {
+	gone := func(sign error) bool { return errors.Is(err, sign) }
+	if ctx.Err() != nil || slices.ContainsFunc([]error{io.EOF, io.ErrUnexpectedEOF, syscall.ECONNRESET, syscall.EPIPE}, gone) {
 		return nil //nolint:nilerr // asked to stop, or the service has closed the channel
 	}
 	return err
 }
 
+// A server is the helper's end of one channel.
 type server struct {
 	Options
 	wire      wire.Conn
 	fail      context.CancelCauseFunc // breaks the channel
-	jobs      sync.Map                // ID of a PTY or call -> its context.CancelFunc
-	signals   sync.Map                // ID of a program on pipes -> its func(frame.SignalNumber)
-	terminals sync.WaitGroup
+	calls     sync.Map                // ID -> its context.CancelFunc
+	terminals *terminals
 }
 
 func (s *server) serve(ctx context.Context) error {
 	s.send(wire.Message{Op: wire.OpHello, Version: wire.Version})
-	for {
+	for first := true; ; first = false {
 		m, err := s.wire.Receive()
+		if err == nil && first {
+			err = s.terminals.adopt(s, m.IDs)
+		}
 		if err != nil {
 			return err
 		}
 		switch m.Op {
+		case wire.OpAdopt:
 		case wire.OpPing:
 			s.send(wire.Message{Op: wire.OpReply, ID: m.ID})
 		case wire.OpStart:
 			if m.Command.Pipes {
-				s.terminals.Go(s.job(ctx, m, s.command))
+				s.terminals.start(s, m, s.command)
 			} else {
-				s.terminals.Go(s.job(ctx, m, s.terminal))
+				s.terminals.start(s, m, s.terminal)
 			}
-		case wire.OpSignal:
-			s.signal(m)
+		case wire.OpSignal, wire.OpEndInput, wire.OpClear:
+			s.terminals.pass(m)
+		case wire.OpKill:
+			s.terminals.kill(m.ID)
 		case wire.OpCall:
-			go s.job(ctx, m, s.call)()
-		case wire.OpKill, wire.OpCancel:
-			if cancel, ok := s.jobs.Load(m.ID); ok {
+			s.startCall(ctx, m)
+		case wire.OpCancel:
+			if cancel, ok := s.calls.Load(m.ID); ok {
 				cancel.(context.CancelFunc)()
 			}
 		default:
@@ -130,15 +156,15 @@ func (s *server) serve(ctx context.Context) error {
 	}
 }
 
-// job returns work that the service can cancel from now on.
-func (s *server) job(ctx context.Context, m wire.Message, work func(context.Context, wire.Message)) func() {
+// startCall begins work that the service can cancel from now on.
+func (s *server) startCall(ctx context.Context, m wire.Message) {
 	ctx, cancel := context.WithCancel(ctx)
-	s.jobs.Store(m.ID, cancel)
-	return func() {
-		defer s.jobs.Delete(m.ID)
+	s.calls.Store(m.ID, cancel)
+	go func() {
+		defer s.calls.Delete(m.ID)
 		defer cancel()
-		work(ctx, m)
-	}
+		s.call(ctx, m)
+	}()
 }
 
 func (s *server) send(m wire.Message) {
@@ -166,15 +192,13 @@ func (s *server) call(ctx context.Context, m wire.Message) {
 	s.send(reply)
 }
 
-// terminal runs one program until it ends or ctx does.
-func (s *server) terminal(ctx context.Context, m wire.Message) {
+// terminal runs one program until it ends or ctx does, and returns the last message about it.
+func (s *server) terminal(ctx context.Context, m wire.Message) (wire.Message, error) {
 	p := s.Account.program(m.Command)
-	release := s.Login.furnish(&p)
-	defer release()
+	defer s.Login.furnish(&p)()
 	master, slave, tree, err := spawn(p, m.Size, s.Cgroup)
 	if err != nil {
-		s.send(wire.Message{Op: wire.OpReply, ID: m.ID, Error: err.Error()})
-		return
+		return wire.Message{Op: wire.OpReply, ID: m.ID, Error: err.Error()}, nil //nolint:nilerr // the helper is sound
 	}
 	// While the slave is open here, a program may close and reopen its terminal.
 	defer slave.Close()
@@ -191,17 +215,6 @@ func (s *server) terminal(ctx context.Context, m wire.Message) {
 		case <-time.After(hangupGrace):
 		}
 	}
-	s.clear(m.ID, tree, release)
-}
-
-// clear ends what is left of a session, and says so.
-func (s *server) clear(id uint64, tree tree, release func()) {
 	code, err := tree.kill()
-	if err != nil {
-		// Only the service manager can finish the job, and a broken channel calls it in.
-		s.fail(fmt.Errorf("ending a session's processes: %w", err))
-		return
-	}
-	release() // now, since the helper is killed once its last session is gone
-	s.send(wire.Message{Op: wire.OpGone, ID: id, ExitCode: code})
+	return wire.Message{Op: wire.OpGone, ID: m.ID, ExitCode: code}, err
 }

@@ -1,6 +1,6 @@
 // Package wire is the channel between the service and a PTY helper. Both ends use it, each in its own account.
 //
-// A helper serves one channel and then returns. It speaks first, so that the
+// A helper serves one channel, and another only if it has PTYs left for the next service. It speaks first, so that the
 // service can see who it is before telling it anything. It hands over each
 // PTY's descriptor, so no terminal content passes through it.
 package wire
@@ -21,9 +21,9 @@ import (
 	"bothy.example/terminal/reference/protocol/frame"
 )
 
-// Version must be equal at both ends. The rest are limits.
+// Version must be equal at both ends, so a new one needs a new parked.Format. The rest are limits.
 const (
-	Version        = 2
+	Version        = 3
 	MaxMessageSize = 4 << 20
 	MaxErrorLength = 300
 	KillTimeout    = 5 * time.Second // for a helper to end a session's processes
@@ -31,10 +31,12 @@ const (
 )
 
 // The service sends start, kill, call, cancel and ping. The helper sends hello
-// first, a reply to each start, call and ping, and gone once for each PTY.
+// first, a reply to each start, call and ping, and gone once for each PTY. The service's
+// first message may be adopt, which names the PTYs of the last channel that go on.
 const (
 	OpHello  = "hello"
 	OpPing   = "ping"
+	OpAdopt  = "adopt"
 	OpStart  = "start"
 	OpKill   = "kill"
 	OpCall   = "call"
@@ -42,16 +44,19 @@ const (
 	OpReply  = "reply"
 	OpGone   = "gone"
 
-	// These two are for a program on pipes. The helper says that the program itself has
-	// exited, and leaves its other processes running until the service sends kill.
-	OpSignal = "signal"
-	OpExited = "exited"
+	// The rest are for a program on pipes. The helper says that the program itself has
+	// exited, and leaves its other processes running until the service sends clear or kill.
+	OpSignal   = "signal"
+	OpEndInput = "end-input"
+	OpExited   = "exited"
+	OpClear    = "clear" // as kill, but the helper keeps the exit code for the next service
 )
 
 // A Message travels as a four-byte length and JSON. A PTY has the ID of its start.
 type Message struct {
 	Op       string             `json:"op"`
 	ID       uint64             `json:"id,omitzero"`
+	IDs      []uint64           `json:"ids,omitzero"`
 	Version  int                `json:"version,omitzero"`
 	Command  machine.Command    `json:"command,omitzero"`
 	Size     Size               `json:"size,omitzero"`
