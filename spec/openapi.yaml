@@ -26,6 +26,7 @@ tags:
   - {name: step-up, description: Showing that the person is present.}
   - {name: limits, description: 'The extension limits: see 25-limits.md.'}
   - {name: lock, description: 'The extension lock: see 27-lock.md.'}
+  - {name: access, description: Who could open a terminal and what stands in the way.}
   - {name: login, description: Getting and ending a login.}
   - {name: approvals, description: Requests of a native device that a person decides in a browser.}
   - {name: people, description: People and groups and their invitations.}
@@ -392,6 +393,39 @@ paths:
         '200':
           description: OK.
           content: {application/json: {schema: {$ref: '#/components/schemas/LockLog'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /access:
+    get:
+      operationId: listAccess
+      tags: [access]
+      summary: List who could open a terminal on a host, or where a person could, and why not
+      description: |
+        With host_id alone, an owner gets an item for each person. Otherwise there is one for each host, and user_id
+        defaults to the caller. Anyone but an owner gets only their own items, for the hosts that they can see.
+      parameters:
+        - $ref: '#/components/parameters/Cursor'
+        - $ref: '#/components/parameters/Limit'
+        - {name: host_id, in: query, schema: {$ref: '#/components/schemas/ID'}}
+        - {name: user_id, in: query, schema: {$ref: '#/components/schemas/ID'}}
+      responses:
+        '200':
+          description: OK.
+          content: {application/json: {schema: {$ref: '#/components/schemas/AccessPage'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /hosts/{id}/free-accounts:
+    parameters:
+      - $ref: '#/components/parameters/ID'
+    get:
+      operationId: listFreeAccounts
+      tags: [access]
+      summary: List the reported session users that have never been assigned
+      description: For owners. Anyone else gets 404.
+      responses:
+        '200':
+          description: OK.
+          content: {application/json: {schema: {$ref: '#/components/schemas/FreeAccounts'}}}
         default: {$ref: '#/components/responses/Problem'}
 
   /grants:
@@ -1921,6 +1955,32 @@ components:
         items: {type: array, items: {$ref: '#/components/schemas/Session'}}
         next_cursor: {type: string}
 
+    Access:
+      type: object
+      additionalProperties: false
+      required: [host_id, user_id, obstacles]
+      properties:
+        host_id: {$ref: '#/components/schemas/ID'}
+        user_id: {$ref: '#/components/schemas/ID'}
+        obstacles:
+          type: array
+          items: {$ref: '#/components/schemas/Code'}
+          description: |
+            Each refusal that an open with a step-up would meet, in the order of the rules: its reason, or else its code.
+            A disabled person's first is user_disabled. Only the caller's own items can have host_locked.
+    AccessPage:
+      type: object
+      additionalProperties: false
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: '#/components/schemas/Access'}}
+        next_cursor: {type: string}
+    FreeAccounts:
+      type: object
+      additionalProperties: false
+      required: [os_users]
+      properties:
+        os_users: {type: array, items: {$ref: '#/components/schemas/OSUser'}}
     GrantPage:
       type: object
       additionalProperties: false

@@ -93,7 +93,8 @@ func tourTerminal(t *testing.T, s *Server, owner *Device) {
 	OK(t, owner.Send("POST "+session+"/close", why, nil))
 	grant := Call[api.Grant](owner, "POST /grants", api.GrantRequest{SubjectKind: "user", SubjectID: owner.ID(), TargetKind: "host",
 		TargetID: host.id, Capabilities: []string{"terminal"}, Reason: "tour", ExpiresAt: time.Now().Add(time.Hour)})
-	for _, route := range []string{"GET /hosts", "GET /grants", "GET /terminal/sessions?state=closed&host_id=" + host.id.String(), "GET " + session, "GET " + path + "/limits"} {
+	for _, route := range []string{"GET /hosts", "GET /grants", "GET /terminal/sessions?state=closed&host_id=" + host.id.String(), "GET " + session, "GET " + path + "/limits",
+		"GET /access", "GET " + path + "/free-accounts"} {
 		OK(t, owner.Send(route, nil, nil))
 	}
 	OK(t, owner.Send("POST /grants/"+grant.ID.String()+"/revoke", why, nil))

@@ -55,6 +55,7 @@ func New(d Deps, router *httpx.Router) *Service {
 	router.Handle("POST /hosts/{id}/confirm", s.Identity.ForPeople("host.manage", identity.With(httpx.Body, s.confirm)))
 	router.Handle("PUT /hosts/{id}/llm-credentials", s.Identity.ForPeople("host.manage", identity.With(httpx.Body, s.declare)))
 	router.Handle("POST /hosts/{id}/state", s.Identity.ForPeople("host.manage", identity.With(httpx.Body, s.setState)))
+	router.Handle("GET /hosts/{id}/free-accounts", s.Identity.ForPeople("host.read", identity.With(httpx.ID, s.freeAccounts)))
 	router.Handle("GET /hosts/{id}/limits", s.Identity.ForPeople("host.read", identity.With(httpx.ID, s.getLimits)))
 	router.Handle("PUT /hosts/{id}/limits", s.Identity.ForPeople("host.manage", identity.With(httpx.Body, s.setLimits)))
 	router.Handle("POST /grants", s.Identity.ForPeople("grant.create", identity.With(httpx.Body, s.grant)))

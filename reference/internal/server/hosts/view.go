@@ -15,8 +15,8 @@ import (
 	"bothy.example/terminal/reference/protocol/message"
 )
 
-// visible is authz.Visible in SQL, for the person $1, who is an owner if $2, at the time $3.
-var visible = `($2 OR assignee_id = $1 OR ` + granted("hosts.id", "$1", "$3") + `)`
+// Visible is authz.Visible in SQL, for the person $1, who is an owner if $2, at the time $3.
+var Visible = `($2 OR assignee_id = $1 OR ` + granted("hosts.id", "$1", "$3") + `)`
 
 func (s *Service) get(w http.ResponseWriter, r *http.Request, c identity.Caller, id protocol.ID) error {
 	h, err := s.loadVisible(r, c, id)
@@ -24,7 +24,7 @@ func (s *Service) get(w http.ResponseWriter, r *http.Request, c identity.Caller,
 }
 
 func (s *Service) loadVisible(r *http.Request, c identity.Caller, id protocol.ID) (*Host, error) {
-	return scanHost(s.DB.Row(r.Context(), selectHosts+visible+` AND id = $4`, c.UserID, c.Owner, time.Now(), id))
+	return scanHost(s.DB.Row(r.Context(), selectHosts+Visible+` AND id = $4`, c.UserID, c.Owner, time.Now(), id))
 }
 
 func (s *Service) list(w http.ResponseWriter, r *http.Request, c identity.Caller, page httpx.Page) error {
@@ -32,7 +32,7 @@ func (s *Service) list(w http.ResponseWriter, r *http.Request, c identity.Caller
 	if err != nil {
 		return err
 	}
-	found, err := Where(r.Context(), s.DB, matches+` AND `+visible+` AND id > $4 ORDER BY id LIMIT $5`, c.UserID, c.Owner, time.Now(), page.Cursor, page.Fetch())
+	found, err := Where(r.Context(), s.DB, matches+` AND `+Visible+` AND id > $4 ORDER BY id LIMIT $5`, c.UserID, c.Owner, time.Now(), page.Cursor, page.Fetch())
 	if err != nil {
 		return err
 	}

@@ -174,10 +174,7 @@ func (o *opening) authorize(ctx context.Context, tx *store.Tx) error {
 	if err := o.gather(ctx, tx); err != nil {
 		return err
 	}
-	t := o.Terminal
-	switch rule := authz.Authorize(o.request, tx.Now, authz.Limits{
-		SessionsPerPerson: t.MaxSessionsPerPerson, SessionsPerHost: t.MaxSessionsPerHost, QuickReattach: t.QuickReattachWindow,
-	}); rule {
+	switch rule := authz.Authorize(o.request, tx.Now, o.ruleLimits()); rule {
 	case authz.Allowed, authz.StepUp:
 		if err := o.checkLock(ctx, tx); err != nil {
 			return err
@@ -197,6 +194,11 @@ func (o *opening) authorize(ctx context.Context, tx *store.Tx) error {
 		return nil
 	}
 	return o.Identity.SpendStepUp(ctx, tx, o.stepUp) // AUZ-15
+}
+
+func (s *Service) ruleLimits() authz.Limits {
+	t := s.Terminal
+	return authz.Limits{SessionsPerPerson: t.MaxSessionsPerPerson, SessionsPerHost: t.MaxSessionsPerHost, QuickReattach: t.QuickReattachWindow}
 }
 
 func (o *opening) gather(ctx context.Context, tx *store.Tx) (err error) {

@@ -68,6 +68,7 @@ func New(d Deps, router *httpx.Router, metrics prometheus.Registerer) *Service {
 	router.Handle("POST /terminal/sessions/{id}/close", s.Identity.ForPeople("terminal.close", s.close))
 	router.Handle("PUT /terminal/sessions/{id}/name", s.Identity.ForPeople("terminal.rename", identity.With(httpx.Body, s.rename)))
 	router.Handle("POST /preview", s.Identity.ForPeople("terminal.read", identity.With(httpx.Body, s.preview)))
+	router.Handle("GET /access", s.Identity.ForPeople("host.read", identity.With(httpx.Paging, s.listAccess)))
 	router.Handle("GET /terminal/sessions", s.Identity.ForPeople("terminal.read", identity.With(httpx.Paging, s.list)))
 	router.Handle("GET /terminal/sessions/{id}", s.Identity.ForPeople("terminal.read", s.get))
 	router.Handle("GET /terminal/sessions/{id}/stream", s.stream)
