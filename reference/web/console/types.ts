@@ -49,6 +49,12 @@ export interface Host extends Named {
   last_seen_at?: string;
 }
 
+export interface Access {
+  host_id: string;
+  user_id: string;
+  obstacles: string[];
+}
+
 export interface PairingCode {
   host_id: string;
   pairing_code: string;

@@ -1,41 +1,74 @@
-import { useState } from "preact/hooks";
-import { type Directory, loadDirectory } from "../directory.ts";
+import { isConfirmed, loadAccess, loadDirectory, type OnHost } from "../directory.ts";
 import { me } from "../server.ts";
-import { useLoad } from "../state.ts";
-import { openTerminal } from "../terminal/page.tsx";
-import type { Host } from "../types.ts";
-import { ask } from "../ui/dialog.tsx";
-import { Choice } from "../ui/form.tsx";
-import { HostFingerprint, LockBadge } from "../ui/lock.tsx";
-import { Await, Badge, Button, Heading, Name, Row, Rows, Section, type Tone } from "../ui/parts.tsx";
-import { NameField } from "../ui/session.tsx";
-import { addHost } from "./pairing.tsx";
+import { useFilters, useLoad } from "../state.ts";
+import type { Access, Host } from "../types.ts";
+import { Await, Button, Fingerprint, Heading, Name, Row, Rows, Section } from "../ui/parts.tsx";
+import { matches, Search, viewOf } from "../ui/search.tsx";
+import { explainObstacles, lasting, listObstacles } from "../words/obstacles.ts";
+import { failsACheck, HostBadges } from "./host/badges.tsx";
+import { OpenButton } from "./host/open.tsx";
+import { addHost } from "./host/pairing.tsx";
 
-export const HostsPage = () => (
-  <Await loaded={useLoad(loadDirectory)}>
-    {(directory) => {
-      const { owner } = me().user;
-      const rows = (retired: boolean) =>
-        directory.hosts
-          .filter((host) => (host.state === "retired") === retired)
-          .map((host) => <HostRow key={host.id} {...{ host, directory }} />);
-      const empty = owner ? "There are no hosts yet. Add the first." : "An owner has yet to give you a host.";
-      return (
-        <>
-          <Heading title="Hosts">{owner && <Button onClick={() => addHost(directory)}>Add a host</Button>}</Heading>
-          <Rows empty={empty}>{rows(false)}</Rows>
-          {rows(true).length > 0 && (
-            <Section title="Retired">
-              <Rows empty="">{rows(true)}</Rows>
-            </Section>
-          )}
-        </>
-      );
-    }}
-  </Await>
-);
+const views = {
+  all: { name: "All", has: () => true },
+  mine: {
+    name: "Those I may open",
+    has: (host, own) => host.state !== "retired" && !!own && !lasting(own.obstacles).length,
+  },
+  online: { name: "Online", has: (host) => host.state === "active" && host.connected },
+  offline: { name: "Offline", has: (host) => host.state === "active" && !host.connected },
+  failing: { name: "With a failed check", has: (host) => host.state !== "retired" && failsACheck(host) },
+  pairing: { name: "Being paired", has: ({ state }) => state === "pairing" || state === "confirming" },
+  disabled: { name: "Disabled", has: ({ state }) => state === "disabled" },
+} satisfies Record<string, View>;
 
-const HostRow = ({ host, directory }: { host: Host; directory: Directory }) => (
+interface View {
+  name: string;
+  has(host: Host, own?: Access): boolean;
+}
+
+export function HostsPage() {
+  const [{ q, show }] = useFilters();
+  const { owner } = me().user;
+  return (
+    <Await loaded={useLoad(() => Promise.all([loadDirectory(), loadAccess()]))}>
+      {([directory, access]) => {
+        const own = new Map(access.map((item) => [item.host_id, item]));
+        const found = directory.hosts.filter(
+          (host) =>
+            viewOf<View>(views, show).has(host, own.get(host.id)) &&
+            matches(q, host.name, directory.name(host.assigned_user_id)),
+        );
+        const rows = (retired: boolean) =>
+          found
+            .filter((host) => (host.state === "retired") === retired)
+            .map((host) => <HostRow key={host.id} {...{ host, directory }} own={own.get(host.id)} />);
+        const none = owner ? "There are no hosts yet. Add the first." : "An owner has yet to give you a host.";
+        return (
+          <>
+            <Heading title="Hosts">{owner && <Button onClick={() => addHost(directory)}>Add a host</Button>}</Heading>
+            <Search label={owner ? "Host or assignee" : "Host"} views={views} among={directory.hosts.length} />
+            <Rows empty={q || show ? "No host in use matches." : none}>{rows(false)}</Rows>
+            {rows(true).length > 0 && (
+              <Section title="Retired">
+                <Rows empty="">{rows(true)}</Rows>
+              </Section>
+            )}
+          </>
+        );
+      }}
+    </Await>
+  );
+}
+
+/** Why Open is missing, unless the badges say so. */
+function whyNot(host: Host, obstacles: string[] = []): string {
+  const unsaid = obstacles.filter((code) => code !== "host_unavailable");
+  if (host.state !== "active" || !unsaid.length) return "";
+  return me().user.owner ? `You cannot open it. ${listObstacles(unsaid)}` : explainObstacles(unsaid);
+}
+
+const HostRow = ({ host, directory, own }: OnHost & { own?: Access }) => (
   <Row
     title={
       <>
@@ -45,87 +78,8 @@ const HostRow = ({ host, directory }: { host: Host; directory: Directory }) => (
         <HostBadges {...{ host, directory }} />
       </>
     }
-    about={host.key_fingerprint && host.state !== "confirming" && <HostFingerprint host={host} />}
+    about={whyNot(host, own?.obstacles) || (isConfirmed(host) && <Fingerprint>{host.key_fingerprint}</Fingerprint>)}
   >
-    <OpenButton host={host} />
+    <OpenButton {...{ host, own }} />
   </Row>
 );
-
-function stateOf(host: Host): [Tone, string] {
-  if (host.state === "active") return host.connected ? ["good", "Online"] : ["plain", "Offline"];
-  if (host.state === "pairing") return ["warn", "Waiting to pair"];
-  if (host.state === "confirming") return ["warn", "Waiting for confirmation"];
-  return host.state === "disabled" ? ["bad", "Disabled"] : ["plain", "Retired"];
-}
-
-export const llmLogins = {
-  none: "No LLM login",
-  organization: "Organization's LLM key",
-  personal: "Personal LLM login",
-};
-
-export function HostBadges({ host, directory }: { host: Host; directory: Directory }) {
-  const [tone, state] = stateOf(host);
-  const confirmed = host.state === "active" || host.state === "disabled";
-  return (
-    <>
-      <Badge tone={tone}>{state}</Badge>
-      {confirmed && <Badge>{llmLogins[host.llm_credentials]}</Badge>}
-      {(host.declared_server_host || host.reported_is_server_host) && <Badge>Server's machine</Badge>}
-      {host.assigned_user_id && (
-        <Badge>
-          Assigned to <Name>{directory.name(host.assigned_user_id)}</Name>
-        </Badge>
-      )}
-      <LockBadge host={host} />
-      {host.doctor.some((finding) => !finding.ok) && <Badge tone="bad">A check fails</Badge>}
-    </>
-  );
-}
-
-export const OpenButton = ({ host }: { host: Host }) =>
-  host.state === "active" && host.connected ? (
-    <Button kind="primary" onClick={() => open(host)}>
-      Open
-    </Button>
-  ) : null;
-
-function open(host: Host): void {
-  const [only, ...more] = host.profiles;
-  if (only && !more.length && only.kind !== "claude") {
-    openTerminal({ host, profile: only.name });
-    return;
-  }
-  ask({
-    title: "Open a terminal",
-    body: <ProfileFields host={host} />,
-    action: "Open",
-    submit(value) {
-      const workdir = value("workdir");
-      const workdirIndex = workdir ? Number(workdir) : undefined;
-      openTerminal({ host, profile: value("profile") ?? "", workdirIndex, name: value("name") });
-    },
-  });
-}
-
-function ProfileFields({ host }: { host: Host }) {
-  const [first] = host.profiles.filter(({ name }) => name === "shell").concat(host.profiles);
-  const [profile, setProfile] = useState(first?.name);
-  const account = host.session_users?.find(({ user_id }) => user_id === me().user.id)?.os_user;
-  const workdirs = host.reported_session_users?.find(({ os_user }) => os_user === account)?.workdirs ?? [];
-  const profiles = host.profiles.map(({ name, display_name }) => ({ id: name, name: display_name || name }));
-  return (
-    <>
-      <Choice label="Profile" name="profile" value={profile} options={profiles} onChange={setProfile} />
-      {host.profiles.find(({ name }) => name === profile)?.kind === "claude" && (
-        <Choice
-          label="Working directory"
-          name="workdir"
-          options={workdirs.map((name, index) => ({ id: `${index}`, name }))}
-          hint={!workdirs.length && "The host lists none for you."}
-        />
-      )}
-      <NameField />
-    </>
-  );
-}

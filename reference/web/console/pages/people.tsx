@@ -1,11 +1,13 @@
 import { type Directory, loadDirectory } from "../directory.ts";
-import { call, post } from "../server.ts";
-import { go, useLoad } from "../state.ts";
-import type { Group, User } from "../types.ts";
+import { post } from "../server.ts";
+import { go, useFilters, useLoad } from "../state.ts";
+import type { Grant, User } from "../types.ts";
 import { ask } from "../ui/dialog.tsx";
-import { Check, Text, type Values } from "../ui/form.tsx";
-import { Await, Badge, Button, Heading, Name, Row, Rows, Section } from "../ui/parts.tsx";
-import { Grants } from "./access.tsx";
+import { Check, Text } from "../ui/form.tsx";
+import { Await, Badge, Button, Heading, Name, Row, Rows } from "../ui/parts.tsx";
+import { matches, Search, viewOf } from "../ui/search.tsx";
+import { Grants, loadGrants } from "./access/grants.tsx";
+import { Groups } from "./groups.tsx";
 
 const addPerson = () =>
   ask({
@@ -30,95 +32,53 @@ export const PersonBadges = ({ user }: { user: User }) => (
   </>
 );
 
+const views = {
+  all: { name: "All", has: (_: User) => true },
+  owners: { name: "Owners", has: (user: User) => user.owner },
+  disabled: { name: "Disabled", has: (user: User) => user.disabled },
+};
+
 export const PeoplePage = () => (
-  <Await loaded={useLoad(loadDirectory)}>
-    {(directory) => (
-      <>
-        <Heading title="People">
-          <Button onClick={addPerson}>Add a person</Button>
-        </Heading>
-        <Rows empty="">
-          {directory.users.map((user) => (
-            <Row
-              key={user.id}
-              title={
-                <a href={`#/people/${user.id}`}>
-                  <Name>{user.name}</Name>
-                </a>
-              }
-            >
-              <PersonBadges user={user} />
-            </Row>
-          ))}
-        </Rows>
-        <Groups directory={directory} />
-        <Grants directory={directory} />
-      </>
-    )}
+  <Await loaded={useLoad(() => Promise.all([loadDirectory(), loadGrants()]))}>
+    {([directory, grants]) => <People {...{ directory, grants }} />}
   </Await>
 );
 
-const addGroup = () =>
-  ask({
-    title: "Add a group",
-    body: <Text label="Name" name="name" />,
-    action: "Add",
-    submit: (value) => post("/groups", { name: value("name") }),
-  });
-
-async function saveGroup(group: Group, users: User[], value: Values) {
-  const path = `/groups/${group.id}`;
-  if (value("name") !== group.name) await call("PATCH", path, { body: { name: value("name") } });
-  for (const { id } of users) {
-    if (!!value(id) !== group.member_ids.includes(id))
-      await call(value(id) ? "PUT" : "DELETE", `${path}/members/${id}`);
-  }
+function People({ directory, grants }: { directory: Directory; grants: Grant[] }) {
+  const [{ q, show }] = useFilters();
+  const { users, groups, name } = directory;
+  const groupsOf = ({ id }: User) =>
+    groups.filter(({ member_ids }) => member_ids.includes(id)).map((group) => group.name);
+  const found = users.filter((user) => viewOf(views, show).has(user) && matches(q, user.name, ...groupsOf(user)));
+  const empty = q && "None matches.";
+  return (
+    <>
+      <Heading title="People">
+        <Button onClick={addPerson}>Add a person</Button>
+      </Heading>
+      <Search label="Person, group or grant" views={views} among={users.length + groups.length + grants.length} />
+      <Rows empty="Nobody matches.">
+        {found.map((user) => (
+          <Row
+            key={user.id}
+            title={
+              <a href={`#/people/${user.id}`}>
+                <Name>{user.name}</Name>
+              </a>
+            }
+          >
+            <PersonBadges user={user} />
+          </Row>
+        ))}
+      </Rows>
+      <Groups
+        {...{ directory, empty }}
+        groups={groups.filter((group) => matches(q, group.name, ...group.member_ids.map(name)))}
+      />
+      <Grants
+        {...{ directory, empty }}
+        grants={grants.filter((grant) => matches(q, name(grant.subject_id), name(grant.target_id), grant.reason))}
+      />
+    </>
+  );
 }
-
-const editGroup = (group: Group, users: User[]) =>
-  ask({
-    title: "Edit the group",
-    body: (
-      <>
-        <Text label="Name" name="name" value={group.name} />
-        <fieldset>
-          <legend>Members</legend>
-          {users.map(({ id, name }) => (
-            <Check key={id} label={name} name={id} value={group.member_ids.includes(id)} />
-          ))}
-        </fieldset>
-      </>
-    ),
-    action: "Save",
-    submit: (value) => saveGroup(group, users, value),
-  });
-
-const deleteGroup = (group: Group) =>
-  ask({
-    title: "Delete this group?",
-    body: (
-      <p>
-        The sessions that rest on a grant to <Name>{group.name}</Name> end at once.
-      </p>
-    ),
-    action: "Delete",
-    danger: true,
-    submit: () => call("DELETE", `/groups/${group.id}`),
-  });
-
-const Groups = ({ directory }: { directory: Directory }) => (
-  <Section title="Groups" action={<Button onClick={addGroup}>Add a group</Button>}>
-    <Rows empty="There are no groups.">
-      {directory.groups.map((group) => (
-        <Row
-          key={group.id}
-          title={<Name>{group.name}</Name>}
-          about={<Name>{group.member_ids.map((id) => directory.name(id)).join(", ") || "No members"}</Name>}
-        >
-          <Button onClick={() => editGroup(group, directory.users)}>Edit</Button>
-          <Button onClick={() => deleteGroup(group)}>Delete</Button>
-        </Row>
-      ))}
-    </Rows>
-  </Section>
-);

@@ -1,14 +1,20 @@
 import type { Pin } from "../../src/index.ts";
-import { get } from "../server.ts";
+import { loadAccess } from "../directory.ts";
+import { get, me } from "../server.ts";
 import type { Host, User } from "../types.ts";
 import { ask } from "../ui/dialog.tsx";
 import { Text } from "../ui/form.tsx";
 import { HostFingerprint } from "../ui/lock.tsx";
 import { Fact, Fingerprint, Name, Note } from "../ui/parts.tsx";
+import { explainObstacles } from "../words/obstacles.ts";
 
 /** AUZ-20 */
 export async function agreeToForeignHost(host: Host): Promise<boolean> {
-  const assignee = await get<User>(`/users/${host.assigned_user_id}`);
+  const [assignee, [own]] = await Promise.all([
+    get<User>(`/users/${host.assigned_user_id}`),
+    loadAccess({ host_id: host.id, user_id: me().user.id }),
+  ]);
+  if (own?.obstacles.length) throw new Error(explainObstacles(own.obstacles));
   return ask({
     title: "This is another person's host",
     body: (

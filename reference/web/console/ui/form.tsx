@@ -123,4 +123,4 @@ export function changed<T extends object>(before: T, typed: Partial<T>): Partial
 }
 
 export const Reason = () => <Text label="Reason" name="reason" optional />;
-export const reasonOf = (value: Values) => value("reason") ?? "from the console";
+export const reasonOf = (value?: Values) => value?.("reason") ?? "from the console";

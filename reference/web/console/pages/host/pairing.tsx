@@ -1,13 +1,15 @@
-import { useState } from "preact/hooks";
-import { type Directory, enabledPeople } from "../directory.ts";
-import { changeHost, me, post, server } from "../server.ts";
-import { go, useLoad } from "../state.ts";
-import type { Host, PairingCode } from "../types.ts";
-import { ask } from "../ui/dialog.tsx";
-import { Check, Choice, Form, Reason, reasonOf, Text, type Values } from "../ui/form.tsx";
-import { Button, Copyable, Problem } from "../ui/parts.tsx";
-import { describeLimits } from "../words/limits.ts";
-import { until } from "../words/time.ts";
+import { Failure } from "../../../src/index.ts";
+import { type Directory, enabledPeople, loadFreeAccounts, type OnHost } from "../../directory.ts";
+import { changeHost, me, post, server } from "../../server.ts";
+import { go, useLoad } from "../../state.ts";
+import type { Host, PairingCode, SessionLimits } from "../../types.ts";
+import { ask } from "../../ui/dialog.tsx";
+import { Ending } from "../../ui/ending.tsx";
+import { Check, Choice, Form, Reason, reasonOf, Text, type Values } from "../../ui/form.tsx";
+import { Await, Button, Copyable, Problem } from "../../ui/parts.tsx";
+import { describeLimits } from "../../words/limits.ts";
+import { until } from "../../words/time.ts";
+import { AssigneeField, LLMFields, llmOf } from "./fields.tsx";
 import { loadLimits } from "./limits.tsx";
 
 /** The server shows a code once, so it is kept here, in memory only. */
@@ -32,20 +34,14 @@ export const addHost = (directory: Directory) =>
     },
   });
 
-export const AssigneeField = ({ directory, value }: { directory: Directory; value?: string }) => (
-  <Choice
-    {...{ label: "Assigned to", name: "assignee", none: "Nobody", value, optional: true }}
-    options={enabledPeople(directory)}
-    hint="Besides the owners, only this person can open terminals here."
-  />
-);
-
 export const pairAgain = (host: Host) =>
   ask({
     title: "Pair this host again?",
+    subject: host.name,
     body: (
       <>
-        <p>Its keys and any earlier code are discarded, and its sessions end. Grants and session users stay.</p>
+        <p>Its keys and any earlier code are discarded. Grants and session users stay.</p>
+        <Ending change={{ method: "POST", path: `/hosts/${host.id}/pairing-code`, body: { reason: reasonOf() } }} />
         <Reason />
       </>
     ),
@@ -57,7 +53,7 @@ export const pairAgain = (host: Host) =>
   });
 
 /** The steps from a new host to an active one. */
-export function Pairing({ host, directory }: { host: Host; directory: Directory }) {
+export function Pairing({ host, directory }: OnHost) {
   const current = host.state === "pairing" ? 1 : 2;
   if (host.state === "confirming") codes.delete(host.id);
   return (
@@ -69,7 +65,7 @@ export function Pairing({ host, directory }: { host: Host; directory: Directory 
           </li>
         ))}
       </ol>
-      {current === 1 ? <Pair host={host} /> : <Confirm {...{ host, directory }} />}
+      {current === 1 ? <Pair host={host} /> : <Confirming {...{ host, directory }} />}
     </div>
   );
 }
@@ -102,47 +98,18 @@ function Pair({ host }: { host: Host }) {
   );
 }
 
-export function LLMFields({ host, directory }: { host: Host; directory: Directory }) {
-  const [llm, setLLM] = useState<string>(host.llm_credentials);
-  const options = [
-    { id: "none", name: "None" },
-    { id: "organization", name: "The organization's API key" },
-    { id: "personal", name: "One person's own subscription" },
-  ];
-  return (
-    <>
-      <Choice label="LLM login on this host" name="llm" value={llm} options={options} onChange={setLLM} />
-      {llm === "personal" && (
-        <Choice
-          {...{ label: "Holder", name: "holder", none: "Choose…", value: host.credential_holder_id }}
-          options={enabledPeople(directory)}
-          hint="Nobody else can open terminals here, not even an owner. Their sessions end."
-        />
-      )}
-    </>
-  );
-}
+/** The form is gone once the host has left the state `confirming`, so a failure needs a place of its own. */
+const report = (title: string, host: Host, error: unknown) =>
+  ask({ title, subject: host.name, body: <Problem error={error} />, action: "Close", notice: true });
 
-export const llmOf = (value: Values) => ({ llm_credentials: value("llm"), credential_holder_id: value("holder") });
-
-/** The reported accounts that nobody has at present. */
-export const freeAccounts = ({ reported_session_users = [], session_users = [] }: Host) =>
-  reported_session_users
-    .filter(({ os_user, owner_account }) => !owner_account && !session_users.some((has) => has.os_user === os_user))
-    .map(({ os_user }) => os_user);
-
-const keptLimits = (error: unknown) =>
-  ask({
-    title: "The host is active, with its earlier limits",
-    body: <Problem error={error} />,
-    action: "Close",
-    notice: true,
-  });
+const Confirming = (props: OnHost) => (
+  <Await loaded={useLoad(() => Promise.all([loadFreeAccounts(props.host), loadLimits(props.host)]))}>
+    {([accounts, { ceilings }]) => <Confirm {...props} {...{ accounts, ceilings }} />}
+  </Await>
+);
 
 // The server's copy of the fingerprint is not shown: it has to be read on the host.
-function Confirm({ host, directory }: { host: Host; directory: Directory }) {
-  const accounts = freeAccounts(host);
-  const ceilings = useLoad(() => loadLimits(host), "", 0).data?.ceilings;
+function Confirm({ host, directory, accounts, ceilings }: OnHost & { accounts: string[]; ceilings: SessionLimits }) {
   const confirm = async (value: Values) => {
     await changeHost(host, "POST", "/confirm", {
       ...llmOf(value),
@@ -152,10 +119,15 @@ function Confirm({ host, directory }: { host: Host; directory: Directory }) {
       session_users: accounts
         .map((os_user) => ({ os_user, user_id: value(`account ${os_user}`) }))
         .filter(({ user_id }) => user_id),
+    }).catch((error) => {
+      if (error instanceof Failure && error.body?.attempts_remaining === 0)
+        report("The host is not confirmed", host, error);
+      throw error;
     });
-    // The form is gone once the host is active, so a failure needs a place of its own.
     if (value("long"))
-      await changeHost(host, "PUT", "/limits", { limits: ceilings, reason: reasonOf(value) }).catch(keptLimits);
+      await changeHost(host, "PUT", "/limits", { limits: ceilings, reason: reasonOf(value) }).catch((error) =>
+        report("The host is active, with its earlier limits", host, error),
+      );
   };
   return (
     <Form action="Confirm the host" submit={confirm}>
@@ -179,7 +151,7 @@ function Confirm({ host, directory }: { host: Host; directory: Directory }) {
         name="server"
         value={host.declared_server_host}
       />
-      {ceilings && <Check label={`For long jobs: a session may last ${describeLimits(ceilings)}`} name="long" />}
+      <Check label={`For long jobs: a session may last ${describeLimits(ceilings)}`} name="long" />
     </Form>
   );
 }

@@ -1,11 +1,11 @@
-import { changeHost, get, hostChange, me } from "../server.ts";
-import { useLoad } from "../state.ts";
-import type { ChosenLimits, Host, HostLimits } from "../types.ts";
-import { ask } from "../ui/dialog.tsx";
-import { sendOnceAgreed } from "../ui/ending.tsx";
-import { Check, Reason, reasonOf, Text, type Values } from "../ui/form.tsx";
-import { Await, Button, Note, Section } from "../ui/parts.tsx";
-import { describeLimits, formatDuration, parseDuration } from "../words/limits.ts";
+import { changeHost, get, hostChange, me } from "../../server.ts";
+import { useLoad } from "../../state.ts";
+import type { ChosenLimits, Host, HostLimits } from "../../types.ts";
+import { ask } from "../../ui/dialog.tsx";
+import { sendOnceAgreed } from "../../ui/ending.tsx";
+import { Check, Reason, reasonOf, Text, type Values } from "../../ui/form.tsx";
+import { Await, Button, Note, Section } from "../../ui/parts.tsx";
+import { describeLimits, formatDuration, parseDuration } from "../../words/limits.ts";
 
 export const loadLimits = (host: Host) => get<HostLimits>(`/hosts/${host.id}/limits`);
 
