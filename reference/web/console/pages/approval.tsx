@@ -1,10 +1,12 @@
 import { useState } from "preact/hooks";
+import { Failure } from "../../src/index.ts";
 import { isForeign } from "../directory.ts";
-import { answerChallenge, get, me, post } from "../server.ts";
-import { refresh, useLoad } from "../state.ts";
-import type { Approval, Host, Session } from "../types.ts";
+import { answerChallenge, get, list, me, post } from "../server.ts";
+import { place, refresh, useLoad } from "../state.ts";
+import type { Approval, Host, Passkey, Session } from "../types.ts";
 import { Form, Text, type Values } from "../ui/form.tsx";
 import { Await, Button, Fact, Lone, Name, Note, Problem } from "../ui/parts.tsx";
+import { logOut } from "./credentials.tsx";
 
 const actions = {
   login: "Log in as you",
@@ -20,8 +22,11 @@ const outcomes = {
   expired: "This request has expired. Ask again on the device.",
 };
 
-async function load(id: string): Promise<{ approval: Approval; host?: Host }> {
-  const approval = await get<Approval>(`/approvals/${id}`);
+async function load(id: string): Promise<{ approval?: Approval; host?: Host }> {
+  const approval = await get<Approval>(`/approvals/${id}`).catch((error) => {
+    if (!(error instanceof Failure && error.status === 404)) throw error;
+  });
+  if (!approval) return {};
   const { action, target_id } = approval;
   const hostId = action === "attach" ? (await get<Session>(`/terminal/sessions/${target_id}`)).host_id : target_id;
   return { approval, host: hostId ? await get<Host>(`/hosts/${hostId}`) : undefined };
@@ -31,34 +36,49 @@ async function load(id: string): Promise<{ approval: Approval; host?: Host }> {
 export const ApprovalPage = ({ id }: { id: string }) => (
   <Lone title="A device is asking">
     <Await loaded={useLoad(() => load(id))}>
-      {({ approval, host }) => (
-        <>
-          <dl class="facts">
-            <Fact label="Device">
-              <Name>{approval.device_name}</Name>
-            </Fact>
-            <Fact label="Address">{approval.address}</Fact>
-            <Fact label="Action">{actions[approval.action]}</Fact>
-            {host && (
-              <Fact label="Host">
-                <Name>{host.name}</Name>
+      {({ approval, host }) =>
+        !approval ? (
+          <NotYours />
+        ) : (
+          <>
+            <dl class="facts">
+              <Fact label="Device">
+                <Name>{approval.device_name}</Name>
               </Fact>
+              <Fact label="Address">{approval.address}</Fact>
+              <Fact label="Action">{actions[approval.action]}</Fact>
+              {host && (
+                <Fact label="Host">
+                  <Name>{host.name}</Name>
+                </Fact>
+              )}
+              <Fact label="Person">
+                <Name>{me().user.name}</Name>
+              </Fact>
+            </dl>
+            {approval.state === "pending" ? (
+              <Decision {...{ id, approval, host }} />
+            ) : (
+              <Note tone={["approved", "used"].includes(approval.state) ? "good" : "warn"}>
+                {outcomes[approval.state]}
+              </Note>
             )}
-            <Fact label="Person">
-              <Name>{me().user.name}</Name>
-            </Fact>
-          </dl>
-          {approval.state === "pending" ? (
-            <Decision {...{ id, approval, host }} />
-          ) : (
-            <Note tone={["approved", "used"].includes(approval.state) ? "good" : "warn"}>
-              {outcomes[approval.state]}
-            </Note>
-          )}
-        </>
-      )}
+          </>
+        )
+      }
     </Await>
+    <a href="#/hosts">Go to the console</a>
   </Lone>
+);
+
+/** The server does not say whether another person's request exists (API-9). */
+const NotYours = () => (
+  <Form action="Log in as someone else" submit={async () => logOut(await list<Passkey>("/passkeys"), place.value)}>
+    <Note tone="warn">
+      This browser is logged in as <Name>{me().user.name}</Name>, who has no such request. Either it is another
+      person's, and only they can decide it, or it is too old and has to be made again on the device.
+    </Note>
+  </Form>
 );
 
 function Decision({ id, approval, host }: { id: string; approval: Approval; host?: Host }) {

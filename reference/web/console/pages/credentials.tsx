@@ -16,7 +16,7 @@ const wayBack = () =>
 const NoWayBack = ({ passkeys }: { passkeys: Passkey[] }) =>
   passkeys.length ? null : <Note tone="bad">You have no passkey, so you cannot log in again without {wayBack()}.</Note>;
 
-export const logOut = (passkeys: Passkey[]) =>
+export const logOut = (passkeys: Passkey[], next = "/hosts") =>
   ask({
     title: "Log out?",
     body: (
@@ -30,7 +30,7 @@ export const logOut = (passkeys: Passkey[]) =>
     async submit() {
       await post("/auth/logout");
       login.set({});
-      go("/hosts");
+      go(next);
     },
   });
 

@@ -1,3 +1,4 @@
+import { fingerprint } from "../../src/fingerprint.ts";
 import { isConfirmed, loadAccess, loadDirectory, type OnHost, personName } from "../directory.ts";
 import { get, me } from "../server.ts";
 import { useLoad } from "../state.ts";
@@ -74,7 +75,7 @@ function Trouble({ host, own }: { host: Host; own?: Access }) {
 const Facts = ({ host, directory }: OnHost) => (
   <dl class="card facts">
     <Fact label="Fingerprint">
-      <Fingerprint>{host.key_fingerprint}</Fingerprint>
+      <Fingerprint>{fingerprint(host)}</Fingerprint>
     </Fact>
     <Fact label="LLM login">
       {llmLogins[host.llm_credentials]}

@@ -1,3 +1,4 @@
+import { fingerprint } from "../../src/fingerprint.ts";
 import { isConfirmed, loadAccess, loadDirectory, type OnHost } from "../directory.ts";
 import { me } from "../server.ts";
 import { useFilters, useLoad } from "../state.ts";
@@ -78,7 +79,7 @@ const HostRow = ({ host, directory, own }: OnHost & { own?: Access }) => (
         <HostBadges {...{ host, directory }} />
       </>
     }
-    about={whyNot(host, own?.obstacles) || (isConfirmed(host) && <Fingerprint>{host.key_fingerprint}</Fingerprint>)}
+    about={whyNot(host, own?.obstacles) || (isConfirmed(host) && <Fingerprint>{fingerprint(host)}</Fingerprint>)}
   >
     <OpenButton {...{ host, own }} />
   </Row>

@@ -1,10 +1,12 @@
-import { call, get, list, me, post } from "../server.ts";
+import { get, list, me, post } from "../server.ts";
 import { useLoad } from "../state.ts";
 import type { Invitation, KnownDevice, Passkey, User } from "../types.ts";
 import { ask } from "../ui/dialog.tsx";
-import { Check, Text } from "../ui/form.tsx";
+import { sendOnceAgreed } from "../ui/ending.tsx";
+import { Check, changed, Text } from "../ui/form.tsx";
 import { Await, Button, Copyable, Heading, Name, Row, Rows, Section } from "../ui/parts.tsx";
 import { until } from "../words/time.ts";
+import { Reach } from "./access/reach.tsx";
 import { Devices, logOut, Passkeys, Revoke } from "./credentials.tsx";
 import { PersonBadges } from "./people.tsx";
 
@@ -28,9 +30,11 @@ export function PersonPage({ id }: { id: string }) {
             {me().user.owner && <Button onClick={() => edit(user)}>Edit</Button>}
             {own && <Button onClick={() => logOut(passkeys)}>Log out</Button>}
           </Heading>
+          {me().user.owner && !own && <Reach user={user} />}
           <Passkeys {...{ passkeys, own }} />
           <Devices {...{ devices, passkeys }} />
           {invitations && <Invitations {...{ user, invitations }} />}
+          {me().user.owner && own && <Reach user={user} />}
         </>
       )}
     </Await>
@@ -40,6 +44,7 @@ export function PersonPage({ id }: { id: string }) {
 const edit = (user: User) =>
   ask({
     title: "Edit the person",
+    subject: user.name,
     body: (
       <>
         <Text label="Name" name="name" value={user.name} />
@@ -49,10 +54,8 @@ const edit = (user: User) =>
     ),
     action: "Save",
     submit(value) {
-      // Only what was changed is sent, so that another owner's change in the meantime stands.
-      const typed = { name: value("name"), owner: !!value("owner"), disabled: !!value("disabled") };
-      const changed = Object.entries(typed).filter(([member, now]) => now !== user[member as keyof User]);
-      return changed.length && call("PATCH", `/users/${user.id}`, { body: Object.fromEntries(changed) });
+      const body = changed(user, { name: value("name") ?? "", owner: !!value("owner"), disabled: !!value("disabled") });
+      return body && sendOnceAgreed({ method: "PATCH", path: `/users/${user.id}`, body });
     },
   });
 
@@ -77,11 +80,11 @@ async function invite(user: User) {
       <Copyable>{made.url}</Copyable>
     </>
   );
-  await ask({ title: "Send this link", body, action: "Done", notice: true });
+  await ask({ title: "Send this link", subject: user.name, body, action: "Done", notice: true });
 }
 
 const Invitations = ({ user, invitations }: { user: User; invitations: Invitation[] }) => (
-  <Section title="Invitations" action={<Button onClick={() => invite(user)}>Invite</Button>}>
+  <Section title="Invitations" action={!user.disabled && <Button onClick={() => invite(user)}>Invite</Button>}>
     <Rows empty="No invitation is open.">
       {invitations.map(({ id, expires_at }) => (
         <Row key={id} title="Not used yet" about={`Expires in ${until(expires_at)}`}>

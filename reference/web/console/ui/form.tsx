@@ -1,5 +1,6 @@
 import type { ComponentChildren as Children } from "preact";
 import { useId, useState } from "preact/hooks";
+import { Failure } from "../../src/index.ts";
 import { refresh } from "../state.ts";
 import type { Named } from "../types.ts";
 import { Problem } from "./parts.tsx";
@@ -16,6 +17,8 @@ export interface FormProps {
   cancel?(): void;
   children?: Children;
 }
+
+const unanswered = (error: unknown) => error instanceof Failure && error.reaction === "reattach_later" && !error.status;
 
 /** A form that shows a refusal, and keeps what was typed. */
 export function Form({ action, danger, submit, others, cancel, children }: FormProps) {
@@ -37,6 +40,7 @@ export function Form({ action, danger, submit, others, cancel, children }: FormP
     <form class="stack" onSubmit={onSubmit}>
       {children}
       <Problem error={error} />
+      {unanswered(error) && <small>If the request reached the server, it may have taken effect all the same.</small>}
       <div class="actions">
         {others}
         {cancel && (
