@@ -79,6 +79,18 @@ Feature: A host whose accounts are too powerful does not start
     And the report has the failure hd2_groups forbidden_group, naming nobody
     And bob's opening of shell fails with 409 host_unavailable
 
+  Scenario: The console tells a host that has refused from one that is merely offline
+    Given the host is running
+    When root runs `usermod -aG sudo alice`
+    Then doctor fails with forbidden_group for alice
+    And the service stops and is not started again
+    When owner uses the console in Chromium
+    Then the page says "Refused to start"
+    When the person presses "host"
+    Then the page says "A host that refuses to start does not try again."
+    And the page says "An account is in a privileged group."
+    And the page fits a phone
+
   @HST-49
   Scenario: Doctor warns before it stops the service, and a dry run only reports
     Given the host is running

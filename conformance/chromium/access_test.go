@@ -119,7 +119,7 @@ func TestLettingPeopleInAndOut(t *testing.T) {
 	f.See("alice cannot be let in.")
 
 	// IDN-18
-	approval := instance.Must[api.Approval](bob, http.MethodPost, "/approvals", api.StepUpApprovalRequest{Action: api.ActionManage})
+	approval := instance.Must[api.Approval](f.server.Owner(), http.MethodPost, "/approvals", api.StepUpApprovalRequest{Action: api.ActionManage})
 	member.Go(f.server.URL + "/#approve=" + approval.ID.String())
 	member.See("logged in as alice, who has no such request")
 	member.Inspect("approve-not-yours")

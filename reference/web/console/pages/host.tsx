@@ -36,6 +36,7 @@ function Details({ own, ...props }: OnHost & { own?: Access }) {
   return (
     <>
       <Heading title={host.name}>
+        {me().user.owner && <a href={`#/audit?host=${host.id}`}>History</a>}
         <OpenButton {...{ host, own }} />
       </Heading>
       <div class="badges">
