@@ -1,9 +1,9 @@
-import { fingerprint } from "../../src/fingerprint.ts";
 import { isConfirmed, loadAccess, loadDirectory, type OnHost, personName } from "../directory.ts";
 import { get, me } from "../server.ts";
 import { useLoad } from "../state.ts";
 import type { Access, Host } from "../types.ts";
-import { Await, Fact, Fingerprint, Heading, Name, Note } from "../ui/parts.tsx";
+import { HostFingerprint } from "../ui/lock.tsx";
+import { Await, Fact, Heading, Name, Note } from "../ui/parts.tsx";
 import { explainObstacles } from "../words/obstacles.ts";
 import { ago } from "../words/time.ts";
 import { HostGrants } from "./access/grants.tsx";
@@ -36,7 +36,11 @@ function Details({ own, ...props }: OnHost & { own?: Access }) {
   return (
     <>
       <Heading title={host.name}>
-        {me().user.owner && <a href={`#/audit?host=${host.id}`}>History</a>}
+        {me().user.owner && (
+          <a class="aside" href={`#/audit?host=${host.id}`}>
+            History
+          </a>
+        )}
         <OpenButton {...{ host, own }} />
       </Heading>
       <div class="badges">
@@ -76,7 +80,7 @@ function Trouble({ host, own }: { host: Host; own?: Access }) {
 const Facts = ({ host, directory }: OnHost) => (
   <dl class="card facts">
     <Fact label="Fingerprint">
-      <Fingerprint>{fingerprint(host)}</Fingerprint>
+      <HostFingerprint host={host} />
     </Fact>
     <Fact label="LLM login">
       {llmLogins[host.llm_credentials]}

@@ -1,9 +1,9 @@
-import { fingerprint } from "../../src/fingerprint.ts";
 import { isConfirmed, loadAccess, loadDirectory, type OnHost } from "../directory.ts";
 import { me } from "../server.ts";
 import { useFilters, useLoad } from "../state.ts";
 import type { Access, Host } from "../types.ts";
-import { Await, Button, Fingerprint, Heading, Name, Row, Rows, Section } from "../ui/parts.tsx";
+import { HostFingerprint } from "../ui/lock.tsx";
+import { Await, Button, Heading, Name, Row, Rows, Section } from "../ui/parts.tsx";
 import { matches, Search, viewOf } from "../ui/search.tsx";
 import { explainObstacles, lasting, listObstacles } from "../words/obstacles.ts";
 import { failsACheck, HostBadges } from "./host/badges.tsx";
@@ -79,7 +79,7 @@ const HostRow = ({ host, directory, own }: OnHost & { own?: Access }) => (
         <HostBadges {...{ host, directory }} />
       </>
     }
-    about={whyNot(host, own?.obstacles) || (isConfirmed(host) && <Fingerprint>{fingerprint(host)}</Fingerprint>)}
+    about={whyNot(host, own?.obstacles) || (isConfirmed(host) && <HostFingerprint host={host} />)}
   >
     <OpenButton {...{ host, own }} />
   </Row>

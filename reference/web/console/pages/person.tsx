@@ -27,7 +27,11 @@ export function PersonPage({ id }: { id: string }) {
         <>
           <Heading title={user.name}>
             <PersonBadges user={user} />
-            {me().user.owner && <a href={`#/audit?person=${id}`}>History</a>}
+            {me().user.owner && (
+              <a class="aside" href={`#/audit?person=${id}`}>
+                History
+              </a>
+            )}
             {me().user.owner && <Button onClick={() => edit(user)}>Edit</Button>}
             {own && <Button onClick={() => logOut(passkeys)}>Log out</Button>}
           </Heading>

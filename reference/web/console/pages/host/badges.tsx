@@ -1,5 +1,6 @@
 import { isConfirmed, type OnHost, personName } from "../../directory.ts";
 import type { Host } from "../../types.ts";
+import { LockBadge } from "../../ui/lock.tsx";
 import { Badge, Name, type Tone } from "../../ui/parts.tsx";
 
 export const failsACheck = (host: Host) => host.doctor.some(({ ok }) => !ok);
@@ -32,6 +33,7 @@ export function HostBadges({ host, directory }: OnHost) {
     <>
       <Badge tone={tone}>{state}</Badge>
       {isConfirmed(host) && <Badge>{llmLogins[host.llm_credentials]}</Badge>}
+      <LockBadge host={host} />
       {(host.declared_server_host || host.reported_is_server_host) && <Badge>Server's machine</Badge>}
       {host.assigned_user_id && host.state !== "retired" && (
         <Badge>
