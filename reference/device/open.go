@@ -159,7 +159,10 @@ func (a attempt) bound(ctx context.Context) (context.Context, context.CancelFunc
 // refusal that it can foresee. It asks even then, so that the server has the
 // last word and the audit log has the attempt.
 func (c *Client) grant(ctx context.Context, a attempt, cek protocol.Bytes32) (grant api.SessionGrant, err error) {
+	spent := func() {}
+	defer func() { spent() }()
 	ask := func() error {
+		defer spent()
 		ctx, cancel := a.bound(ctx)
 		defer cancel()
 		if err := c.call(ctx, a.request(cek), &grant); err != nil {
@@ -174,6 +177,8 @@ func (c *Client) grant(ctx context.Context, a attempt, cek protocol.Bytes32) (gr
 				return err
 			}
 		}
+		ctx, cancel := context.WithCancel(ctx)
+		spent = cancel
 		if err := c.config.StepUp(ctx, c, api.StepUpApprovalRequest{Action: a.action, TargetID: a.target, ClientEphemeralKeyHash: cek}); err != nil {
 			return stepUpError(err)
 		}

@@ -13,7 +13,8 @@ import (
 )
 
 // A StepUpFunc steps up the login of c. Need says what for, as an approval in
-// a browser is bound to that.
+// a browser is bound to that. For an open or an attach, ctx ends once the request
+// that spends the step-up has its answer, so programs that share a login can take turns.
 type StepUpFunc func(ctx context.Context, c *Client, need api.StepUpApprovalRequest) error
 
 // KeyStepUp returns a [StepUpFunc] that signs with the device's step-up key.

@@ -55,7 +55,7 @@ func (a *app) useLogin(dir home.Dir, login *home.Login) (err error) {
 		}
 	}
 	if login.StepUpKey != nil && !a.passkey {
-		config.StepUp = a.unlockAndStepUp(login.StepUpKey)
+		config.StepUp = a.unlockAndStepUp(dir, login.StepUpKey)
 	}
 	if login.CA != "" {
 		config.TLS = &tls.Config{RootCAs: x509.NewCertPool()}

@@ -25,11 +25,14 @@ const (
 )
 
 // unlockAndStepUp asks for the passphrase every time: a key kept unlocked would show nobody's presence.
-func (a *app) unlockAndStepUp(locked *home.LockedKey) device.StepUpFunc {
-	return func(ctx context.Context, c *device.Client, _ api.StepUpApprovalRequest) error {
+func (a *app) unlockAndStepUp(dir home.Dir, locked *home.LockedKey) device.StepUpFunc {
+	return func(ctx context.Context, c *device.Client, need api.StepUpApprovalRequest) error {
 		key, err := a.unlock(ctx, locked, "step-up key")
 		if err != nil {
 			return err
+		}
+		if need.Action == api.ActionOpen || need.Action == api.ActionAttach {
+			dir.TakeTurn(ctx)
 		}
 		return c.StepUp(ctx, key)
 	}
