@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"bothy.example/terminal/reference/device"
 	"bothy.example/terminal/reference/internal/cli/pipe"
@@ -39,13 +40,31 @@ func (a *app) execCommand() *cobra.Command {
 		if len(args) < 2 {
 			return fmt.Errorf("expected: %s", c.UseLine())
 		}
+		if args[1] != "--" && strings.HasPrefix(args[1], "-") {
+			return fmt.Errorf("%s stands where the command begins: flags come before HOST", args[1])
+		}
 		return checkCommand(commandWords(args))
 	}
 	c.Flags().SetInterspersed(false) // rsync puts its own flags behind the host
 	c.Flags().BoolVarP(&f.noInput, "no-input", "n", false, "give the command no input, and leave standard input unread")
 	a.openingFlags(c, &f.openingFlags)
-	c.PreRun = func(*cobra.Command, []string) { a.exitCode = exitNoSession }
+	c.PreRun = func(*cobra.Command, []string) { a.exitCode = exitNoSession; a.signals.keepIgnored() }
+	c.SetFlagErrorFunc(explainSSHFlag)
 	return c
+}
+
+// sshFlags are those that people, and programs such as rsync, bring along from ssh.
+var sshFlags = map[string]string{
+	"l": "your account on a host is given to you, so leave out -l and USER@",
+	"t": "for a command that needs a terminal, use 'bothy open HOST -- COMMAND'",
+	"L": "there is no port forwarding", "R": "there is no port forwarding", "D": "there is no port forwarding",
+}
+
+func explainSSHFlag(_ *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && sshFlags[unknown.GetSpecifiedName()] != "" {
+		return fmt.Errorf("%w: %s", err, sshFlags[unknown.GetSpecifiedName()])
+	}
+	return err
 }
 
 func commandWords(args []string) []string {

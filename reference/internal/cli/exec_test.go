@@ -9,10 +9,12 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/internal/demo"
@@ -65,6 +67,11 @@ func noise(size int) []byte {
 
 func TestExec(t *testing.T) {
 	t.Parallel()
+	for _, s := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(s) { // bothy exec would inherit that, and keep to it
+			signal.Notify(make(chan os.Signal, 1), s)
+		}
+	}
 	f := withShell(t, nil, true)
 	dir := t.TempDir()
 	testkit.Check(t, os.MkdirAll(dir+"/dir/deep", 0o700))
@@ -84,6 +91,9 @@ func TestExec(t *testing.T) {
 		{"input that fails", `bothy exec demo "trap '' HUP; cat; touch $PWD/whole" <dir; echo $?; test ! -e whole`, outcome{"255\n", "bothy: reading the command's input: read /dev/stdin: is a directory\n", 0}},
 		{"another kind", `bothy exec -p fixed demo true 2>&1 | grep -c 'kind shell.*profile_unknown'`, outcome{"1\n", "", 255}},
 		{"too long", `bothy exec demo $(printf %065519d 0) 2>&1 | head -1`, outcome{"bothy: the command has 65519 bytes, and may have 65518\n", "", 2}},
+		{"nohup", `trap '' HUP; mkfifo up; bothy exec demo "echo >$PWD/up; sleep 0.5; cat; echo fine" 0>/dev/null & read -t 60 <>up; kill -HUP $!; wait $!`, outcome{"fine\n", "", 0}},
+		{"a flag of ssh", `rsync -e 'bothy exec' dir me@demo: 2>&1 | grep -c 'leave out -l and USER@' || true`, outcome{"1\n", "", 0}},
+		{"a late flag", `bothy exec demo -n true 2>&1 | grep -c 'flags come before HOST'`, outcome{"1\n", "", 2}},
 		{"on a PTY", `bothy open demo -- 'test -t 0 && echo' on a PTY\; exit 3 </dev/null`, outcome{"on a PTY\r\n", "", 3}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -115,6 +125,22 @@ func TestExec(t *testing.T) {
 		}
 	})
 
+	t.Run("a signal before the end of input", func(t *testing.T) {
+		var log testkit.Buffer
+		cmd := f.command("exec", "demo", `trap 'echo interrupted' INT; sleep 9 & echo ready; wait; kill $!; cat`)
+		stdin, err := cmd.StdinPipe()
+		testkit.Check(t, err)
+		p := testkit.Start(t, cmd, &log)
+		log.Expect(t, "ready")
+		sent := time.Now()
+		testkit.Check(t, cmd.Process.Signal(syscall.SIGINT))
+		log.Expect(t, "interrupted")
+		testkit.Check(t, stdin.Close())
+		if code := p.ExitCode(); code != 0 || time.Since(sent) < time.Second {
+			t.Errorf("the command ended with %d, %s after the signal", code, time.Since(sent))
+		}
+	})
+
 	t.Run("prompt", func(t *testing.T) {
 		cmd := f.script(t, dir, `echo data | BOTHY_PASSPHRASE_FILE= bothy exec demo cat >stdout 2>stderr; echo "ended $? [$(cat stdout stderr)]"`)
 		cmd.SysProcAttr = nil
@@ -123,6 +149,19 @@ func TestExec(t *testing.T) {
 		term.Type(passphrase + "\r")
 		term.Expect(`ended 0 \[data\]`)
 	})
+}
+
+// EXE-17
+func TestARevocationEndsACommand(t *testing.T) {
+	t.Parallel()
+	f := withShell(t, nil, true)
+	var log testkit.Buffer
+	p := testkit.Start(t, f.command("exec", "demo", `trap 'exit 0' HUP; echo ready; sleep 1000 & wait`), &log)
+	log.Expect(t, "ready")
+	f.run("hosts", "disable", "demo", "--yes")
+	if code := p.ExitCode(); code != 255 || !strings.Contains(log.String(), "the host was disabled") {
+		t.Errorf("got %d and %q", code, log.String())
+	}
 }
 
 func TestAHostCanTurnCommandsOff(t *testing.T) {
@@ -173,6 +212,36 @@ func TestExecOutlastsBrokenLinks(t *testing.T) {
 			t.Errorf("got %d and %q", code, log.String())
 		}
 	})
+}
+
+func TestCommandsThatStartTogetherTakeTurnsToStepUp(t *testing.T) {
+	t.Parallel()
+	var n network
+	f := withShell(t, n.inFront(t), true)
+	n.Slow(100*time.Millisecond, 0)
+	if got := outcomeOf(t, f.script(t, t.TempDir(), `seq 4 | xargs -P 4 -n 1 bothy exec demo echo | sort`)); got != (outcome{"1\n2\n3\n4\n", "", 0}) {
+		t.Errorf("got %#v", got)
+	}
+	n.Slow(0, 0)
+	if log := f.run("audit"); strings.Contains(log, "step_up_required") {
+		t.Errorf("one has spent another's step-up:\n%s", log)
+	}
+}
+
+func TestASignalEndsACommandWhoseOutputNobodyReads(t *testing.T) {
+	t.Parallel()
+	cmd := withShell(t, nil, true).command("exec", "demo", "yes")
+	stdout, err := cmd.StdoutPipe()
+	testkit.Check(t, err)
+	testkit.Check(t, cmd.Start())
+	defer time.AfterFunc(time.Minute, func() { _ = cmd.Process.Kill() }).Stop()
+	_, err = io.CopyN(io.Discard, stdout, 1<<20)
+	testkit.Check(t, err)
+	time.Sleep(500 * time.Millisecond) // for more output than the device takes unread
+	testkit.Check(t, cmd.Process.Signal(syscall.SIGTERM))
+	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != 128+int(syscall.SIGTERM) {
+		t.Error(err)
+	}
 }
 
 func TestAPassphraseAfterAnOutageDoesNotGoToTheCommand(t *testing.T) {

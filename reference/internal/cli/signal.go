@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
 )
@@ -21,19 +22,29 @@ var errCtrlC = fmt.Errorf("%w", signalled(syscall.SIGINT))
 
 // signals lets a command have the process's signals for a time.
 type signals struct {
-	caught chan os.Signal
+	caught  chan os.Signal
+	ignored []os.Signal // at the start of the process
 }
 
 // ending are the signals that would end the process.
 var ending = []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGABRT}
 
+// keepIgnored goes back to ignoring what the process began with ignored, as under nohup or in the background of a script.
+func (s *signals) keepIgnored() {
+	for _, ignored := range s.ignored {
+		signal.Ignore(ignored)
+	}
+}
+
+func heeded(all []os.Signal) []os.Signal { return slices.DeleteFunc(slices.Clone(all), signal.Ignored) }
+
 // divert has these signals come on a channel, and no longer end the context, until restore is called.
 func (s *signals) divert(which ...os.Signal) (diverted <-chan os.Signal, restore func()) {
 	c := make(chan os.Signal, len(which))
-	signal.Notify(c, which...)
+	signal.Notify(c, heeded(which)...)
 	signal.Stop(s.caught)
 	return c, func() {
-		signal.Notify(s.caught, ending...)
+		signal.Notify(s.caught, heeded(ending)...)
 		signal.Stop(c)
 	}
 }
@@ -45,6 +56,7 @@ func (s *signals) until(last func()) (context.Context, context.CancelCauseFunc) 
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
 	s.caught = signals
+	s.ignored = slices.DeleteFunc(slices.Clone(ending), func(s os.Signal) bool { return !signal.Ignored(s) })
 	signal.Notify(signals, ending...)
 	// Caught, a closed pipe fails the write. It is no reason to stop: a socket gives this signal too.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)

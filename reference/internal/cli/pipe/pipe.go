@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -22,7 +23,11 @@ const (
 	sameSignal, insistence = 100 * time.Millisecond, 2 * time.Second
 	// patience is how long a signal that asks for an end waits for a link, or for the reader of the output.
 	patience = 5 * time.Second
-	readSize = 128 << 10
+	// Ctrl-C ends the program that writes the input too. The signal must reach the command before that
+	// end does, or the command takes a part for the whole. So the end of input waits for a
+	// moment, in which such a signal comes, and then gives the signal a head start.
+	moment, headStart = 10 * time.Millisecond, time.Second
+	readSize          = 128 << 10
 )
 
 // A Pipe is one use of a command.
@@ -32,6 +37,9 @@ type Pipe struct {
 
 	// Interrupted is set once SIGINT has come.
 	Interrupted bool
+
+	writing   atomic.Pointer[time.Time] // since when output has waited for its reader
+	signalled atomic.Pointer[time.Time] // when a signal last asked for an end
 }
 
 // GaveUp is the end of a command that a signal could not end.
@@ -70,8 +78,9 @@ func (p *Pipe) Run(ctx context.Context, remote *device.Process, signals <-chan o
 			case ends && since < insistence:
 				return 0, GaveUp(s.(syscall.Signal))
 			case ends:
+				p.signalled.Store(new(time.Now()))
 				time.AfterFunc(patience, func() {
-					if _, exited := remote.ExitCode(); exited || !remote.Status().Up {
+					if _, exited := remote.ExitCode(); exited || !remote.Status().Up || p.stuck() {
 						end(GaveUp(s.(syscall.Signal)))
 					}
 				})
@@ -82,14 +91,27 @@ func (p *Pipe) Run(ctx context.Context, remote *device.Process, signals <-chan o
 	}
 }
 
+// stuck reports whether nobody reads the output, behind which the exit code would wait for ever.
+func (p *Pipe) stuck() bool {
+	since := p.writing.Load()
+	return since != nil && time.Since(*since) > time.Second
+}
+
 // feed ends the command's input only at the end of its own. A command must not take input that was cut short for whole.
 func (p *Pipe) feed(remote *device.Process) error {
-	for buffer := make([]byte, readSize); ; {
+	for buffer, some := make([]byte, readSize), false; ; {
 		n, err := p.In.Read(buffer)
+		some = some || n > 0
 		if _, ended := remote.Write(buffer[:n]); ended != nil {
 			return nil //nolint:nilerr // reading tells how it ended
 		}
-		if errors.Is(err, io.EOF) {
+		if errors.Is(err, io.EOF) || errors.Is(err, syscall.EBADF) { // nohup leaves an input that is not open for reading
+			if some {
+				time.Sleep(moment)
+			}
+			if at := p.signalled.Load(); at != nil {
+				time.Sleep(headStart - time.Since(*at))
+			}
 			remote.EndInput()
 			return nil
 		} else if err != nil {
@@ -109,7 +131,10 @@ func (p *Pipe) deliver(remote *device.Process) error {
 		if stream == frame.Stderr {
 			to = p.Err
 		}
-		if _, err := to.Write(data); readerIsGone(err) {
+		p.writing.Store(new(time.Now()))
+		_, err = to.Write(data)
+		p.writing.Store(nil)
+		if readerIsGone(err) {
 			_ = remote.Shut(stream) // EXE-15
 		} else if err != nil {
 			return fmt.Errorf("writing the command's output: %w", err)
