@@ -62,9 +62,9 @@ func (ds *deadlines) at(now time.Time) (d Deadline, known bool) {
 		Latest: ds.answeredAt.Add(api.Millis(a.LatestInMS)), LatestReason: a.LatestReason, Limits: a.Limits}, true
 }
 
-// sent notes a frame that the host takes for input (LIM-9).
-func (ds *deadlines) sent(f frame.Frame) {
-	if f.Type == frame.Data || f.Type == frame.Resize || f.Type == frame.Start {
+// sent notes a frame that the host takes for input (LIM-9), which for a command is any (EXE-18).
+func (ds *deadlines) sent(f frame.Frame, command bool) {
+	if command || f.Type == frame.Data || f.Type == frame.Resize || f.Type == frame.Start {
 		ds.note(&ds.inputAt)
 	}
 }

@@ -190,7 +190,7 @@ func (t *Terminal) flush(l *link) {
 	}
 	l.sending = true
 	for f, ok := t.due(l); ok; f, ok = t.due(l) {
-		t.deadlines.sent(f)
+		t.deadlines.sent(f, t.options.piped)
 		var err error
 		if l.sealed, err = l.channel.SealFrame(l.sealed[:0], f); err == nil {
 			if l.bulk || f.Type != frame.Data {

@@ -49,6 +49,7 @@ func TestLimitsNamesAndQuestions(t *testing.T) {
 	f.expect(`name one of these sessions`, "sessions", "close", id)
 	other.Type("exit\r")
 	other.ExitCode()
+	f.expect(`name: too long; it must be at most 64 characters\. `, "sessions", "rename", "demo", strings.Repeat("n", 65))
 	f.expect(`is named nightly`, "sessions", "rename", "demo", "nightly")
 
 	// A person is asked, and a script is only told.
@@ -91,4 +92,18 @@ func TestAPersonIsAskedWhenThePreviewFails(t *testing.T) {
 	question.Expect(`(?s)the server has not said which.*Go on\?`)
 	question.Type("no\r")
 	question.Expect("nothing was changed")
+}
+
+// LIM-9, EXE-18
+func TestACommandIsWarnedOnlyOnceItFallsSilent(t *testing.T) {
+	t.Parallel()
+	f := withShell(t, nil, true)
+	f.run("hosts", "limits", "demo", "--idle", "6s")
+	term := f.inTerminal("exec", "-n", "demo", "for i in $(seq 40); do sleep .1; printf .; done; echo silent; exec sleep 60")
+	term.Expect("silent")
+	if before, _, _ := strings.Cut(term.Screen.String(), "silent"); strings.Contains(before, "ends within") {
+		t.Errorf("a command that prints is warned: %s", before)
+	}
+	term.Expect(`The session ends within 1 min \(idle limit\)`)
+	term.Expect(`idle for too long\. An owner can raise the host's limits`)
 }

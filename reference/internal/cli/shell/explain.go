@@ -13,13 +13,15 @@ import (
 	"bothy.example/terminal/reference/protocol/lock"
 )
 
+const raiseLimits = " An owner can raise the host's limits: see 'bothy hosts limits'."
+
 var reasons = map[protocol.CloseReason]string{
 	protocol.ReasonClientClosed:        "You closed the session.",
 	protocol.ReasonClosedByOwner:       "An owner closed the session.",
 	protocol.ReasonProcessExited:       "The program ended, but its output may be cut off.",
-	protocol.ReasonIdleTimeout:         "The session ended because it was idle for too long.",
-	protocol.ReasonMaxDuration:         "The session reached its longest duration.",
-	protocol.ReasonDetachExpired:       "The session ended because it was detached for too long.",
+	protocol.ReasonIdleTimeout:         "The session ended because it was idle for too long." + raiseLimits,
+	protocol.ReasonMaxDuration:         "The session reached its longest duration." + raiseLimits,
+	protocol.ReasonDetachExpired:       "The session ended because it was detached for too long." + raiseLimits,
 	protocol.ReasonAccessRevoked:       "The session ended because you lost access to the host.",
 	protocol.ReasonI6Violation:         "The session ended because the host now holds another person's LLM subscription.",
 	protocol.ReasonHostDisabled:        "The session ended because the host was disabled.",
@@ -132,6 +134,9 @@ func explainProblem(p *api.Problem) string {
 	}
 	for _, field := range p.Errors {
 		parts = append(parts, fmt.Sprintf("%s: %s.", strings.TrimPrefix(field.Pointer, "/"), strings.ReplaceAll(field.Code, "_", " ")))
+	}
+	if len(p.Errors) == 1 && p.Detail != "" { // the detail is about that field, as in "it must not be empty"
+		parts = []string{strings.TrimSuffix(parts[1], ".") + ";", strings.TrimSuffix(p.Detail, ".") + "."}
 	}
 	if p.AttemptsRemaining != nil {
 		parts = append(parts, fmt.Sprintf("Tries left: %d.", *p.AttemptsRemaining))
