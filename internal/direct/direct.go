@@ -1,9 +1,9 @@
-// Package direct reads and writes keys without waking the Go runtime's monitor thread.
+// Package direct reads and writes a session's bytes without waking the Go runtime's monitor thread.
 //
-// That thread sleeps while a process is idle, and the first ordinary system call wakes it. For
-// one key that costs more than the key itself, at each stop on its way. A call that cannot block
-// need not tell the runtime. But the monitor is also what preempts a goroutine, so only short
-// writes and the first reads after a wait go this way: whoever stays busy wakes it as usual.
+// That thread sleeps while a process is idle. The first ordinary system call wakes it, and it then
+// looks around every 20 µs, which costs more than the key or the frame itself. A call that cannot
+// block need not tell the runtime. But the monitor is also what preempts a goroutine, so a reader
+// that has not had to wait for some time makes ordinary calls again.
 //
 // The race detector learns from ordinary calls that a write comes before its read, so a build with it makes only those.
 package direct

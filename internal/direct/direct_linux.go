@@ -13,12 +13,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const (
-	// maxShort is more than a key or its echo takes, with all that is wrapped around it.
-	maxShort = 512
-	// maxStreak covers the read that gets a key, and the next, which finds nothing.
-	maxStreak = 2
-)
+// maxStreak reads of a TLS record each are over well within the 10 ms after which the runtime would preempt.
+const maxStreak = 32
 
 // A reader reads a descriptor that never blocks.
 type reader struct {
@@ -28,14 +24,11 @@ type reader struct {
 	streak int // of reads since one had to wait; under the poller's lock
 }
 
-type tcp struct {
-	reader
-	plain *net.TCPConn
-}
+type tcp struct{ reader }
 
 func socket(conn *net.TCPConn) io.ReadWriter {
 	raw, _ := conn.SyscallConn() // it fails only for nil
-	c := &tcp{plain: conn}
+	c := new(tcp)
 	_ = raw.Control(func(fd uintptr) { c.fd = fd })
 	c.poller, c.fail = raw, func(op string, err error) error {
 		if wrapped, ok := errors.AsType[*net.OpError](err); ok {
@@ -85,9 +78,6 @@ func (f *reader) Read(p []byte) (n int, err error) {
 }
 
 func (f *tcp) Write(p []byte) (n int, err error) {
-	if len(p) > maxShort {
-		return f.plain.Write(p)
-	}
 	var errno syscall.Errno
 	err = f.poller.Write(func(fd uintptr) bool {
 		for errno = 0; n < len(p) && errno == 0; {

@@ -34,7 +34,7 @@ func pair(t *testing.T) (near, far *Conn) {
 // carry sends more than the way can hold, in short and long writes, to a reader that comes late.
 func carry(t *testing.T, w io.Writer, r io.Reader) {
 	t.Helper()
-	for _, size := range []int{maxShort - 1, 3 * maxShort} {
+	for _, size := range []int{511, 100 << 10} {
 		sent, got, failed := make([]byte, 300<<10), make([]byte, 300<<10), make(chan error, 1)
 		rand.Read(sent)
 		go func() {

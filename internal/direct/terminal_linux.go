@@ -55,10 +55,8 @@ type screen struct {
 
 // Write leaves all waiting, and all errors, to the ordinary descriptor.
 func (s screen) Write(p []byte) (n int, err error) {
-	if len(p) <= maxShort {
-		if n, _ = call(unix.SYS_WRITE, s.fd, p, true); n == len(p) {
-			return n, nil
-		}
+	if n, _ = call(unix.SYS_WRITE, s.fd, p, true); n == len(p) {
+		return n, nil
 	}
 	more, err := s.blocking.Write(p[n:])
 	return n + more, err

@@ -60,7 +60,7 @@ func (d *Device) Connect(now time.Time) frame.Frame {
 
 // ConnectBase begins a channel without the extension. The caller sends start.
 func (d *Device) ConnectBase(now time.Time) {
-	d.channel = deviceChannel{open: true, up: true, out: sender{limit: math.MaxUint64, step: maxFrame}}
+	d.channel = deviceChannel{open: true, up: true, out: sender{limit: math.MaxUint64, step: MaxFrame}}
 	d.turn, d.unplaced = 0, true // RES-7
 	d.input.restart(d.input.began(), now)
 }

@@ -37,7 +37,7 @@ func flood(t *testing.T, roundTrip, linkPerByte, readerPerByte time.Duration) (r
 	_, err := h.Attach(protocol.NewID(), d.Connect(now), 0, now)
 	testkit.Check(t, err)
 	down.free, now = now, now.Add(up.delay)
-	zeros, waiting, busyUntil := make([]byte, maxFrame), 0, now
+	zeros, waiting, busyUntil := make([]byte, MaxFrame), 0, now
 	for end := now.Add(6 * time.Second); now.Before(end); now = now.Add(500 * time.Microsecond) {
 		up.deliver(t, now, h.Receive)
 		room := h.Room(now)
@@ -53,7 +53,7 @@ func flood(t *testing.T, roundTrip, linkPerByte, readerPerByte time.Duration) (r
 		}
 		for more := true; more && !now.Before(busyUntil); {
 			var f frame.Frame
-			f, more = d.TakePaced(maxFrame, now)
+			f, more = d.TakePaced(MaxFrame, now)
 			busyUntil, waiting, rate = now.Add(time.Duration(len(f.Data))*readerPerByte), waiting-len(f.Data), rate+len(f.Data)
 		}
 		for f, ok := d.Next(now); ok; f, ok = d.Next(now) {

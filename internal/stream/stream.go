@@ -31,7 +31,9 @@ const (
 	// InputBound is how much unacknowledged input a device keeps (RES-15).
 	InputBound = 1 << 20
 
-	maxFrame    = 32 << 10
+	// MaxFrame fills two TLS records, with the 25 bytes of its type, tag and WebSocket header.
+	MaxFrame = 32<<10 - 25
+
 	ackDelay    = 500 * time.Millisecond // RES-5, RES-18
 	heartbeat   = 4 * time.Second        // RES-18
 	keyPatience = 4 * time.Second        // RES-19

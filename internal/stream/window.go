@@ -18,7 +18,7 @@ func (s sender) room() uint64 { return s.limit - s.sent }
 // next returns the size of the next data frame, given how much is ready. Acks come
 // at least once a second, so a frame of the size of one's step arrives in about as long.
 func (s sender) next(ready uint64) uint64 {
-	return min(ready, s.room(), max(s.step, minFrame), maxFrame) // RES-3
+	return min(ready, s.room(), max(s.step, minFrame), MaxFrame) // RES-3
 }
 
 func (s *sender) ack(f frame.Frame) error {

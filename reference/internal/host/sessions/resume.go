@@ -76,7 +76,7 @@ func (s *session) takeResumed(c *connection, f frame.Frame) error {
 		if s.exec.Piped {
 			s.queue(nil) // EXE-18
 		}
-		s.table.running.Go(func() { s.lockAndFlush(c) })
+		s.flushSoon(c)
 	case frame.Detach:
 		s.endUnlessAwaited()
 	}
@@ -116,6 +116,16 @@ func (s *session) join(c *connection) (discard bool, err error) {
 	s.resumed, r.joined = true, true
 	s.table.running.Go(func() { s.lockAndFlush(c) })
 	return !continues, nil
+}
+
+// flushSoon wakes another thread only if there is something to send, which after most acks there is not.
+func (s *session) flushSoon(c *connection) {
+	trial := s.stream
+	if _, due := trial.Next(s.input.queued(), time.Now()); due && !c.resume.flushing {
+		s.table.running.Go(func() { s.lockAndFlush(c) })
+	} else {
+		s.setTimer(c)
+	}
 }
 
 // flush sends all that is due on c, and lets go of s.mu while it writes. Whoever
