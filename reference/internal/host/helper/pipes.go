@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"bothy.example/terminal/internal/stream"
 	"bothy.example/terminal/reference/internal/host/boundary/wire"
 	"bothy.example/terminal/reference/protocol/frame"
 )
@@ -20,7 +21,8 @@ const (
 	maxPipeLeftover = 2 << 20
 )
 
-type record [frame.RecordHeader + frame.MaxRecord]byte
+// A full record fills two frames, and leaves no few bytes for a third.
+type record [2 * stream.MaxFrame]byte
 
 var records = sync.Pool{New: func() any { return new(record) }}
 
