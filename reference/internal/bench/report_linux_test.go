@@ -12,7 +12,7 @@ import (
 	"bothy.example/terminal/internal/testkit"
 )
 
-// A goal bounds bothy's figure, or its ratio to that of ssh -J. A limit of 0 is none.
+// A goal bounds bothy's figure in KiB, or its ratio to that of ssh -J. A limit of 0 is none.
 type goal struct {
 	metric         string
 	limit          float64
@@ -38,11 +38,12 @@ var goals = []goal{
 	{metric: "far_resume_ms", limit: 0.25, ratio: true},
 }
 
-// report prints the medians, and writes them to bin/bench.json. A missed goal fails nothing.
+// report prints the medians as the manual's table, and writes them to bin/bench.json. A missed goal fails nothing.
 func (r *run) report() {
 	medians := map[string]map[string]float64{}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', tabwriter.AlignRight)
-	fmt.Fprintln(table, "\n\tpty\tssh\tssh_jump\tbothy\tratio\tgoal\t\t")
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 1, ' ', 0)
+	fmt.Fprintln(table, "\n| Metric\t| bare PTY\t| `ssh`\t| `ssh -J`\t| `bothy`\t| Ratio\t| Target\t| Met\t|")
+	fmt.Fprintln(table, "|---\t|--:\t|--:\t|--:\t|--:\t|--:\t|---\t|---\t|")
 	for _, g := range goals {
 		if samples := r.samples[g.metric]; samples != nil {
 			medians[g.metric] = map[string]float64{}
@@ -59,12 +60,12 @@ func (r *run) report() {
 }
 
 func (g goal) row(w io.Writer, medians map[string]float64) {
-	fmt.Fprintf(w, "%s\t", g.metric)
+	fmt.Fprintf(w, "| `%s`\t| ", g.metric)
 	for _, to := range targets {
 		if value, measured := medians[to.name]; measured {
 			fmt.Fprintf(w, "%.1f", value)
 		}
-		fmt.Fprint(w, "\t")
+		fmt.Fprint(w, "\t| ")
 	}
 	value := medians[bothy.name]
 	if jump := medians[sshJump.name]; jump != 0 {
@@ -73,19 +74,19 @@ func (g goal) row(w io.Writer, medians map[string]float64) {
 			value /= jump
 		}
 	}
-	fmt.Fprintf(w, "\t%s\t\n", g.verdict(value))
+	fmt.Fprintf(w, "\t| %s\t|\n", g.verdict(value))
 }
 
 func (g goal) verdict(value float64) string {
 	if g.limit == 0 {
-		return "\t"
+		return "\t| "
 	}
-	subject, sign, met := "bothy", "<=", value <= g.limit
+	bound, unit, met := "at most", " KiB", value <= g.limit
 	if g.ratio {
-		subject = "ratio"
+		unit = ""
 	}
 	if g.atLeast {
-		sign, met = ">=", value >= g.limit
+		bound, met = "at least", value >= g.limit
 	}
-	return fmt.Sprintf("%s %s %g\t%s", subject, sign, g.limit, map[bool]string{true: "met", false: "MISSED"}[met])
+	return fmt.Sprintf("%s %g%s\t| %s", bound, g.limit, unit, map[bool]string{true: "yes", false: "no"}[met])
 }
