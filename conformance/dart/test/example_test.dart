@@ -146,6 +146,37 @@ void main() => run({
       expect(await closed, true);
     }
   },
+  // EXE-10, EXE-13
+  "a real command's streams arrive whole and apart across cuts": () async {
+    final (start, link) = await _commands();
+    final cat = await start('cat; echo done >&2; exit 3');
+    final input = [for (var i = 0; i < 1 << 20; i++) i % 251];
+    unawaited(cat.write(input).then((_) => cat.endInput()));
+    final stdout = <int>[], stderr = <int>[];
+    var cuts = 0;
+    await for (final event in cat.events) {
+      if (event is! Output) {
+        expect(event is Exited ? event.code : event, 3);
+        break;
+      }
+      (event.stderr ? stderr : stdout).addAll(event.bytes);
+      if (stdout.length > (cuts + 1) * 250000 && cuts++ < 3) link.cut();
+    }
+    expect(latin1.decode(stdout) == latin1.decode(input), true);
+    expect(latin1.decode(stderr), 'done\n');
+  },
+  // EXE-14, EXE-15
+  'a signal and a shut stream end a real command as in a pipeline': () async {
+    final (start, _) = await _commands();
+    for (final (act, code) in <(void Function(RemoteProcess), int)>[
+      ((yes) => yes.signal(RemoteSignal.term), 143),
+      ((yes) => yes.shut(), 141),
+    ]) {
+      final yes = await start('yes');
+      act(yes);
+      expect((await yes.events.last as Exited).code, code);
+    }
+  },
   // DEV-29
   'the example names an unusable file without quoting it': () async {
     final file = File('${temporaryFolder().path}/demo.json')
@@ -193,15 +224,32 @@ Future<File> _demo() async {
   return file;
 }
 
-Future<(Session, Forwarder)> _cuttable() async {
+Future<(Device, String, Forwarder)> _forwarded() async {
   final demo = readJson(await _demo());
   final link = await Forwarder.to(Uri.parse(demo.text('url')).port);
   final tokens = RefreshTokens(
     demo.text('access_token'),
     demo.text('refresh_token'),
   );
-  final shell = await _device(demo, tokens, link.client).openSession(
-    hostId: demo.text('host_id'),
+  return (_device(demo, tokens, link.client), demo.text('host_id'), link);
+}
+
+Future<(Future<RemoteProcess> Function(String), Forwarder)> _commands() async {
+  final (device, hostId, link) = await _forwarded();
+  return (
+    (String line) => device.exec(
+      hostId: hostId,
+      profile: 'shell',
+      command: utf8.encode(line),
+    ),
+    link,
+  );
+}
+
+Future<(Session, Forwarder)> _cuttable() async {
+  final (device, hostId, link) = await _forwarded();
+  final shell = await device.openSession(
+    hostId: hostId,
     profile: 'shell',
     cols: 80,
     rows: 24,

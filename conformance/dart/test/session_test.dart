@@ -25,6 +25,44 @@ final _tests = <String, Future<void> Function(_App)>{
       'start 80x24',
     ]);
   },
+  // LIM-9, LIM-10
+  'a warning comes in time, goes with input, and follows the server':
+      (app) async {
+        Map<String, Object> limits(int idleMs) => {
+          'deadline': {
+            'latest_in_ms': 3600000,
+            'latest_reason': 'max_duration',
+            'limits': {'idle_timeout_ms': idleMs, 'output_counts': false},
+          },
+        };
+        String? told;
+        app.peer.facts = limits(6000);
+        app.onDeadline = (d) =>
+            told = d == null ? null : '${d.reason} ${d.warn}';
+        await app.up();
+        for (final act in [
+          () => app.type('x'),
+          () => app.session.resize(9, 9),
+        ]) {
+          expect(told, 'idle_timeout false');
+          await app.time.pass(2.5);
+          await app.get(data('output does not count'));
+          expect(told, 'idle_timeout true');
+          act();
+          await app.get(const Ack(1, 100));
+          await app.time.pass(1);
+        }
+        for (final (facts, want) in [
+          (limits(7200000), 'max_duration false'),
+          ({'deadline': 'soon'}, 'max_duration false'),
+          (<String, Object>{}, null),
+        ]) {
+          app.peer.facts = facts;
+          await app.session.refreshDeadline();
+          await app.time.pass();
+          expect(told, want);
+        }
+      },
   // EXT-7
   'a frame of an extension that is not in force is refused': (app) async {
     app.peer.speaks = {};
@@ -352,6 +390,7 @@ final class _App {
   final events = <String>[], links = <bool>[];
   late final StreamSubscription<Event> listener;
   Session? _session;
+  OnDeadline? onDeadline;
 
   Session get session => _session!;
   PeerStream get stream => peer.stream;
@@ -363,6 +402,7 @@ final class _App {
       cols: 80,
       rows: 24,
       terminal: terminal,
+      onDeadline: onDeadline,
     );
     listener = session.events.listen(
       (event) => events.add(switch (event) {

@@ -9,60 +9,32 @@ import 'support/harness.dart';
 final _crypto = Sodium();
 
 void main() => run({
-  for (final file in _files)
-    file: () async {
-      final text = File('$vectorsFolder/$file.json').readAsStringSync();
-      expect(await _judge(text), <String>[]);
-    },
+  for (final folder in ['v1', 'extensions'])
+    for (final path in jsonFiles('$vectorsFolder/$folder'))
+      if (readJson(path) case final file when _ours(file).isNotEmpty)
+        path.path: () async {
+          expect(file['version'], 1);
+          expect([
+            for (final v in _ours(file))
+              ...await _differences(v, file['shared'] as Json?).toList(),
+          ], <String>[]);
+        },
 });
 
-/// The files of a device's vectors, each named after its kind.
-const _files = [
-  'v1/prologue',
-  'v1/cek',
-  'v1/initiator',
-  'v1/responder',
-  'v1/message2_payload',
-  'v1/frame_encode',
-  'v1/frame_decode',
-  'v1/frame_order',
-  'v1/message',
-  'extensions/answer',
-  'extensions/extension_frame',
-  'extensions/extension_order',
-  'extensions/deadline',
-  'extensions/exec_frame',
-  'extensions/exec_order',
-  'extensions/exec_output',
-  'extensions/lock_frame',
-  'extensions/lock_order',
-  'extensions/lock_code',
-  'extensions/lock_typed_code',
-  'extensions/lock_log',
-  'extensions/lock_host',
-];
-
-/// Returns a line for each difference.
-Future<List<String>> _judge(String text) async {
-  final file = jsonDecode(text) as Json;
-  if (file['version'] != 1) return ['the file is not of version 1'];
-  final vectors = file
-      .list<Json>('vectors')
-      .where(
-        (v) =>
-            v['kind'] != 'message' ||
-            v.list<String>('roles').contains('device'),
-      );
-  return [
-    if (vectors.isEmpty) 'the file has no vector to run',
-    for (final v in vectors)
-      ...await _differences(v, file['shared'] as Json?).toList(),
-  ];
-}
+/// Every vector for a device, and those of the responder that the tests use.
+Iterable<Json> _ours(Json file) => file
+    .list<Json>('vectors')
+    .where(
+      (v) =>
+          v.list<String>('roles').contains('device') ||
+          v['kind'] == 'responder',
+    );
 
 Stream<String> _differences(Json v, Json? shared) async* {
   final input = _expand({...?shared, ...v['input'] as Json}) as Json;
-  final result = (await runVector(_crypto, v.text('kind'), input))!;
+  final result =
+      await runVector(_crypto, v.text('kind'), input) ??
+      (throw StateError('the adapter lacks the kind ${v['kind']}'));
   for (final MapEntry(:key, :value) in (v['expected'] as Json).entries) {
     if (!_matches(result[key], value)) yield '${v['id']}: $key differs';
   }

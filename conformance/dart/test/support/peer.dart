@@ -14,7 +14,7 @@ final _sodium = Sodium();
 
 /// Server and host in one, in memory, with a device that talks to them.
 final class Peer implements Transport {
-  Peer({Clock? clock, Signer? stepUpKey, Primitives? crypto}) {
+  Peer({Clock? clock, Signer? stepUpKey, Primitives? crypto, LockSetup? lock}) {
     device = Device(
       Login(
         server: 'https://terminal.example',
@@ -28,6 +28,7 @@ final class Peer implements Transport {
       transport: this,
       pins: MemoryPins(),
       clock: clock,
+      lock: lock,
     );
   }
 
@@ -43,6 +44,9 @@ final class Peer implements Transport {
   var facts = <String, Object>{};
   var speaks = {'resume', 'terminal'};
   String? offer;
+
+  /// As much of the lock's log as the server shows.
+  var log = <String>[];
 
   /// Whether the app has closed the transport.
   var closed = false;
@@ -81,6 +85,10 @@ final class Peer implements Transport {
     }
     final body = jsonEncode({
       ...facts,
+      if (url.queryParameters['after'] case final after?) ...{
+        'statements': log.sublist(int.parse(after)),
+        'seq': log.length,
+      },
       if (call == 'close') 'state': 'closed',
       'access_token': 'b',
       'refresh_token': 'r',
