@@ -1109,6 +1109,23 @@ paths:
           in: query
           description: Adds names to each row (AUD-10). A server may ignore it.
           schema: {type: boolean}
+        - name: results
+          in: query
+          description: Adds result and end to each row (AUD-11). A server that ignores it also ignores result, person_id and device_id.
+          schema: {type: boolean}
+        - name: result
+          in: query
+          description: Only rows with one of these results.
+          explode: false
+          schema: {type: array, maxItems: 4, items: {$ref: '#/components/schemas/AuditResult'}}
+        - name: person_id
+          in: query
+          description: Only what this person did, and what concerns them, their devices or their sessions.
+          schema: {$ref: '#/components/schemas/ID'}
+        - name: device_id
+          in: query
+          description: Only what was done from or to this device.
+          schema: {$ref: '#/components/schemas/ID'}
         - name: order
           in: query
           description: By seq; desc if left out.
@@ -1938,6 +1955,19 @@ components:
         detail: {type: object, additionalProperties: {type: [string, integer, boolean]}}
         hash: {type: string, pattern: '^[0-9a-f]{64}$'}
         names: {type: object, description: 'By ID, and only when asked for.', additionalProperties: {type: string}}
+        result: {$ref: '#/components/schemas/AuditResult'}
+        end:
+          type: object
+          description: How the row's session ended, and only when asked for.
+          additionalProperties: false
+          required: [at, close_reason]
+          properties:
+            at: {$ref: '#/components/schemas/Time'}
+            close_reason: {$ref: '#/components/schemas/CloseReason'}
+            close_detail: {$ref: '#/components/schemas/CloseDetail'}
+            exit_code: {type: integer}
+
+    AuditResult: {type: string, enum: [allowed, failed, denied, step_up]}
 
     HostPage:
       type: object

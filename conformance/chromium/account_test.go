@@ -14,10 +14,19 @@ import (
 	"bothy.example/terminal/reference/protocol/api"
 )
 
-// pressIn works a button in the row that has this text.
+// admit adds a member, and a host on which they can open.
+func admit(server *instance.Instance, name, hostName string) (*instance.Person, *instance.Host) {
+	person := server.Person(name)
+	host := server.AddHost(instance.HostOptions{Name: hostName, Assignee: person, Assign: map[*instance.Person]string{person: name, server.Owner(): instance.OwnerName}})
+	instance.Must[api.Grant](server.Owner(), http.MethodPost, "/grants", api.GrantRequest{SubjectKind: api.SubjectUser, SubjectID: person.ID,
+		TargetKind: "host", TargetID: host.ID, Capabilities: []string{"terminal"}, Reason: "test"})
+	return person, host
+}
+
+// pressIn works a button or a link in the row that has this text.
 func (f fixture) pressIn(row, button string) {
 	f.t.Helper()
-	f.Do(`await page.getByRole("listitem").filter({hasText: args[0]}).getByRole("button", {name: args[1], exact: true}).first().press("Enter")`, row, button)
+	f.Do(`await page.getByRole("listitem").filter({hasText: args[0]}).locator("button, a").filter({hasText: args[1]}).first().press("Enter")`, row, button)
 }
 
 // seeInDialog waits until the open dialog, and not just the page behind it, has each text.
@@ -35,10 +44,8 @@ func TestOwnPasskeys(t *testing.T) {
 	t.Parallel()
 	chromium.Need(t)
 	server := instance.Start(t, instance.Options{})
-	alice, owner := server.Person("alice"), server.Owner()
-	host := server.AddHost(instance.HostOptions{Name: "lab", Assignee: alice, Assign: map[*instance.Person]string{alice: "alice"}})
-	instance.Must[api.Grant](owner, http.MethodPost, "/grants", map[string]any{"subject_kind": "user", "subject_id": alice.ID,
-		"target_kind": "host", "target_id": host.ID, "capabilities": []string{"terminal"}, "reason": "test"})
+	owner := server.Owner()
+	alice, _ := admit(server, "alice", "lab")
 	withdrawn := server.Invite(alice.ID)
 	f := fixture{chromium.Open(t, withdrawn.URL), server, t}
 	f.Do(`await page.evaluate(() => { PublicKeyCredential.prototype.toJSON = () => { throw new TypeError("Illegal invocation") } })`)

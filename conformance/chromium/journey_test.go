@@ -70,11 +70,11 @@ func TestFromInvitationToShellToRevocation(t *testing.T) {
 	testkit.Eventually(t, "the shell to be gone", func() bool { return syscall.Kill(shell, 0) != nil })
 
 	owner.Press("Audit")
-	owner.See("grant.revoke", "close_reason=access_revoked")
+	owner.See("to member", "access to this host was revoked")
 	owner.Inspect("audit")
-	owner.Choose("Outcome", "Denied")
-	testkit.Eventually(t, "the filter", func() bool { return !owner.Shows("close_reason=") })
-	owner.See("fingerprint_mismatch")
+	owner.Choose("Outcome", "Denied or failed")
+	testkit.Eventually(t, "the filter", func() bool { return !owner.Shows("access to this host was revoked") })
+	owner.See("The fingerprint was wrong.")
 
 	owner.Press("People")
 	owner.Press("member")

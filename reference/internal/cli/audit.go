@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -22,7 +23,8 @@ import (
 
 type auditFlags struct {
 	action, person, host, session string
-	denied                        bool
+	about, device                 string
+	denied, refused               bool
 	since, until                  timeFlag
 	last                          uint
 }
@@ -38,22 +40,28 @@ func (a *app) auditCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if (f.about != "" || f.device != "" || f.refused) && len(entries) > 0 && entries[0].Result == "" { // it has ignored them
+			return errors.New("this server is too old for --about, --device and --refused")
+		}
 		person, host := people.namer(ctx, a), hosts.namer(ctx, a)
-		return table(a, entries, "SEQ TIME ACTION OUTCOME BY HOST DETAIL", func(e api.AuditEntry) []string {
-			actor, on := person, host
-			if e.Names != nil { // an older server sends none
-				actor = func(id protocol.ID) string { return cmp.Or(e.Names[id], either(id.IsZero(), "", short(id))) }
-				on = actor
+		return table(a, entries, "SEQ TIME ACTION OUTCOME BY DEVICE HOST DETAIL", func(e api.AuditEntry) []string {
+			name := func(id protocol.ID) string { return cmp.Or(e.Names[id], either(id.IsZero(), "", short(id))) }
+			actor, on := name, name
+			if e.Names == nil { // an older server sends none
+				actor, on = person, host
 			}
-			return []string{fmt.Sprint(e.Seq), e.At.Local().Format(time.DateTime), e.Action, e.Outcome,
-				either(e.ActorKind == api.SubjectUser, actor(e.ActorID), e.ActorKind), on(e.HostID), auditDetail(e)}
+			return []string{fmt.Sprint(e.Seq), e.At.Local().Format(time.DateTime), e.Action, cmp.Or(e.Result, e.Outcome),
+				either(e.ActorKind == api.SubjectUser, actor(e.ActorID), e.ActorKind), name(e.DeviceID), on(e.HostID), auditDetail(e)}
 		})
 	})
 	c.Flags().StringVar(&f.action, "action", "", "only this `action`, such as terminal.open")
 	a.nameFlag(c, &f.person, "person", "only what this `person` did", people.complete)
+	a.nameFlag(c, &f.about, "about", "only what this `person` did, or what concerns them", people.complete)
+	a.nameFlag(c, &f.device, "device", "only what was done from or to this `device`", devices.complete)
 	a.nameFlag(c, &f.host, "host", "only what concerns this `host`", hosts.complete)
 	c.Flags().StringVar(&f.session, "session", "", "only what concerns the session with this `ID`")
-	c.Flags().BoolVar(&f.denied, "denied", false, "only refusals")
+	c.Flags().BoolVar(&f.denied, "denied", false, "only the server's denials, with its routine requests for a step-up")
+	c.Flags().BoolVar(&f.refused, "refused", false, "only what the server or a host refused, and openings that failed")
 	c.Flags().Var(&f.since, "since", "from a date, or from a time ago such as 8h or 30d")
 	c.Flags().Var(&f.until, "until", "up to a date, or up to a time ago")
 	c.Flags().UintVarP(&f.last, "last", "n", 50, "show at most this `number` of rows, the latest ones")
@@ -62,6 +70,8 @@ func (a *app) auditCommand() *cobra.Command {
 
 func (a *app) auditQuery(ctx context.Context, f auditFlags) (url.Values, error) {
 	person, personErr := people.id(ctx, a, f.person)
+	about, aboutErr := people.id(ctx, a, f.about)
+	from, deviceErr := a.anyDevice(ctx, f.device)
 	host, hostErr := hosts.id(ctx, a, f.host)
 	session, sessionErr := protocol.ParseID(strings.ToLower(strings.TrimSpace(f.session)))
 	if sessionErr != nil {
@@ -73,14 +83,31 @@ func (a *app) auditQuery(ctx context.Context, f auditFlags) (url.Values, error) 
 	}
 	return filter(map[string]any{
 		"action": f.action, "actor_id": person, "host_id": host, "session_id": session,
+		"person_id": about, "device_id": from, "result": either(f.refused, api.AuditDenied+","+api.AuditFailed, ""),
 		"outcome": either(f.denied, api.AuditDenied, ""), "since": moment(f.since), "until": moment(f.until),
-	}), cmp.Or(personErr, hostErr, sessionErr)
+	}), cmp.Or(personErr, aboutErr, deviceErr, hostErr, sessionErr)
+}
+
+// anyDevice also finds a device that is logged out or revoked, and prefers none of those that share a name.
+func (a *app) anyDevice(ctx context.Context, typed string) (protocol.ID, error) {
+	if typed == "" {
+		return protocol.ID{}, nil
+	}
+	every := devices
+	every.gone, every.topic = nil, "audit"
+	candidates, err := every.list(ctx, a, url.Values{"all": {"true"}, "match": {typed}})
+	if err != nil {
+		return protocol.ID{}, err
+	}
+	found, err := every.choose(candidates, typed)
+	return found.ID, err
 }
 
 // lastEntries returns the latest rows, oldest first.
 func (a *app) lastEntries(ctx context.Context, query url.Values, n int) ([]api.AuditEntry, error) {
 	entries := []api.AuditEntry{}
 	query.Set("names", "true")
+	query.Set("results", "true")
 	for len(entries) < n {
 		query.Set("limit", strconv.Itoa(min(n-len(entries), 1000)))
 		page, err := device.Call[api.Page[api.AuditEntry]](ctx, a.client, device.Request{Method: http.MethodGet, Path: "/audit", Query: query})
@@ -103,6 +130,9 @@ func auditDetail(e api.AuditEntry) string {
 	if !e.SessionID.IsZero() {
 		parts = append(parts, "session="+short(e.SessionID))
 	}
+	if name, known := e.Names[e.SessionID]; known {
+		parts = append(parts, "name="+quoted(name))
+	}
 	if name, known := e.Names[e.TargetID]; known {
 		parts = append(parts, "target="+quoted(name))
 	}
@@ -112,6 +142,9 @@ func auditDetail(e api.AuditEntry) string {
 			value = quoted(cmp.Or(e.Names[id], short(id)))
 		}
 		parts = append(parts, name+"="+value)
+	}
+	if e.End != nil && e.Action == "terminal.open" {
+		parts = append(parts, "end="+cmp.Or(string(e.End.CloseDetail), string(e.End.CloseReason)), "after="+e.End.At.Sub(e.At).Round(time.Second).String())
 	}
 	return strings.Join(parts, " ")
 }

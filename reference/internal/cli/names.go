@@ -61,6 +61,11 @@ func (k kind[T]) find(ctx context.Context, a *app, typed string) (found T, err e
 			return found, err
 		}
 	}
+	return k.choose(candidates, typed)
+}
+
+// choose returns the one candidate that typed names.
+func (k kind[T]) choose(candidates []T, typed string) (found T, err error) {
 	matches := k.match(candidates, strings.TrimSpace(typed))
 	switch len(matches) {
 	case 0:

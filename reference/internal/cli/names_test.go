@@ -22,7 +22,7 @@ type crowd struct {
 	*fixture
 	db       *store.DB
 	requests atomic.Int32
-	older    atomic.Bool // the server ignores match and names, as the first release does
+	older    atomic.Bool // the server ignores match, names and results, as the first release does
 	limited  atomic.Bool // the next request meets a rate limit
 }
 
@@ -41,6 +41,8 @@ func newCrowd(t *testing.T) *crowd {
 			if query := r.URL.Query(); c.older.Load() {
 				query.Del("match")
 				query.Del("names")
+				query.Del("results")
+				query.Del("result")
 				r.URL.RawQuery = query.Encode()
 			}
 			server.ServeHTTP(w, r)
@@ -105,6 +107,7 @@ func TestNamingOneOfMany(t *testing.T) {
 	c.older.Store(true)
 	c.expect("p2000", 9, "hosts", "show", "lab 1999")
 	c.expect("Lab 1999", 9, "audit", "--action", "host.manage")
+	c.expect("this server is too old for", 3, "audit", "--refused")
 }
 
 // API-17

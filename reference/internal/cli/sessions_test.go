@@ -27,6 +27,9 @@ func TestNamingASession(t *testing.T) {
 	if out, _ := f.command("audit", "--session", strings.ToUpper(end)).CombinedOutput(); !strings.Contains(string(out), "session="+end) {
 		t.Errorf("the audit log by the ID's end: %s", out)
 	}
+	if out := f.run("audit", "--session", id, "--action", "terminal.open"); !strings.Contains(out, "end=client_closed after=") {
+		t.Errorf("the opening does not tell its end: %s", out)
+	}
 	if out, _ := f.command("attach", id).CombinedOutput(); !strings.Contains(string(out), "You closed the session") {
 		t.Errorf("attaching after the end: %s", out)
 	}

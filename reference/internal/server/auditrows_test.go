@@ -82,7 +82,7 @@ func TestTheAuditNamesWhatIsGone(t *testing.T) {
 			"token.revoke":  {token.String(): "ci"},
 			"device.revoke": {bob.Tokens().DeviceID.String(): "laptop", bob.ID().String(): "bob"},
 		} {
-			want[ann.ID().String()] = "ann"
+			want[ann.ID().String()], want[ann.Tokens().DeviceID.String()] = "ann", "laptop"
 			Equal(t, action, Call[page](ann, "GET /audit?names=true&action="+action, nil).Items[0].Names, want)
 			Equal(t, "names, unasked", len(Call[page](ann, "GET /audit?action="+action, nil).Items[0].Names), 0)
 		}

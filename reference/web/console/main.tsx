@@ -1,6 +1,7 @@
 import "@xterm/xterm/css/xterm.css";
 import "./style/base.css";
 import "./style/layout.css";
+import "./style/audit.css";
 import "./style/terminal.css";
 import { type ComponentChildren as Children, render } from "preact";
 import { Failure } from "../src/index.ts";

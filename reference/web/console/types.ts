@@ -74,6 +74,8 @@ export interface Session {
   close_reason?: string;
   close_detail?: string;
   exit_code?: number;
+  /** Only for a command, without or with a terminal. */
+  exec?: "exec" | "exec-pty";
   /** These two come only `with=limits`. */
   name?: string;
   deadline?: { in_ms: number; reason: string; latest_in_ms: number; latest_reason: string };
@@ -149,11 +151,16 @@ export interface AuditEntry {
   outcome: "allowed" | "denied";
   actor_kind: string;
   actor_id?: string;
+  device_id?: string;
   target_id?: string;
   host_id?: string;
+  session_id?: string;
   detail: Record<string, string | number | boolean>;
   /** By ID, also of what has been deleted. */
   names?: Record<string, string>;
+  /** These two come only with `results=true`. */
+  result?: "allowed" | "failed" | "denied" | "step_up";
+  end?: Pick<Session, "close_reason" | "close_detail" | "exit_code"> & { at: string };
 }
 
 export interface Page<T> {

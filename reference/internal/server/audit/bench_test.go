@@ -8,6 +8,7 @@ import (
 	"bothy.example/terminal/reference/internal/server/audit"
 	"bothy.example/terminal/reference/internal/server/store"
 	"bothy.example/terminal/reference/internal/server/store/storetest"
+	"bothy.example/terminal/reference/protocol"
 )
 
 // BenchmarkList reads one page out of a million rows, a second apart.
@@ -27,7 +28,7 @@ func BenchmarkList(b *testing.B) {
 			for name, f := range map[string]audit.Filter{
 				"newest": {}, "denied": {Outcome: "denied"}, "rare action": {Action: "a.b"},
 				"last seconds": {Since: start.Add(999990 * time.Second)}, "first seconds": {Until: start.Add(10 * time.Second)},
-				"all time": {Since: start},
+				"all time": {Since: start}, "rare person": {Person: protocol.NewID()}, "rare result": {Results: []string{"denied", "failed"}},
 			} {
 				f.NewestFirst = true
 				b.Run(name, func(b *testing.B) {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,8 +23,11 @@ type Filter struct {
 	Target  protocol.ID
 	Host    protocol.ID
 	Session protocol.ID
-	Since   time.Time // inclusive
-	Until   time.Time // exclusive
+	Person  protocol.ID // who acted, or whom it concerns
+	Device  protocol.ID // from which someone acted, or which was changed
+	Results []string    // any of these
+	Since   time.Time   // inclusive
+	Until   time.Time   // exclusive
 
 	NewestFirst bool
 	Cursor      int64 // the Seq of the last row already read
@@ -31,6 +35,10 @@ type Filter struct {
 	bounded     bool
 	first, last int64 // no row outside these is of the wanted time
 }
+
+// concerns is the condition that a row has to do with the person ?, or with their devices or sessions.
+const concerns = `(actor_id = ? OR target_id = ? OR detail LIKE '%"' || ? || '"%'
+	OR target_id IN (SELECT id FROM devices WHERE user_id = ?) OR session_id IN (SELECT id FROM sessions WHERE user_id = ?))`
 
 // bound turns the times into row numbers, from an index alone. Otherwise the
 // last page of "since an hour ago" would read every older row.
@@ -53,21 +61,26 @@ func (l *Log) List(ctx context.Context, f Filter, limit int) ([]api.AuditEntry, 
 	where := func(isSet bool, term string, arg any) {
 		if isSet {
 			args = append(args, arg)
-			terms = append(terms, fmt.Sprintf("%s $%d", term, len(args)))
+			terms = append(terms, strings.ReplaceAll(term, "?", fmt.Sprint("$", len(args))))
 		}
 	}
-	where(f.Action != "", "action =", f.Action)
-	where(!f.Actor.IsZero(), "actor_id =", f.Actor)
-	where(!f.Target.IsZero(), "target_id =", f.Target)
-	where(!f.Host.IsZero(), "host_id =", f.Host)
-	where(!f.Session.IsZero(), "session_id =", f.Session)
-	where(!f.Since.IsZero(), "at >=", f.Since)
-	where(!f.Until.IsZero(), "at <", f.Until)
-	where(f.bounded, "seq >=", f.first)
-	where(f.bounded, "seq <=", f.last)
-	where(f.Cursor != 0 && f.NewestFirst, "seq <", f.Cursor)
-	where(f.Cursor != 0 && !f.NewestFirst, "seq >", f.Cursor)
-	where(f.Outcome != "" && f.Outcome != api.AuditDenied, "outcome =", f.Outcome)
+	where(f.Action != "", "action = ?", f.Action)
+	where(!f.Actor.IsZero(), "actor_id = ?", f.Actor)
+	where(!f.Target.IsZero(), "target_id = ?", f.Target)
+	where(!f.Host.IsZero(), "host_id = ?", f.Host)
+	where(!f.Session.IsZero(), "session_id = ?", f.Session)
+	where(!f.Person.IsZero(), concerns, f.Person)
+	where(!f.Device.IsZero(), "(device_id = ? OR target_id = ?)", f.Device)
+	for _, r := range Results {
+		where(len(f.Results) > 0 && !slices.Contains(f.Results, r), result+" <> ?", r)
+	}
+	where(!f.Since.IsZero(), "at >= ?", f.Since)
+	where(!f.Until.IsZero(), "at < ?", f.Until)
+	where(f.bounded, "seq >= ?", f.first)
+	where(f.bounded, "seq <= ?", f.last)
+	where(f.Cursor != 0 && f.NewestFirst, "seq < ?", f.Cursor)
+	where(f.Cursor != 0 && !f.NewestFirst, "seq > ?", f.Cursor)
+	where(f.Outcome != "" && f.Outcome != api.AuditDenied, "outcome = ?", f.Outcome)
 	if f.Outcome == api.AuditDenied {
 		terms = append(terms, "outcome = 'denied'") // a partial index serves only a literal
 	}

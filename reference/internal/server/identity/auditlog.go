@@ -3,7 +3,9 @@ package identity
 import (
 	"errors"
 	"net/http"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"bothy.example/terminal/reference/internal/server/audit"
@@ -26,6 +28,9 @@ func (s *Service) listAudit(w http.ResponseWriter, r *http.Request, _ Caller) er
 	if err == nil && r.URL.Query().Get("names") == "true" {
 		err = s.addNames(r.Context(), entries)
 	}
+	if err == nil && r.URL.Query().Get("results") == "true" {
+		err = s.audit.AddResults(r.Context(), entries)
+	}
 	return httpx.ReplyPage(w, page, entries, err, func(e api.AuditEntry) string { return strconv.FormatInt(e.Seq, 10) })
 }
 
@@ -47,6 +52,12 @@ func auditFilter(r *http.Request) (audit.Filter, error) {
 	read("target_id", id(&f.Target))
 	read("host_id", id(&f.Host))
 	read("session_id", id(&f.Session))
+	read("person_id", id(&f.Person))
+	read("device_id", id(&f.Device))
+	read("result", func(text string) bool {
+		f.Results = strings.SplitN(text, ",", len(audit.Results))
+		return !slices.ContainsFunc(f.Results, func(result string) bool { return !slices.Contains(audit.Results, result) })
+	})
 	read("since", moment(&f.Since))
 	read("until", moment(&f.Until))
 	read("action", func(text string) bool { f.Action = text; return httpx.CheckText("", text, maxName) == nil })

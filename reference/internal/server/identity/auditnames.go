@@ -23,7 +23,7 @@ func (s *Service) addNames(ctx context.Context, entries []api.AuditEntry) error 
 		}
 	}
 	wanted := naming.In(slices.Collect(maps.Keys(mentions)))
-	for _, table := range []string{"users", "user_groups", "hosts", "devices", "passkeys", "api_tokens"} {
+	for _, table := range []string{"users", "user_groups", "hosts", "devices", "passkeys", "api_tokens", "sessions"} {
 		if err := s.db.Each(ctx, func(r store.Row) error {
 			var id protocol.ID
 			var name string
@@ -32,7 +32,7 @@ func (s *Service) addNames(ctx context.Context, entries []api.AuditEntry) error 
 				e.Names[id] = name
 			}
 			return err
-		}, `SELECT id, name FROM `+table+` WHERE `+wanted); err != nil {
+		}, `SELECT id, name FROM `+table+` WHERE name <> '' AND `+wanted); err != nil {
 			return err
 		}
 	}
@@ -40,7 +40,7 @@ func (s *Service) addNames(ctx context.Context, entries []api.AuditEntry) error 
 }
 
 func mentioned(e api.AuditEntry) []protocol.ID {
-	ids := []protocol.ID{e.ActorID, e.TargetID, e.HostID}
+	ids := []protocol.ID{e.ActorID, e.DeviceID, e.TargetID, e.HostID, e.SessionID}
 	var detail map[string]any
 	_ = json.Unmarshal(e.Detail, &detail) // a damaged row is for the verification to find
 	for _, value := range detail {

@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"context"
+	"strconv"
 	"time"
 
 	"bothy.example/terminal/reference/internal/server/audit"
@@ -53,8 +54,14 @@ func (l *link) flush(ctx context.Context, tx *store.Tx, e Event) error {
 			return err
 		}
 	}
-	if e.Kind != 0 {
-		_, err = l.s.Apply(ctx, tx, r, e, audit.System)
+	if e.Kind == 0 {
+		return nil
+	}
+	changed, err := l.s.Apply(ctx, tx, r, e, audit.System)
+	if changed && e.Kind == Refused && r.State != api.SessionClosed { // no terminal.terminate tells of this refusal (AUD-11)
+		tx.AfterCommit(func() {
+			l.s.Audit.Deny(ctx, r.event("terminal.stream", audit.Host(r.Host)), strconv.Itoa(int(e.Detail.Code())), string(e.Detail))
+		})
 	}
 	return err
 }

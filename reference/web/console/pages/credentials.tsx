@@ -1,9 +1,10 @@
 import type { ComponentChildren as Children } from "preact";
 import { createPasskey } from "../passkeys.ts";
-import { browserName, login, me, post } from "../server.ts";
+import { browserName, login, me, post, send } from "../server.ts";
 import { go } from "../state.ts";
 import type { KnownDevice, Passkey } from "../types.ts";
 import { ask } from "../ui/dialog.tsx";
+import { Ending } from "../ui/ending.tsx";
 import { Text } from "../ui/form.tsx";
 import { Badge, Button, Name, Note, Row, Rows, Section } from "../ui/parts.tsx";
 import { ago, moment } from "../words/time.ts";
@@ -21,7 +22,7 @@ export const logOut = (passkeys: Passkey[], next = "/hosts") =>
     title: "Log out?",
     body: (
       <>
-        <p>The sessions of this browser end too.</p>
+        <Ending change={{ method: "POST", path: "/auth/logout" }} />
         <NoWayBack passkeys={passkeys} />
       </>
     ),
@@ -34,23 +35,34 @@ export const logOut = (passkeys: Passkey[], next = "/hosts") =>
     },
   });
 
-/** The children say which one it is, and what follows. */
-export function Revoke({ path, kind, children }: { path: string; kind: string; children: Children }) {
-  const submit = () => post(`${path}/revoke`);
-  const confirm = () => ask({ title: `Revoke this ${kind}?`, body: children, action: "Revoke", danger: true, submit });
-  return <Button onClick={confirm}>Revoke</Button>;
+interface RevokeProps {
+  path: string;
+  kind: "passkey" | "device" | "invitation";
+  name?: string;
+  /** What its row says. Names that an early release stored can be equal, so the dialog repeats it. */
+  about?: string;
+  children: Children;
 }
 
-/** Names that were stored long ago can be equal, so a dialog repeats all that the row says. */
-const Which = ({ name, about }: { name: string; about: string }) => (
-  <p>
-    <strong>
-      <Name>{name}</Name>
-    </strong>
-    <br />
-    <span class="about">{about}</span>
-  </p>
-);
+export function Revoke({ path, kind, name, about, children }: RevokeProps) {
+  const change = { method: "POST", path: `${path}/revoke` } as const;
+  const confirm = () =>
+    ask({
+      title: `Revoke this ${kind}?`,
+      subject: name,
+      body: (
+        <>
+          {about && <p class="about">{about}</p>}
+          {children}
+          {kind !== "invitation" && <Ending change={change} />}
+        </>
+      ),
+      action: "Revoke",
+      danger: true,
+      submit: () => send(change),
+    });
+  return <Button onClick={confirm}>Revoke</Button>;
+}
 
 const addPasskey = () =>
   ask({
@@ -73,8 +85,7 @@ export function Passkeys({ passkeys, own }: { passkeys: Passkey[]; own: boolean 
     const about = `Added ${moment(created_at)}, ${last_used_at ? `last used ${ago(last_used_at)}` : "not used since"}`;
     return (
       <Row key={id} title={<Name>{name}</Name>} about={about}>
-        <Revoke path={`/passkeys/${id}`} kind="passkey">
-          <Which {...{ name, about }} />
+        <Revoke path={`/passkeys/${id}`} kind="passkey" {...{ name, about }}>
           <p>It stops working, and the logins that it let in end{own && ", except this browser's"}.</p>
           {passkeys.length === 1 && <Note tone="warn">{last}</Note>}
         </Revoke>
@@ -109,9 +120,8 @@ export function Devices({ devices, passkeys }: { devices: KnownDevice[]; passkey
     );
     return (
       <Row key={id} {...{ title, about }}>
-        <Revoke path={`/devices/${id}`} kind="device">
-          <Which {...{ name, about }} />
-          <p>{here ? "This is the browser that you are using. You are" : "It is"} logged out, and its sessions end.</p>
+        <Revoke path={`/devices/${id}`} kind="device" {...{ name, about }}>
+          <p>{here ? "This is the browser that you are using. You are" : "It is"} logged out.</p>
           {here && <NoWayBack passkeys={passkeys} />}
         </Revoke>
       </Row>

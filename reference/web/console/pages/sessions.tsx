@@ -5,7 +5,7 @@ import { attachTerminal } from "../terminal/page.tsx";
 import type { KnownDevice, Session } from "../types.ts";
 import { ask } from "../ui/dialog.tsx";
 import { Await, Badge, Button, Heading, Name, Row, Rows, Section } from "../ui/parts.tsx";
-import { Closing, From, labelOf, loadDevices, rename } from "../ui/session.tsx";
+import { Closing, From, labelOf, loadDevices, loadDevicesOf, rename } from "../ui/session.tsx";
 import { explainEnd } from "../words/ends.ts";
 import { ends } from "../words/limits.ts";
 import { ago } from "../words/time.ts";
@@ -23,7 +23,7 @@ async function load() {
   const unique = new Map(live.flat().map((session) => [session.id, session]));
   return {
     directory,
-    devices,
+    devices: [...devices, ...(await loadDevicesOf(ended.items))],
     ended: ended.items,
     live: [...unique.values()].sort((a, b) => b.id.localeCompare(a.id)),
   };
@@ -56,6 +56,7 @@ function timeLeft({ deadline }: Session): string {
 const close = (session: Session, host: string, person: string) =>
   ask({
     title: "Close this session?",
+    subject: labelOf(session),
     body: <Closing {...{ session, host, person }} />,
     action: "Close the session",
     danger: true,
@@ -73,7 +74,7 @@ function SessionRow(props: { session: Session; directory: Directory; devices: Kn
   const { session, directory } = props;
   const { id, state, closed_at } = session;
   const [host, person] = [directory.name(session.host_id), directory.name(session.user_id)];
-  const attachable = state !== "closed" && session.user_id === me().user.id;
+  const own = state !== "closed" && session.user_id === me().user.id;
   return (
     <Row
       title={
@@ -83,6 +84,7 @@ function SessionRow(props: { session: Session; directory: Directory; devices: Kn
           </span>
           {badges[state]}
           <Badge>{session.profile}</Badge>
+          {session.exec && <Badge>Command</Badge>}
         </>
       }
       about={
@@ -95,9 +97,10 @@ function SessionRow(props: { session: Session; directory: Directory; devices: Kn
         </>
       }
     >
-      {attachable && <Button onClick={() => rename(session)}>Rename</Button>}
+      {me().user.owner && <a href={`#/audit?session=${id}`}>History</a>}
+      {own && <Button onClick={() => rename(session)}>Rename</Button>}
       {state !== "closed" && <Button onClick={() => close(session, host, person)}>Close</Button>}
-      {attachable && (
+      {own && session.exec !== "exec" && (
         <Button kind="primary" onClick={() => attachTerminal(id)}>
           Attach
         </Button>

@@ -84,8 +84,16 @@ export function Text({ label, name, value, hint, optional, code }: FieldProps & 
   );
 }
 
-/** `none` words the empty choice, which only an optional field accepts. */
-export function Choice(props: FieldProps & { options: Named[]; none?: string; onChange?(id: string): void }) {
+interface ChoiceProps extends FieldProps {
+  options: (Named & { group?: string })[];
+  /** Words the empty choice, which only an optional field accepts. */
+  none?: string;
+  /** What is chosen now, if the caller keeps that. */
+  current?: string;
+  onChange?(id: string): void;
+}
+
+export function Choice(props: ChoiceProps) {
   const { label, name, hint, optional, options, none, onChange } = props;
   const id = useId();
   const [value, setValue] = useState(props.value ?? (none ? "" : options[0]?.id));
@@ -93,20 +101,29 @@ export function Choice(props: FieldProps & { options: Named[]; none?: string; on
     setValue(chosen);
     onChange?.(chosen);
   };
+  const among = (group?: string) =>
+    options
+      .filter((option) => option.group === group)
+      .map((option) => (
+        <option key={option.id} value={option.id}>
+          {option.name}
+        </option>
+      ));
   return (
     <div class="field">
       <label for={id}>{label}</label>
       <select
-        {...{ id, name, value }}
+        {...{ id, name, value: props.current ?? value }}
         required={!optional}
         onChange={(event) => change(event.currentTarget.value)}
         aria-describedby={`${id}-hint`}
       >
         {none && <option value="">{none}</option>}
-        {options.map((option) => (
-          <option key={option.id} value={option.id}>
-            {option.name}
-          </option>
+        {among()}
+        {[...new Set(options.flatMap(({ group }) => group ?? []))].map((group) => (
+          <optgroup key={group} label={group}>
+            {among(group)}
+          </optgroup>
         ))}
       </select>
       {hint && <small id={`${id}-hint`}>{hint}</small>}

@@ -1,6 +1,6 @@
-import { call, list } from "../server.ts";
+import { call, get, list } from "../server.ts";
 import { useLoad } from "../state.ts";
-import type { KnownDevice, Session } from "../types.ts";
+import type { KnownDevice, Page, Session } from "../types.ts";
 import { ago } from "../words/time.ts";
 import { ask } from "./dialog.tsx";
 import { Text } from "./form.tsx";
@@ -10,6 +10,12 @@ import { Name } from "./parts.tsx";
 export const labelOf = ({ id, name }: Pick<Session, "id" | "name">) => name ?? `…${id.slice(-8)}`;
 
 export const loadDevices = () => list<KnownDevice>("/devices");
+
+/** The devices of at most 50 sessions (API-18), also those that have logged out since. */
+export async function loadDevicesOf(sessions: Session[]): Promise<KnownDevice[]> {
+  const query = new URLSearchParams([["all", "true"], ...sessions.map(({ device_id }) => ["match", device_id])]);
+  return sessions.length ? (await get<Page<KnownDevice>>(`/devices?${query}`)).items : [];
+}
 
 /** The device that opened the session, or attached to it last. */
 export function From({ session, devices }: { session: Session; devices?: KnownDevice[] }) {
@@ -29,6 +35,7 @@ export const NameField = ({ value }: { value?: string }) => (
 export const rename = (session: Session) =>
   ask({
     title: "Name this session",
+    subject: labelOf(session),
     body: <NameField value={session.name} />,
     action: "Save",
     submit: (value) => call("PUT", `/terminal/sessions/${session.id}/name`, { body: { name: value("name") } }),

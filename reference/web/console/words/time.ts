@@ -16,3 +16,17 @@ export const until = (time: string) => span(Date.parse(time) - Date.now());
 
 export const moment = (time: string) =>
   new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
+
+/** The local date of so many days ago, as a date field holds it. */
+export function dayAgo(days: number): string {
+  const now = new Date();
+  return new Date(Date.UTC(now.getFullYear(), now.getMonth(), now.getDate() - days)).toISOString().slice(0, 10);
+}
+
+/** The local midnight that begins a date field's day, or one so many days later. A day need not have 24 hours. */
+export function startOfDay(date?: string, later = 0): string | undefined {
+  const start = new Date(`${date}T00:00`);
+  start.setDate(start.getDate() + later);
+  start.setHours(0);
+  return start.toJSON() ?? undefined;
+}
