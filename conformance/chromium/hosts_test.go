@@ -59,6 +59,15 @@ func TestChangingAHostWhileThingsGoWrong(t *testing.T) {
 	f.Press("Save")
 	f.See("alice on workshop", "Assigned to owner")
 
+	f.Press("Set the limits")
+	f.Fill("Idle limit", "2h")
+	testkit.Check(t, owner.Do(t.Context(), device.Request{Method: http.MethodPut, Path: path + "/limits", Version: f.server.View(host).Version,
+		Body: api.HostLimitsRequest{Limits: api.ChosenLimits{DetachGraceMS: new(int64(3_600_000))}, Reason: "test"}}, nil))
+	f.Press("Save")
+	f.See("Someone changed this host in the meantime")
+	f.Press("Save")
+	f.See("2h without input, 1h detached")
+
 	host.Pair(f.server.URL, f.server.NewCode(host).PairingCode)
 	for _, answer := range []string{"Tries left: 2.", "Tries left: 1.", "The host is not confirmed"} {
 		f.Fill("fingerprint", "0000-0000")
@@ -70,6 +79,8 @@ func TestChangingAHostWhileThingsGoWrong(t *testing.T) {
 
 	f.Do(`await page.route("**/state", route => { page.release = () => route.continue() })`)
 	f.Press("Retire")
+	f.Do(`await page.getByRole("dialog").waitFor(); await page.keyboard.press("Enter"); await page.getByRole("dialog").waitFor({state: "detached"})`)
+	f.Press("Retire") // a second Enter has only cancelled
 	f.See("Retire this host?\n\nworkshop", "No running session ends.")
 	f.Inspect("retire")
 	f.Press("Retire")

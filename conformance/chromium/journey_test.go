@@ -27,6 +27,8 @@ func TestFromInvitationToShellToRevocation(t *testing.T) {
 	owner.Press("Add a person")
 	owner.Fill("Name", "  member ")
 	owner.Press("Add")
+	owner.See("This person cannot log in until they have used an invitation.")
+	owner.Inspect("new-person")
 	owner.Press("Invite")
 	owner.Press("Invite")
 	link := owner.copyable(0)

@@ -85,6 +85,7 @@ let entry = "";
 
 function arrive(): void {
   scrolled.set(entry, scrollY);
+  document.body.style.minHeight = "";
   if (!history.state) history.replaceState(`${Math.random()}`, "");
   entry = history.state;
   place.set(location.hash.slice(1).replace(/\?.*/, ""));
@@ -96,7 +97,9 @@ arrive();
 
 /** Scrolls to where the person left this page, or else to its top. */
 export function restoreScroll(): void {
-  scrollTo(0, scrolled.get(entry) ?? 0);
+  const top = scrolled.get(entry) ?? 0;
+  if (top) document.body.style.minHeight = `${top + innerHeight}px`; // Parts of the page may still be loading.
+  scrollTo(0, top);
 }
 
 export function go(to: string, how: "pushState" | "replaceState" = "pushState"): void {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"strconv"
+	"strings"
 	"time"
 
 	"bothy.example/terminal/reference/internal/server/authz"
@@ -47,9 +49,11 @@ func (s *Service) listAccess(w http.ResponseWriter, r *http.Request, c identity.
 // prospects gathers all facts but the host's own. One of host and person may be zero, and then stands for all.
 func (s *Service) prospects(ctx context.Context, c identity.Caller, host, person protocol.ID, page httpx.Page) ([]prospect, error) {
 	const running = `(SELECT count(*) FROM sessions WHERE ` + live + ` AND closed_at IS NULL AND `
-	key := "hosts.id"
+	key, which, args := "hosts.id", `u.id = $6`, []any{person}
 	if person.IsZero() {
-		key = "u.id"
+		key, which, args = "u.id", `hosts.id = $6`, []any{host}
+	} else if !host.IsZero() {
+		which, args = which+` AND hosts.id = $7`, append(args, host)
 	}
 	return store.All(ctx, s.DB, func(row store.Row) (p prospect, err error) {
 		p.IsPerson = true
@@ -57,17 +61,20 @@ func (s *Service) prospects(ctx context.Context, c identity.Caller, host, person
 		return p, err
 	}, `SELECT hosts.id, u.id, u.is_owner, u.disabled_at IS NULL, `+hosts.PersonColumns("hosts.id", "u.id", "$3")+`,
 		`+running+`user_id = u.id), `+running+`host_id = hosts.id)
-		FROM hosts, users u WHERE `+hosts.Visible+` AND ($2 OR u.id = $1) AND ($4 OR hosts.id = $5) AND ($6 OR u.id = $7)
-		AND `+key+` > $8 ORDER BY `+key+` LIMIT $9`,
-		c.UserID, c.Owner, time.Now(), host.IsZero(), host, person.IsZero(), person, page.Cursor, page.Fetch())
+		FROM hosts, users u WHERE `+hosts.Visible+` AND ($2 OR u.id = $1) AND `+which+` AND `+key+` > $4 ORDER BY `+key+` LIMIT $5`,
+		append([]any{c.UserID, c.Owner, time.Now(), page.Cursor, page.Fetch()}, args...)...)
 }
 
-// judge takes prospects in the order of their hosts' IDs.
+// judge adds the hosts' facts, and applies the rules.
 func (s *Service) judge(r *http.Request, c identity.Caller, prospects []prospect) ([]api.Access, error) {
 	if len(prospects) == 0 {
 		return nil, nil
 	}
-	found, err := hosts.Where(r.Context(), s.DB, `id BETWEEN $1 AND $2`, prospects[0].host, prospects[len(prospects)-1].host)
+	ids, marks := make([]any, len(prospects)), make([]string, len(prospects))
+	for i, p := range prospects {
+		ids[i], marks[i] = p.host, "$"+strconv.Itoa(i+1)
+	}
+	found, err := hosts.Where(r.Context(), s.DB, `id IN (`+strings.Join(marks, ", ")+`)`, ids...)
 	if err != nil {
 		return nil, err
 	}

@@ -56,7 +56,7 @@ function People({ directory, grants }: { directory: Directory; grants: Grant[] }
       <Heading title="People">
         <Button onClick={addPerson}>Add a person</Button>
       </Heading>
-      <Search label="Person, group or grant" views={views} among={users.length + groups.length + grants.length} />
+      <Search by="Any name" views={views} among={users.length + groups.length + grants.length} />
       <Rows empty="Nobody matches.">
         {found.map((user) => (
           <Row

@@ -4,7 +4,7 @@ import type { Invitation, KnownDevice, Passkey, User } from "../types.ts";
 import { ask } from "../ui/dialog.tsx";
 import { sendOnceAgreed } from "../ui/ending.tsx";
 import { Check, changed, Text } from "../ui/form.tsx";
-import { Await, Button, Copyable, Heading, Name, Row, Rows, Section } from "../ui/parts.tsx";
+import { Await, Button, Copyable, Heading, Name, Note, Row, Rows, Section } from "../ui/parts.tsx";
 import { until } from "../words/time.ts";
 import { Reach } from "./access/reach.tsx";
 import { Devices, logOut, Passkeys, Revoke } from "./credentials.tsx";
@@ -35,6 +35,16 @@ export function PersonPage({ id }: { id: string }) {
             {me().user.owner && <Button onClick={() => edit(user)}>Edit</Button>}
             {own && <Button onClick={() => logOut(passkeys)}>Log out</Button>}
           </Heading>
+          {invitations && !user.disabled && !passkeys.length && !devices.length && !invitations.length && (
+            <Note tone="warn">
+              <div class="heading">
+                This person cannot log in until they have used an invitation.
+                <Button kind="primary" onClick={() => invite(user)}>
+                  Invite
+                </Button>
+              </div>
+            </Note>
+          )}
           {me().user.owner && !own && <Reach user={user} />}
           <Passkeys {...{ passkeys, own }} />
           <Devices {...{ devices, passkeys }} />

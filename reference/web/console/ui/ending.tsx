@@ -13,7 +13,7 @@ const List = ({ sessions, count, directory }: Preview & { directory: Directory }
   <ul class="bullets">
     {sessions.slice(0, MAX_LISTED).map(({ deadline, ...session }) => (
       <li key={session.id}>
-        <Name>{labelOf(session)}</Name> of <Name>{directory.name(session.user_id)}</Name> on{" "}
+        The session <Name>{labelOf(session)}</Name> of <Name>{directory.name(session.user_id)}</Name> on{" "}
         <Name>{directory.name(session.host_id)}</Name> ends{" "}
         {deadline?.in_ms ? ends(deadline.in_ms, deadline.reason) : "at once"}.
       </li>

@@ -14,6 +14,7 @@ export interface FormProps {
   submit?(value: Values): unknown;
   /** Buttons beside the one that submits. */
   others?: Children;
+  /** Adds Cancel. In a dangerous form that has the focus, so that a second Enter does no harm. */
   cancel?(): void;
   children?: Children;
 }
@@ -39,19 +40,21 @@ export function Form({ action, danger, submit, others, cancel, children }: FormP
   return (
     <form class="stack" onSubmit={onSubmit}>
       {children}
-      <Problem error={error} />
-      {unanswered(error) && <small>If the request reached the server, it may have taken effect all the same.</small>}
-      <div class="actions">
-        {others}
-        {cancel && (
-          <button type="button" aria-disabled={busy} onClick={cancel}>
-            Cancel
+      <footer class="stack">
+        <Problem error={error} />
+        {unanswered(error) && <small>If the request reached the server, it may have taken effect all the same.</small>}
+        <div class="actions">
+          {others}
+          {cancel && (
+            <button type="button" aria-disabled={busy} autofocus={danger} onClick={cancel}>
+              Cancel
+            </button>
+          )}
+          <button type="submit" class={danger ? "primary danger" : "primary"} aria-disabled={busy}>
+            {action}
           </button>
-        )}
-        <button type="submit" class={danger ? "primary danger" : "primary"} aria-disabled={busy}>
-          {action}
-        </button>
-      </div>
+        </div>
+      </footer>
     </form>
   );
 }

@@ -15,13 +15,18 @@ export function matches(query = "", ...texts: (string | undefined)[]): boolean {
     .every((word) => all.includes(word));
 }
 
-export function SearchField(props: { label: string; value: string; onInput(text: string): void }) {
+export function SearchField(props: {
+  label: string;
+  placeholder?: string;
+  value: string;
+  onInput(text: string): void;
+}) {
   const id = useId();
   return (
     <div class="field">
       <label for={id}>{props.label}</label>
       <input
-        {...{ id, type: "search", value: props.value }}
+        {...{ id, type: "search", value: props.value, placeholder: props.placeholder }}
         autocomplete="off"
         autocapitalize="none"
         spellcheck={false}
@@ -36,22 +41,14 @@ export function SearchField(props: { label: string; value: string; onInput(text:
 export const FEW = 6;
 
 /** Sets a page's filters `q` and `show`. The view `all` is the default. */
-export function Search({
-  label,
-  views,
-  among,
-}: {
-  label: string;
-  views: Record<string, { name: string }>;
-  among: number;
-}) {
+export function Search({ by, views, among }: { by: string; views: Record<string, { name: string }>; among: number }) {
   const [{ q = "", show }, setFilters] = useFilters();
   const id = useId();
   const used = useRef(false); // It does not vanish under the hands of someone who empties it.
   used.current ||= among > FEW || !!q || !!show;
   return used.current ? (
     <search class="filters">
-      <SearchField label={label} value={q} onInput={(q) => setFilters({ q })} />
+      <SearchField label="Search" placeholder={by} value={q} onInput={(q) => setFilters({ q })} />
       <div class="field">
         <label for={id}>Show</label>
         <select

@@ -13,7 +13,8 @@ export const refusal = sentences({
   host_unavailable: "The host is not connected.",
   host_locked:
     "This host is locked. It refuses the console, whose code comes from the server. Use the bothy command, on a device that an owner has signed: see bothy lock --help.",
-  i6_violation: "A host with a personal LLM login can have just one grant, to the holder in person.",
+  i6_violation:
+    "A host with a personal LLM login can have just one grant, to the holder in person. Revoke the others first.",
   session_user_taken: "That account has been assigned before, or this person already has one here.",
   session_user_not_on_host: "The host does not report that account.",
   version_conflict:

@@ -37,3 +37,7 @@ const cause = sentences({
 
 /** Such as "in 14 min unless attached". */
 export const ends = (inMs: number, reason: string) => `in ${span(inMs)}${cause(reason) ?? ""}`;
+
+/** However high a host's limits are. */
+export const ENDS_WITH_LOGIN =
+  "A session also ends with the login that used it last, in a browser by default after a day. Start or attach a longer job with bothy.";

@@ -68,7 +68,7 @@ function Entries({ entries, directory, empty }: { entries: Entry[]; directory: D
         <details>
           <summary>{rest.length === 1 ? "One other" : `${rest.length} others`}, and why not</summary>
           <div class="stack">
-            {(rest.length > FEW || query) && <SearchField label="Name" value={query} onInput={setQuery} />}
+            {(rest.length > FEW || query) && <SearchField label="Search" value={query} onInput={setQuery} />}
             <Rows empty="None matches.">{rest.filter(({ name }) => matches(query, name)).map(row)}</Rows>
           </div>
         </details>

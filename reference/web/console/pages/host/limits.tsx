@@ -3,9 +3,9 @@ import { useLoad } from "../../state.ts";
 import type { ChosenLimits, Host, HostLimits } from "../../types.ts";
 import { ask } from "../../ui/dialog.tsx";
 import { sendOnceAgreed } from "../../ui/ending.tsx";
-import { Check, Reason, reasonOf, Text, type Values } from "../../ui/form.tsx";
+import { Check, changed, Reason, reasonOf, Text, type Values } from "../../ui/form.tsx";
 import { Await, Button, Note, Section } from "../../ui/parts.tsx";
-import { describeLimits, formatDuration, parseDuration } from "../../words/limits.ts";
+import { describeLimits, ENDS_WITH_LOGIN, formatDuration, parseDuration } from "../../words/limits.ts";
 
 export const loadLimits = (host: Host) => get<HostLimits>(`/hosts/${host.id}/limits`);
 
@@ -19,6 +19,7 @@ function chosenOf(value: Values, { ceilings }: HostLimits): ChosenLimits {
   const chosen: ChosenLimits = { output_counts: !!value("output_counts") };
   for (const [name, label] of FIELDS) {
     const typed = value(name);
+    chosen[name] = undefined;
     if (!typed) continue;
     const ms = parseDuration(typed);
     if (!ms || ms < 1000) throw new Error(`${label}: give a time of at least 1s, such as 90m, 12h or 7d`);
@@ -50,8 +51,13 @@ const edit = (host: Host, limits: HostLimits) =>
       </>
     ),
     action: "Save",
-    submit: (value) =>
-      sendOnceAgreed(hostChange(host, "PUT", "/limits", { limits: chosenOf(value, limits), reason: reasonOf(value) })),
+    async submit(value) {
+      const members = changed({ output_counts: false, ...limits.chosen }, chosenOf(value, limits));
+      if (!members) return;
+      // The route replaces all limits, so those that were left alone are read anew.
+      const body = { limits: { ...(await loadLimits(host)).chosen, ...members }, reason: reasonOf(value) };
+      await sendOnceAgreed(hostChange(host, "PUT", "/limits", body));
+    },
   });
 
 const raise = (host: Host, { ceilings }: HostLimits) =>
@@ -61,6 +67,7 @@ const raise = (host: Host, { ceilings }: HostLimits) =>
     body: (
       <>
         <p>Its limits become {describeLimits(ceilings)}. A forgotten shell then stays open that long too.</p>
+        <p>{ENDS_WITH_LOGIN}</p>
         <Reason />
       </>
     ),

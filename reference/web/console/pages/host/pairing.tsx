@@ -7,7 +7,7 @@ import { ask } from "../../ui/dialog.tsx";
 import { Ending } from "../../ui/ending.tsx";
 import { Check, Choice, Form, Reason, reasonOf, Text, type Values } from "../../ui/form.tsx";
 import { Await, Button, Copyable, Problem } from "../../ui/parts.tsx";
-import { describeLimits } from "../../words/limits.ts";
+import { describeLimits, ENDS_WITH_LOGIN } from "../../words/limits.ts";
 import { until } from "../../words/time.ts";
 import { AssigneeField, LLMFields, llmOf } from "./fields.tsx";
 import { loadLimits } from "./limits.tsx";
@@ -152,6 +152,7 @@ function Confirm({ host, directory, accounts, ceilings }: OnHost & { accounts: s
         value={host.declared_server_host}
       />
       <Check label={`For long jobs: a session may last ${describeLimits(ceilings)}`} name="long" />
+      <small>{ENDS_WITH_LOGIN}</small>
     </Form>
   );
 }
