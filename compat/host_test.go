@@ -5,6 +5,7 @@ package compat
 import (
 	"os"
 	"os/exec"
+	"strings"
 	"testing"
 
 	"bothy.example/terminal/conformance/instance"
@@ -55,9 +56,9 @@ type isolatedMachine struct {
 	t *testing.T
 }
 
-func (m *isolatedMachine) install(b build) {
+func (m *isolatedMachine) install(b build) (said string) {
 	m.Put(b.binary(m.t, host), sandbox.Installer)
-	m.Sh(sandbox.Installer + " install --yes")
+	return m.Sh(sandbox.Installer + " install --yes")
 }
 
 func (m *isolatedMachine) pair(code string) string   { return m.Pair(code) }
@@ -70,7 +71,9 @@ func (m *isolatedMachine) whoami() string            { return "id -un" }
 func (m *isolatedMachine) upgrade(b build) {
 	const shown = "bothy-host fingerprint; bothy-host session-user list --json"
 	before := m.Sh(shown)
-	m.install(b)
+	if said := m.install(b); !strings.Contains(said, "ends all sessions") { // SUR-10
+		m.t.Errorf("install said:\n%s", said)
+	}
 	testkit.Eventually(m.t, "the service to run from the new file", func() bool {
 		_, code := m.Try(`cmp "$1" "/proc/$(pgrep -of 'bothy-host [r]un')/exe"`, sandbox.Installer)
 		return code == 0

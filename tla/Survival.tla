@@ -236,4 +236,9 @@ LimitsHold == Runs => history.away <= Grace + MaxGap
 
 \* SUR-10
 OnlyOwnFormat == ~history.misread
+
+\* What a test can see of the journal and the program.
+Seen == [has |-> memory.has, output |-> parked.output \o parked.stage, got |-> program.got,
+         received |-> memory.received, written |-> memory.written]
+PrintEdge == PrintT(<<[opaque |-> vars], step' @@ [after |-> Seen'], [opaque |-> vars']>>)
 =============================================================================

@@ -75,7 +75,12 @@ func (w *workshop) killService() {
 }
 
 func (w *workshop) upgrade() {
-	said := w.Sh(`echo >>$1; $1 install --yes; cmp $1 /proc/$(`+findService+`)/exe`, sandbox.Installer)
+	// A new service would refuse to start on this machine, which the old one has yet to notice.
+	said, code := w.Try(`echo >>$1; usermod -aG sudo ann; $1 install --yes || failed=$?; gpasswd -d ann sudo; exit ${failed:-0}`, sandbox.Installer)
+	if code == 0 || !strings.Contains(said, "nothing is installed") {
+		w.t.Errorf("before a failing check, install said:\n%s", said)
+	}
+	said = w.Sh(`$1 install --yes; cmp $1 /proc/$(`+findService+`)/exe`, sandbox.Installer)
 	if !strings.Contains(said, "take over the sessions") {
 		w.t.Errorf("install said:\n%s", said)
 	}
@@ -89,13 +94,14 @@ func (w *workshop) startStubborn() {
 	testkit.Eventually(w.t, "Mallory's job", w.stubbornRuns)
 }
 
-// SUR-1, SUR-2, SUR-4, SUR-5, SUR-8, SUR-9
+// SUR-1, SUR-2, SUR-4, SUR-5, SUR-8, SUR-9, EXE-11, EXE-13, EXE-14, EXE-15
 func TestLongWorkSurvivesTheOperator(t *testing.T) {
 	begin(t)
 	for _, manager := range size([]string{"supervise"}, []string{"supervise", "systemd"}) {
 		t.Run(manager, func(t *testing.T) {
 			w := newWorkshop(t, manager == "systemd")
 			work := w.startWork()
+			finishCopy, finishWishes := work.startCopy(), work.startWishes()
 			revoke := func() { w.setMalloryOwner(false) }
 			during := func(event func()) func() {
 				return func() {
@@ -125,6 +131,8 @@ func TestLongWorkSurvivesTheOperator(t *testing.T) {
 				figure("%s, %s: the stream paused for %.1f s", manager, event.name, work.takePause().Seconds())
 			}
 			w.killUnderLoad(work)
+			finishCopy()
+			finishWishes()
 			work.finish()
 			if *full {
 				w.stayAway()

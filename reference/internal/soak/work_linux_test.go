@@ -114,13 +114,8 @@ func (k *work) startEcho() {
 	}, true)
 	go func() {
 		<-raw
-		for buffer, err := make([]byte, 16<<10), error(nil); err == nil; {
-			part := buffer
-			if !k.flood.Load() {
-				part = buffer[:10]
-				time.Sleep(50 * time.Millisecond)
-			}
-			_, _ = keys.Read(part)
+		for err := error(nil); err == nil; {
+			part := k.nextInput(keys)
 			k.sent.Add(int64(len(part)))
 			_, err = k.cat.Write(part)
 		}
