@@ -56,7 +56,7 @@ Feature: A session outlives an outage, but not a restart of its host
     And root runs `install /usr/local/bin/bothy-host /opt; /opt/bothy-host doctor >/root/said 2>&1 & until grep -q . /root/said; do sleep .1; done; cat /root/said`
     Then that succeeds with "Waiting for the service"
     And bob's stubborn children run
-    When bob's grant is revoked
+    When bob's grant is revoked meanwhile
     And the next service may start
     Then none of bob's processes is left
     And bob's session is closed and audited as access_revoked

@@ -39,6 +39,7 @@ func survivalSteps(sc stepper, w *world) {
 		w.check(h.openShell("alice").CloseSession()) // whose session.open comes behind the limits
 		h.awaitNoProcess("alice")
 	})
+	sc.Step(`^bob's grant is revoked meanwhile$`, func() { w.revokeGrant(h.grant) })
 	sc.Step(`^alice's shell is killed$`, func() { h.Sh(`kill -KILL "$1"`, h.sessions["alice"].shell); h.awaitNoProcess("alice") })
 	sc.Step(`^alice's session is closed with the exit code (\d+)$`, func(code int) error {
 		session := w.awaitSession(h.sessions["alice"].Session.ID, api.SessionClosed)

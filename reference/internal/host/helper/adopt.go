@@ -89,6 +89,7 @@ func (p *Pool) Adopt(ctx context.Context, user string, ptys []*PTY) error {
 	s.dirty = false
 	c, err := p.dial(ctx, user, s)
 	if err != nil {
+		p.noteImpostor(s, err)
 		s.dirty = p.manager.Reset(ctx, user) != nil
 		return err
 	}

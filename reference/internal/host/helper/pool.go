@@ -40,7 +40,7 @@ type slot struct {
 	channel  *channel
 	sessions int
 	dropped  bool  // from the configuration, so no helper is started ahead of need
-	impostor error // met by warm, and kept for the next caller
+	impostor error // met by warm or Adopt, and kept for the next caller
 }
 
 // NewPool returns a pool that reaches helpers through manager.
@@ -212,8 +212,13 @@ func (p *Pool) dial(ctx context.Context, user string, s *slot) (*channel, error)
 func (p *Pool) warm(user string, s *slot) {
 	ctx, cancel := context.WithTimeout(p.ctx, resetTimeout)
 	defer cancel()
-	// The next caller meets any other error again, but a wrong peer may answer only once (HST-27).
-	if _, err := p.channel(ctx, user); errors.Is(err, machine.ErrPeerMismatch) {
+	_, err := p.channel(ctx, user)
+	p.noteImpostor(s, err)
+}
+
+// noteImpostor is for a dial that no check waits for. The next caller meets any other error again, but a wrong peer may answer only once (HST-27).
+func (p *Pool) noteImpostor(s *slot, err error) {
+	if errors.Is(err, machine.ErrPeerMismatch) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		s.impostor = err

@@ -36,8 +36,9 @@ const DefaultPath = "/usr/local/bin:/usr/bin:/bin"
 // MaxGap is how long sessions wait for the successor of a service that has gone (SUR-8).
 const MaxGap = 30 * time.Second
 
-// MaxParked is how many descriptors the service manager keeps for the service. A session has four to six.
-const MaxParked = 32768
+// MaxParked is how many descriptors the service manager keeps for the service. A session has four, or six on pipes.
+// Their names must fit one environment variable, of 128 KiB.
+const MaxParked = 16000
 
 // ExitReplaced is the exit code of a service that has left its sessions to the next.
 const ExitReplaced = 75
