@@ -62,6 +62,7 @@ linters:
             - bothy.example/terminal/reference/internal/host/config
             - bothy.example/terminal/reference/internal/host/layout
             - bothy.example/terminal/reference/internal/host/location
+            - bothy.example/terminal/reference/internal/host/local # it asks the service for its sessions, and to reload
             - bothy.example/terminal/reference/internal/host/state # it reads which names are spent
         host-as-session-user:
           files: ["**/internal/host/asuser/**", "!$test"]

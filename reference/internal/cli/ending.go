@@ -46,7 +46,7 @@ func (a *app) agreeToEnd(ctx context.Context, r device.Request) error {
 		return err // which the request would get too, after a step-up for nothing
 	case status == http.StatusNotFound && a.asks(): // a server without the extension limits
 		if live, err := a.sessions(ctx, protocol.ID{}, false); err != nil || len(live) == 0 {
-			return nil
+			return nil //nolint:nilerr // the request itself says what is wrong
 		}
 		a.terminal.Say("This may end sessions, and the server cannot say which. 'bothy sessions' lists those that run.")
 	case status == http.StatusTooManyRequests:
@@ -54,7 +54,7 @@ func (a *app) agreeToEnd(ctx context.Context, r device.Request) error {
 	case err != nil && (status == 0 || status >= http.StatusInternalServerError) && ctx.Err() == nil && a.asks():
 		a.terminal.Say("This may end sessions, and the server has not said which.")
 	case err != nil, preview.Count == 0:
-		return nil
+		return nil //nolint:nilerr // the request itself says what is wrong
 	default:
 		a.sayEnds(ctx, preview)
 	}
