@@ -38,3 +38,12 @@ func (f fixture) open(o instance.HostOptions) *instance.Host {
 	f.AwaitPrompt()
 	return host
 }
+
+// choose works a button of the terminal's bar, which a narrow window keeps in a menu.
+func (f fixture) choose(name string) {
+	f.t.Helper()
+	if f.Shows("More") {
+		f.Press("More")
+	}
+	f.Press(name)
+}

@@ -27,7 +27,7 @@ func (s seat) Keys(keys string) {
 }
 
 func (s seat) Reattach(wide bool) {
-	s.Press("Detach")
+	s.choose("Detach")
 	s.See("Detached")
 	s.fit(wide)
 	s.Press("Attach")
@@ -50,7 +50,7 @@ func TestAnAttachShowsTheScreenThatWasLeft(t *testing.T) {
 		f.Press("Open")
 		f.AwaitPrompt()
 		scene.Play(t, s)
-		f.Press("Close")
+		f.choose("Close")
 		f.Press("Close the session")
 		f.See("You closed the session.")
 	}

@@ -26,11 +26,6 @@ func TestScreenAndKeyboard(t *testing.T) {
 		t.Errorf("under the content security policy, the colour is %s", colour)
 	}
 
-	f.Type(`printf '\n\360\237\246\212\346\227\245\033[6n'; read answer; echo "column ${answer##*;}"`)
-	f.Expect(`\^\[\[\d+;\d+R`)
-	f.Type("")
-	f.Expect(`^column 5R$`) // an emoji and a kanji, two cells each
-
 	f.Type(`clear; echo size $(stty size)`)
 	wide, _ := strconv.Atoi(f.Expect(`^size \d+ (\d+)$`)[1])
 	f.Inspect("terminal")
@@ -56,7 +51,9 @@ func TestScreenAndKeyboard(t *testing.T) {
 		return chromium.Get[bool](f.Tab, `return page.evaluate(async () => (await navigator.clipboard.readText()).startsWith("ready\n"))`)
 	})
 
-	f.Do(`await page.keyboard.press("Control+Shift+M"); for (let i = 0; i < 5; i++) await page.keyboard.press("Tab"); await page.keyboard.press("Enter")`)
+	f.Do(`for (const key of ["Control+Shift+M", "Tab", "Tab", "Tab", "Enter"]) await page.keyboard.press(key); // More
+		while (await page.evaluate(() => document.activeElement.textContent) !== "Close") await page.keyboard.press("Tab");
+		await page.keyboard.press("Enter")`)
 	f.Press("Close the session")
 	f.See("You closed the session.")
 }

@@ -3,25 +3,12 @@ package screen
 import (
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/clipperhouse/displaywidth"
 )
 
 // maxMarks bounds the bytes of the marks that combine with one character.
 const maxMarks = 32
 
 func printable(b byte) bool { return ' ' <= b && b < 0x7f }
-
-// width counts as wcwidth does, one character at a time.
-func width(r rune) int {
-	switch {
-	case r < 0x300, 0x1f1e6 <= r && r <= 0x1f1ff: // Latin with its soft hyphen, and each half of a flag
-		return 1
-	case 0x1160 <= r && r <= 0x11ff: // the vowel and the end of a Hangul syllable
-		return 0
-	}
-	return displaywidth.Rune(r)
-}
 
 // printASCII prints as much of the text at the beginning of p as the row takes, and returns how much that is.
 func (s *Screen) printASCII(p []byte) int {

@@ -5,7 +5,14 @@ import { createInterface } from "node:readline";
 
 const require = createRequire(process.argv[2]);
 const { Terminal } = require("@xterm/headless");
-const { Unicode11Addon } = require("@xterm/addon-unicode11");
+// The console's own widths, which Node cannot import as they are.
+const [bundle] = require("esbuild").buildSync({
+  entryPoints: [require.resolve("./console/terminal/widths.ts")],
+  bundle: true,
+  format: "esm",
+  write: false,
+}).outputFiles;
+const { widths } = await import(`data:text/javascript,${encodeURIComponent(bundle.text)}`);
 const flags = ["isBold", "isDim", "isItalic", "isBlink", "isInverse", "isInvisible", "isStrikethrough", "isOverline"];
 
 const links = []; // xterm.js forgets an address when the row in which its link began is deleted
@@ -77,8 +84,8 @@ for await (const line of createInterface({ input: process.stdin })) {
     logLevel: "off",
     windowOptions: { pushTitle: true, popTitle: true },
   });
-  term.loadAddon(new Unicode11Addon());
-  term.unicode.activeVersion = "11";
+  term.unicode.register(widths);
+  term.unicode.activeVersion = widths.version;
   const service = term._core._oscLinkService;
   const register = service.registerLink.bind(service);
   service.registerLink = (link) => {

@@ -1,4 +1,4 @@
-import { useEffect } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { get, me } from "../server.ts";
 import { go, useLoad, useShared } from "../state.ts";
 import type { Session } from "../types.ts";
@@ -6,7 +6,9 @@ import { ask } from "../ui/dialog.tsx";
 import { Badge, Button, Name } from "../ui/parts.tsx";
 import { Closing, labelOf, rename } from "../ui/session.tsx";
 import { ends } from "../words/limits.ts";
+import { mayAskToNotify } from "./attention.ts";
 import { useDeadline } from "./deadline.tsx";
+import { Find } from "./find.tsx";
 import { copy, type Parts, paste } from "./setup.ts";
 
 const phases = {
@@ -18,18 +20,50 @@ const phases = {
   ended: <Badge>Ended</Badge>,
 };
 
+const joined = (...words: (string | false | undefined)[]) => words.filter(Boolean).join(" · ");
+
+function Copy(parts: Parts) {
+  const copies = useShared(parts.copies);
+  const [told, setTold] = useState(copies);
+  useEffect(() => {
+    const timer = setTimeout(() => setTold(copies), 2000);
+    return () => clearTimeout(timer);
+  }, [copies]);
+  return (
+    <button type="button" class="copy" aria-live="polite" onClick={() => copy(parts)}>
+      {copies === told ? "Copy" : "Copied"}
+    </button>
+  );
+}
+
+/** A browser asks for the permission only after a click. */
+function AllowNotifications({ hint }: Parts) {
+  const [offered, setOffered] = useState(mayAskToNotify);
+  const allow = async () => {
+    const answer = await Notification.requestPermission();
+    setOffered(mayAskToNotify());
+    if (answer === "denied") hint.set("The browser blocks notifications. A bell in the tab's title marks a call.");
+  };
+  return offered ? <Button onClick={allow}>Notify me</Button> : null;
+}
+
 export function Bar(parts: Parts) {
-  const { connection } = parts;
+  const { connection, finding } = parts;
+  const { attention } = parts.screen;
   const { phase } = useShared(connection.status);
   const { host, profile, sessionId } = connection;
   const deadline = useDeadline(connection);
   const load = async () => (sessionId ? get<Session>(`/terminal/sessions/${sessionId}?with=limits`) : undefined);
   const session = useLoad(load, `${sessionId} ${phase === "attached"}`, 60_000).data;
   const label = sessionId && labelOf(session ?? { id: sessionId });
-  // A tab in the background shows nothing else of a warning.
-  const title = [deadline?.warn && "Ending", label, host?.name ?? "Terminal", "Bothy"].filter(Boolean).join(" · ");
-  useEffect(() => {
+  const [programTitle, called] = [useShared(attention.title), useShared(attention.called)];
+  // A tab in the background shows nothing else of a warning, an end or a call.
+  const news = phase === "ended" ? "Ended" : deadline?.warn && "Ending";
+  const title = `${called ? "🔔 " : ""}${joined(news, label, phase !== "ended" && programTitle, host?.name ?? "Terminal", "Bothy")}`;
+  // Other effects wait for a timer, which is slow in the background.
+  useLayoutEffect(() => {
     document.title = title;
+    attention.sender = joined(label, host?.name);
     if (sessionId && location.hash === "#/terminal") go(`/terminal/${sessionId}`, "replaceState");
   }, [title, sessionId]);
   const close = () =>
@@ -49,6 +83,7 @@ export function Bar(parts: Parts) {
       danger: true,
       submit: () => connection.close(),
     });
+  if (useShared(finding)) return <Find {...parts} />;
   return (
     <>
       <a href="#/hosts" aria-label="Hosts">
@@ -56,9 +91,9 @@ export function Bar(parts: Parts) {
       </a>
       <div class="subject">
         <h1>
-          {session?.name && (
+          {label && (
             <>
-              <Name>{session.name}</Name> ·{" "}
+              <Name>{label}</Name> ·{" "}
             </>
           )}
           <Name>{host?.name ?? "Terminal"}</Name>
@@ -69,19 +104,22 @@ export function Bar(parts: Parts) {
       <span class={phase === "attached" ? "wide" : ""}>{phases[phase]}</span>
       <div class="actions">
         <span class="about widest">Ctrl+Shift+M leaves the terminal</span>
-        <Button onClick={() => copy(parts)}>Copy</Button>
+        <Copy {...parts} />
         {phase === "attached" && <Button onClick={() => paste(parts)}>Paste</Button>}
-        {phase === "attached" && session && (
-          <span class="wide">
-            <Button onClick={() => rename(session)}>Rename</Button>
-          </span>
-        )}
-        {phase === "attached" && <Button onClick={() => go("/sessions")}>Detach</Button>}
-        {host && sessionId && phase !== "closing" && phase !== "ended" && (
-          <Button kind="danger" onClick={close}>
-            Close
-          </Button>
-        )}
+        <button type="button" class="narrow" popovertarget="more">
+          More
+        </button>
+        <div id="more" popover="auto" onClickCapture={(event) => event.currentTarget.hidePopover()}>
+          <Button onClick={() => finding.set(true)}>Find</Button>
+          {phase === "attached" && <AllowNotifications {...parts} />}
+          {phase === "attached" && session && <Button onClick={() => rename(session)}>Rename</Button>}
+          {phase === "attached" && <Button onClick={() => go("/sessions")}>Detach</Button>}
+          {host && sessionId && phase !== "closing" && phase !== "ended" && (
+            <Button kind="danger" onClick={close}>
+              Close
+            </Button>
+          )}
+        </div>
       </div>
     </>
   );

@@ -6,6 +6,7 @@ import type { Host, Session } from "../types.ts";
 import type { Tone } from "../ui/parts.tsx";
 import { detail, exited, explainEnd } from "../words/ends.ts";
 import { explain } from "../words/errors.ts";
+import { ago } from "../words/time.ts";
 import { facts } from "./facts.ts";
 import type { Screen } from "./screen.ts";
 import { agreeToForeignHost, agreeToNewKey } from "./warnings.tsx";
@@ -31,6 +32,16 @@ const DETACHED: Status = { phase: "stopped", text: "Attach to see this session."
 /** What follows the ESC of a report of the focus or the mouse. */
 const REPORT = /^\[([IO]|<[\d;]+[Mm])$/;
 
+/** The server says that the session is closed. */
+class Ended extends bothy.Failure {
+  readonly session: Session;
+
+  constructor(session: Session) {
+    super("closed", "the session is closed");
+    this.session = session;
+  }
+}
+
 /** One session, from the first attempt to the end, in the words of the page. */
 export class Connection {
   readonly status = new Shared(DETACHED);
@@ -47,6 +58,8 @@ export class Connection {
   #session?: bothy.Session;
   /** Has the session try again, while it waits for the person to ask for that. */
   #retry?: () => void;
+  /** Whether this page has ever dialled the session. */
+  #dialled = false;
   #failures = 0;
   #timer?: number;
 
@@ -70,6 +83,19 @@ export class Connection {
     }
   }
 
+  /** Finds out, without a passkey, what has become of a session to which the page has not attached. */
+  async lookUp(): Promise<void> {
+    const looking: Status = { phase: "stopped" };
+    this.status.set(looking);
+    try {
+      await this.#read();
+      if (this.status.value === looking) this.status.set(DETACHED);
+    } catch (error) {
+      if (this.status.value === looking)
+        this.status.set(error instanceof Ended ? recorded(error.session) : stopped(error));
+    }
+  }
+
   get deadline(): bothy.Deadline | undefined {
     return this.#session?.deadline;
   }
@@ -89,7 +115,6 @@ export class Connection {
 
   release(send: boolean): void {
     this.#session?.release(send);
-    this.#screen.xterm.focus();
   }
 
   /** It needs neither a link nor a passkey. */
@@ -113,14 +138,23 @@ export class Connection {
     this.detach();
   }
 
-  /** Reads the host, and returns it unless the person decides against it. */
-  async #prepare(): Promise<Host | undefined> {
+  /** Reads the host, and the session if there is one. */
+  async #read(): Promise<{ host: Host; session?: Session }> {
     const { sessionId } = this;
     const session = sessionId ? await get<Session>(`/terminal/sessions/${sessionId}`) : undefined;
-    if (session?.state === "closed") throw new bothy.Failure("closed", "the session is closed");
     this.profile ??= session?.profile;
-    const host = await get<Host>(`/hosts/${this.host?.id ?? session?.host_id}`);
-    this.host = host;
+    const reading = get<Host>(`/hosts/${this.host?.id ?? session?.host_id}`);
+    if (session?.state === "closed") {
+      this.host = await reading.catch(() => this.host); // The person may have lost the right to see it.
+      throw new Ended(session);
+    }
+    this.host = await reading;
+    return { host: this.host, session };
+  }
+
+  /** Returns the host, unless the person decides against it. */
+  async #prepare(): Promise<Host | undefined> {
+    const { host, session } = await this.#read();
     // Asking the server to attach would put a refusal into the audit log at each attempt.
     if (!host.connected) throw new bothy.Failure("reattach_later", "the host is not connected");
     this.#stop.signal.throwIfAborted();
@@ -174,16 +208,13 @@ export class Connection {
         signal.onabort = null;
         resolve(again);
       };
-      this.#retry = () => {
-        answer(true);
-        this.#screen.xterm.focus();
-      };
+      this.#retry = () => answer(true);
       signal.onabort = () => answer(false);
     });
   }
 
   async #run(session: bothy.Session): Promise<void> {
-    this.#session = session;
+    [this.#session, this.#dialled] = [session, true];
     this.#screen.xterm.focus(); // From now on, keys are kept.
     const end = await session.ended;
     this.#session = undefined;
@@ -211,7 +242,8 @@ export class Connection {
     const unsent = last?.waiting ? " What you typed last may not have arrived." : "";
     const delay = failure && this.sessionId ? bothy.retryDelay(failure, this.#failures++) : undefined;
     let status = stopped(error);
-    if (failure?.reaction === "closed") status = await this.#closed(failure, !!last?.extensions);
+    if (error instanceof Ended && !this.#dialled) status = recorded(error.session);
+    else if (failure?.reaction === "closed") status = await this.#closed(failure, !!last?.extensions);
     if (delay !== undefined) {
       status = { phase: "waiting", tone: "warn", text: `${explain(error)} Trying again shortly.` };
       this.#timer = window.setTimeout(() => this.connect(), delay);
@@ -227,6 +259,12 @@ export class Connection {
     const cutOff = wasAttached && close_reason !== "open_failed";
     return { phase: "ended", tone: "warn", text: cutOff ? `${text} ${CUT_OFF}` : text };
   }
+}
+
+/** A page that has shown no output cannot pass a part of it for the whole, so it may give the server's exit code. */
+function recorded(session: Session): Status {
+  const when = session.closed_at ? ` That was ${ago(session.closed_at)}, as the server recorded it.` : "";
+  return { phase: "ended", text: `${explainEnd(session)}${when} Its output is not kept.` };
 }
 
 /** After this error, only the person may ask for another attempt. */

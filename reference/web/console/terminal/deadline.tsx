@@ -17,7 +17,7 @@ export function useDeadline(connection: Connection) {
 }
 
 /** LIM-10. A warning that was dismissed comes back for the last minute. */
-export function EndWarning({ connection, focus }: { connection: Connection; focus(): void }) {
+export function EndWarning({ connection }: { connection: Connection }) {
   const deadline = useDeadline(connection);
   const [dismissed, setDismissed] = useState("");
   const [error, setError] = useState<unknown>(undefined);
@@ -28,10 +28,6 @@ export function EndWarning({ connection, focus }: { connection: Connection; focu
   }, [warning]);
   if (!deadline || !warning || warning === dismissed) return null;
   const extend = () => stepUp().then(() => connection.refreshDeadline(), setError);
-  const dismiss = () => {
-    setDismissed(warning);
-    focus();
-  };
   return (
     <>
       <Note tone="warn">
@@ -40,7 +36,7 @@ export function EndWarning({ connection, focus }: { connection: Connection; focu
           {deadline.reason === "idle_timeout" && " Any key keeps it."}
         </p>
         {deadline.reason === "session_revoked" && <Button onClick={extend}>Stay logged in</Button>}
-        <Button onClick={dismiss}>Dismiss</Button>
+        <Button onClick={() => setDismissed(warning)}>Dismiss</Button>
       </Note>
       <Problem error={error} />
     </>

@@ -21,26 +21,41 @@ const arrows = [
 
 /** The keys that a phone's keyboard lacks or hides. */
 export function KeyRow({ screen, held }: { screen: Screen; held: Shared<Held> }) {
+  const { xterm } = screen;
   const { Ctrl, Alt } = useShared(held);
-  const arrow = (final: string) => {
-    const lead = screen.xterm.modes.applicationCursorKeysMode ? "O" : "[";
+  const modifiers = Ctrl || Alt ? `;${1 + (Alt ? 2 : 0) + (Ctrl ? 4 : 0)}` : "";
+  const sequence = (rest: string) => {
     held.set({});
-    screen.press(Ctrl || Alt ? `\x1b[1;${1 + (Alt ? 2 : 0) + (Ctrl ? 4 : 0)}${final}` : `\x1b${lead}${final}`);
+    screen.press(`\x1b${rest}`);
   };
-  const key = (label: string, press: () => void, more?: { "aria-label"?: string; "aria-pressed"?: boolean }) => (
-    // Taking the focus would put the phone's keyboard away.
-    <button key={label} type="button" onMouseDown={(event) => event.preventDefault()} onClick={press} {...more}>
-      {label}
-    </button>
-  );
+  const arrow = (final: string) =>
+    sequence(modifiers ? `[1${modifiers}${final}` : `${xterm.modes.applicationCursorKeysMode ? "O" : "["}${final}`);
+  // A shell has no use for these keys, so there they turn the pages of the history.
+  const page = (direction: number, code: number) =>
+    modifiers || xterm.buffer.active.type === "alternate"
+      ? sequence(`[${code}${modifiers}~`)
+      : xterm.scrollPages(direction);
+  const key = (label: string, press: () => void, more?: { "aria-label"?: string; "aria-pressed"?: boolean }) => {
+    const onClick = () => {
+      screen.composition.finish();
+      press();
+    };
+    return (
+      <button key={label} type="button" onClick={onClick} {...more}>
+        {label}
+      </button>
+    );
+  };
   return (
     <div class="keys" role="toolbar" aria-label="Keys">
       {key("Esc", () => screen.press("\x1b"))}
       {key("Tab", () => screen.press("\t"))}
       {key("Ctrl", () => held.set({ Alt, Ctrl: !Ctrl }), { "aria-pressed": !!Ctrl })}
       {key("Alt", () => held.set({ Ctrl, Alt: !Alt }), { "aria-pressed": !!Alt })}
-      {arrows.map(([name, label, final]) => key(label, () => arrow(final), { "aria-label": name }))}
       {[..."|~/-"].map((char) => key(char, () => screen.press(char)))}
+      {arrows.map(([name, label, final]) => key(label, () => arrow(final), { "aria-label": name }))}
+      {key("PgUp", () => page(-1, 5), { "aria-label": "Page up" })}
+      {key("PgDn", () => page(1, 6), { "aria-label": "Page down" })}
     </div>
   );
 }

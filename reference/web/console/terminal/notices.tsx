@@ -49,16 +49,7 @@ export function Notices({ screen, connection, hint }: Parts) {
   const { cursorY } = screen.xterm.buffer.active;
   const floating = cursorY < screen.xterm.rows / 2 ? "notices above low" : "notices above";
   const over = phase === "stopped" || phase === "ended";
-  const dismiss = (hide: () => void) => (
-    <Button
-      onClick={() => {
-        hide();
-        screen.xterm.focus();
-      }}
-    >
-      Dismiss
-    </Button>
-  );
+  const dismiss = (hide: () => void) => <Button onClick={hide}>Dismiss</Button>;
   return (
     <div class={over ? "notices below" : floating}>
       {text && (
@@ -74,7 +65,7 @@ export function Notices({ screen, connection, hint }: Parts) {
         </Note>
       )}
       <Waiting connection={connection} />
-      <EndWarning connection={connection} focus={() => screen.xterm.focus()} />
+      <EndWarning connection={connection} />
       {gap && (
         <Note tone="warn">
           <p>{gap}</p>

@@ -39,11 +39,21 @@ export function TerminalPage({ sessionId }: { sessionId?: string }) {
     const made = setUp(element.current, target, stop.signal);
     setParts(made);
     if (connect) made.connection.connect();
+    else made.connection.lookUp();
     return () => stop.abort();
   }, [subject.current]);
 
+  // No button keeps the focus, so keys go on to the program, and a dialog gives the focus back to the terminal.
+  // A finger leaves the focus where it is, since a move would bring up the phone's keyboard or put it away.
+  const buttonOf = (event: Event) => (event.target as Element).closest("button");
+  const keepFocus = (event: MouseEvent) => buttonOf(event) && event.preventDefault();
+  const returnFocus = (event: MouseEvent) => {
+    const forTerminal = buttonOf(event)?.matches(":not(search *, [popovertarget])");
+    if (forTerminal && (event as PointerEvent).pointerType !== "touch") parts?.screen.xterm.focus();
+  };
+
   return (
-    <main class="terminal-page" ref={page}>
+    <main class="terminal-page" ref={page} onMouseDownCapture={keepFocus} onClickCapture={returnFocus}>
       <header class="bar">{parts && <Bar key={subject.current} {...parts} />}</header>
       <div class="screen">
         <div ref={element} />

@@ -1,10 +1,13 @@
 import { FitAddon } from "@xterm/addon-fit";
-import { Unicode11Addon } from "@xterm/addon-unicode11";
 import { Terminal as Xterm } from "@xterm/xterm";
 import type { SessionTerminal, Size } from "../../src/index.ts";
 import { Shared } from "../state.ts";
+import { Attention } from "./attention.ts";
+import { Composition } from "./composition.ts";
 import "./inline-styles.ts";
+import { scrollBySwipe } from "./swipe.ts";
 import { dark, light } from "./theme.ts";
+import { widths } from "./widths.ts";
 
 /** Ends a sequence that was cut. */
 const CANCEL = "\x18";
@@ -21,6 +24,8 @@ type Internals = { _core: { _writeBuffer: { handleUserInput(): void } } };
  */
 export class Screen implements SessionTerminal {
   readonly xterm: Xterm;
+  readonly attention: Attention;
+  readonly composition: Composition;
   /** Says that output may be missing. It stands outside the terminal, where a mark would soon scroll away. */
   readonly gap = new Shared("");
   /** How many replays have been drawn. */
@@ -34,22 +39,26 @@ export class Screen implements SessionTerminal {
   constructor(parent: HTMLElement, openLink: (url: string) => void) {
     const darkScheme = matchMedia("(prefers-color-scheme: dark)");
     this.xterm = new Xterm({
-      allowProposedApi: true, // For the Unicode widths.
+      allowProposedApi: true, // For the widths, and the marks of a search.
       fontFamily: getComputedStyle(parent).getPropertyValue("--mono"),
       fontSize: innerWidth < 600 ? 13 : 14,
       lineHeight: 1.1, // Any less clips the underscore in some fonts.
       linkHandler: { activate: (_, url) => openLink(url) },
-      minimumContrastRatio: 3,
+      minimumContrastRatio: 4.5, // Programs such as htop choose their colours for a dark theme.
       scrollback: 10_000,
+      windowOptions: { pushTitle: true, popTitle: true }, // An editor puts the title back with these.
     });
     const setTheme = () => {
       this.xterm.options.theme = darkScheme.matches ? dark : light;
     };
     setTheme();
     darkScheme.addEventListener("change", setTheme, this.#stop);
-    this.xterm.loadAddon(new Unicode11Addon());
-    this.xterm.unicode.activeVersion = "11";
+    this.xterm.unicode.register(widths);
+    this.xterm.unicode.activeVersion = widths.version;
     this.xterm.open(parent);
+    this.attention = new Attention(this.xterm, () => !this.#silent, this.#stop.signal);
+    this.composition = new Composition(this.xterm);
+    scrollBySwipe(this.xterm, this.#stop.signal);
     this.#follow(parent);
     this.xterm.onKey(({ key }) => {
       this.#key = key;
@@ -101,15 +110,23 @@ export class Screen implements SessionTerminal {
     this.xterm.input(key);
   }
 
-  /** The selection, or else what shows, since a finger cannot select. */
+  /** The selection, or else the lines that show, since a finger cannot select. A line that wraps is taken whole. */
   textToCopy(): string {
-    const { active } = this.xterm.buffer;
-    const line = (_: unknown, row: number) => active.getLine(active.viewportY + row)?.translateToString(true);
-    return this.xterm.getSelection() || Array.from({ length: this.xterm.rows }, line).join("\n").trimEnd();
+    const { xterm } = this;
+    if (xterm.hasSelection()) return xterm.getSelection();
+    const { active } = xterm.buffer;
+    let [first, last] = [active.viewportY, active.viewportY + xterm.rows - 1];
+    while (first > 0 && active.getLine(first)?.isWrapped) first--;
+    while (last + 1 < active.length && active.getLine(last + 1)?.isWrapped) last++;
+    xterm.selectLines(first, last);
+    const text = xterm.getSelection().trimEnd();
+    xterm.clearSelection();
+    return text;
   }
 
   /** An ESC in the text could end a bracketed paste early, and have the rest run. */
   paste(text: string): void {
+    this.composition.finish();
     this.xterm.paste(text.replaceAll("\x1b", ""));
   }
 

@@ -10,24 +10,29 @@ export interface Parts {
   connection: Connection;
   held: Shared<Held>;
   hint: Shared<string>;
+  /** How often the person has copied. */
+  copies: Shared<number>;
+  finding: Shared<boolean>;
 }
 
 const refused = (hint: Shared<string>) => () => hint.set("The browser did not allow access to the clipboard.");
-export const copy = ({ screen, hint }: Parts) =>
-  navigator.clipboard.writeText(screen.textToCopy()).catch(refused(hint));
+export const copy = ({ screen, hint, copies }: Parts) =>
+  navigator.clipboard.writeText(screen.textToCopy()).then(() => copies.set(copies.value + 1), refused(hint));
 export const paste = ({ screen, hint }: Parts) =>
-  navigator.clipboard.readText().then((text) => {
-    screen.paste(text);
-    screen.xterm.focus();
-  }, refused(hint));
+  navigator.clipboard.readText().then((text) => screen.paste(text), refused(hint));
+
+export const isFindKey = (event: KeyboardEvent) =>
+  event.key.toUpperCase() === "F" && (event.metaKey || (event.ctrlKey && event.shiftKey));
 
 /** Handles the keys that are the page's own. It returns whether the terminal gets the key. */
 function shortcut(event: KeyboardEvent, parts: Parts): boolean {
-  const key = event.ctrlKey && event.shiftKey && event.key.toUpperCase();
-  if (key !== "C" && key !== "M") return key !== "V"; // The browser pastes.
+  const key = isFindKey(event) ? "F" : event.ctrlKey && event.shiftKey && event.key.toUpperCase();
+  if (key !== "C" && key !== "F" && key !== "M") return key !== "V"; // The browser pastes.
   event.preventDefault();
-  if (event.type === "keydown" && key === "C") copy(parts);
-  if (event.type === "keydown" && key === "M") document.querySelector<HTMLElement>(".bar a")?.focus();
+  if (event.type !== "keydown") return false;
+  if (key === "C") copy(parts);
+  if (key === "F") parts.finding.set(true);
+  if (key === "M") document.querySelector<HTMLElement>(".bar :is(a, input)")?.focus();
   return false;
 }
 
@@ -35,7 +40,14 @@ function shortcut(event: KeyboardEvent, parts: Parts): boolean {
 export function setUp(element: HTMLElement, target: Opening | string, signal: AbortSignal): Parts {
   const screen = new Screen(element, confirmLink);
   const connection = new Connection(screen, target);
-  const parts = { screen, connection, held: new Shared<Held>({}), hint: new Shared("") };
+  const parts = {
+    screen,
+    connection,
+    held: new Shared<Held>({}),
+    hint: new Shared(""),
+    copies: new Shared(0),
+    finding: new Shared(false),
+  };
   const write = (input: string | Uint8Array) => {
     try {
       connection.write(input);
@@ -48,6 +60,11 @@ export function setUp(element: HTMLElement, target: Opening | string, signal: Ab
     if (!(Ctrl || Alt) || typeof input !== "string" || input.length > 1) return write(input);
     parts.held.set({});
     screen.press(withModifiers(input, { Ctrl, Alt }));
+  };
+  // The letter after Ctrl or Alt begins no word.
+  screen.composition.onChange = () => {
+    const { Ctrl, Alt } = parts.held.value;
+    if (Ctrl || Alt) screen.composition.finish();
   };
   screen.xterm.attachCustomKeyEventHandler((event) => shortcut(event, parts));
   screen.xterm.textarea?.setAttribute("aria-description", "Control+Shift+M leaves the terminal.");

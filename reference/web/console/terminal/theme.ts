@@ -27,3 +27,11 @@ export const light = theme(
   "#1c2420 #b3261e #1d6f42 #7f5c00 #1f5bb5 #8a3aa6 #0b6e75 #c9cfcb",
   "#5b6660 #cf3a30 #23824e #946c00 #2c6fd1 #a04cbf #0f7f87 #f1f3f1",
 );
+
+/** The marks of a search. They suit both themes, since the minimum contrast darkens the text on them. */
+export const matches = {
+  matchBackground: "#f5dc92",
+  matchOverviewRuler: "#f5dc92",
+  activeMatchBackground: "#ff9632",
+  activeMatchColorOverviewRuler: "#ff9632",
+};
