@@ -101,7 +101,9 @@ func (f fixture) finds() {
 	f.strike("{Shift+Enter}")
 	f.See("2 of 3")
 	f.Expect(`^200 Needle$`)
-	f.Inspect("find")
+	f.Inspect("find") // its resizes keep the place
+	f.strike("{Enter}")
+	f.See("1 of 3")
 	f.strike(".*")
 	f.See("No match")
 	f.strike("{Escape}echo found{Enter}")

@@ -1,4 +1,4 @@
-// Package chromium uses the web console in a real Chromium with a virtual authenticator.
+// Package chromium uses the web console in a real Chromium, or in Firefox, with a virtual authenticator.
 //
 // The tests of one process share a browser, and each [Tab] has a profile of its own.
 // A test fails if its page breaks the content security policy, leaves an error
@@ -45,11 +45,18 @@ var shared struct {
 // Need skips the test unless the console can be run.
 func Need(t testing.TB) { driverCommand(t) }
 
+// inFirefox is set by make firefox, for tests that need no DevTools session.
+var inFirefox = os.Getenv("CONSOLE_BROWSER") == "firefox"
+
 func driverCommand(t testing.TB) []string {
 	t.Helper()
-	browser, err := exec.LookPath("chromium")
+	name := "chromium"
+	if inFirefox {
+		name = "firefox"
+	}
+	browser, err := exec.LookPath(name)
 	if err != nil {
-		testkit.Skip(t, "chromium is not on the PATH", "install Chromium")
+		testkit.Skip(t, name+" is not on the PATH", "run sudo .ci/tools")
 	}
 	if _, err := exec.LookPath("node"); err != nil {
 		testkit.Skip(t, "node is not on the PATH", "install Node.js")
@@ -58,7 +65,7 @@ func driverCommand(t testing.TB) []string {
 	if _, err := os.Stat(script); err != nil {
 		testkit.Skip(t, "the console is not built", "run make console")
 	}
-	return []string{"node", script, browser}
+	return []string{"node", script, name, browser}
 }
 
 func theDriver(t testing.TB) *driver {

@@ -20,6 +20,9 @@ type Tab struct {
 // Open goes to a link in a new profile, whose authenticator is empty.
 func Open(t testing.TB, link string) *Tab {
 	t.Helper()
+	if inFirefox { // its profiles would share one authenticator
+		return Launch(t, nil).Open(link)
+	}
 	return theDriver(t).open(t, link)
 }
 
@@ -153,6 +156,9 @@ func (tab *Tab) PasskeyUses() int {
 func (tab *Tab) Inspect(name string) {
 	tab.t.Helper()
 	path := os.Getenv("SCREENSHOTS")
+	if inFirefox { // it cannot be made to switch the theme
+		path = ""
+	}
 	if path != "" {
 		path = filepath.Join(path, name)
 	}

@@ -9,7 +9,7 @@ rmSync("dist/lib", { recursive: true, force: true }); // tsc writes it next, and
 try {
   bundle(["src/index.ts"], { outfile: "dist/bothy-terminal.js" });
   bundle(["adapter/page.ts", "adapter/index.html"], { loader: { ".html": "copy" }, outdir: "dist/adapter" });
-  bundle(["adapter/stdio.ts", "adapter/chromium.ts", "example/shell.ts", "test/*.ts"], {
+  bundle(["adapter/stdio.ts", "adapter/chromium.ts", "adapter/firefox.ts", "example/shell.ts", "test/*.ts"], {
     platform: "node",
     packages: "external",
     outdir: "dist",

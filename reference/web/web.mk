@@ -9,6 +9,7 @@ CONFORMANCE_TARGETS += conformance-web
 
 .PHONY: web-build web-test web-recording web-lint web-format
 .PHONY: conformance-web conformance-web-node conformance-web-native conformance-web-cookie
+.PHONY: firefox firefox-journey firefox-cookie firefox-native
 
 $(WEB_MODULES): $(WEB)/package-lock.json
 	cd $(WEB) && npm ci
@@ -36,7 +37,16 @@ conformance-web-node: web-build conformance-tools
 conformance-web-native conformance-web-cookie: conformance-web-%: web-build conformance-tools
 	$(call CONFORM_PAGE,$(WEB)/dist/adapter,variant=$*)
 
-# Runs the suite in Chromium on the page in the folder $1, with the query $2.
+firefox: firefox-journey firefox-cookie firefox-native ## run the console's journey and the TypeScript client's suite in Firefox; CASES=pin/ picks cases
+
+firefox-journey: console
+	CONSOLE_BROWSER=firefox go test -count=1 ./conformance/chromium -run TestFromInvitationToShellToRevocation
+
+firefox-cookie firefox-native: CONFORM_DEVICE += --run '$(CASES)'
+firefox-cookie firefox-native: firefox-%: web-build conformance-tools
+	$(call CONFORM_PAGE,$(WEB)/dist/adapter,variant=$*,firefox)
+
+# Runs the suite on the page in the folder $1, with the query $2, in Chromium or else in $3.
 # The runner may kill the browser before it has removed its profile.
 CONFORM_PAGE = export TMPDIR=$$(mktemp -d); trap 'rm -rf "$$TMPDIR" || true' EXIT; \
-	$(CONFORM_DEVICE) --serve $1 -- node $(WEB)/dist/adapter/chromium.js '{origin}/?$2'
+	$(CONFORM_DEVICE) --serve $1 -- node $(WEB)/dist/adapter/$(or $3,chromium).js '{origin}/?$2'

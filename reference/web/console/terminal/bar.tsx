@@ -89,7 +89,7 @@ export function Bar(parts: Parts) {
       <a href="#/hosts" aria-label="Hosts">
         <img src="icon.svg" alt="" />
       </a>
-      <div class="subject">
+      <div class="which">
         <h1>
           {label && (
             <>

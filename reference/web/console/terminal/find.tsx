@@ -1,4 +1,5 @@
 import { type ISearchResultChangeEvent, SearchAddon } from "@xterm/addon-search";
+import type { IBufferRange } from "@xterm/xterm";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { isFindKey, type Parts } from "./setup.ts";
 import { matches } from "./theme.ts";
@@ -18,7 +19,13 @@ export function Find({ screen: { xterm }, finding }: Parts) {
   const [results, setResults] = useState("");
   useLayoutEffect(() => {
     xterm.loadAddon(search);
-    search.onDidChangeResults((found) => setResults(field.current?.value ? count(found) : ""));
+    let place: IBufferRange | undefined;
+    search.onDidChangeResults((found) => {
+      setResults(field.current?.value ? count(found) : "");
+      place = xterm.getSelectionPosition();
+    });
+    // A resize, as by a phone's keyboard, clears the selection, which is how the search knows its place.
+    const resizes = xterm.onResize(() => queueMicrotask(() => place && xterm.select(place.start.x, place.start.y, 1)));
     const select = () => {
       if (!finding.value) return;
       field.current?.focus();
@@ -28,6 +35,7 @@ export function Find({ screen: { xterm }, finding }: Parts) {
     finding.listeners.add(select);
     return () => {
       finding.listeners.delete(select);
+      resizes.dispose();
       search.dispose();
     };
   }, []);

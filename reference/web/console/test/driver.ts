@@ -1,17 +1,20 @@
-// Drives one Chromium for the Go package conformance/browser. Each line of input is a request with the
+// Drives one browser for the Go package conformance/chromium. Each line of input is a request with the
 // body of a function, and each line of output the answer. It ends with its input.
 import { createInterface } from "node:readline";
-import { type CDPSession, chromium, type Page } from "playwright-core";
+import type { CDPSession, Page } from "playwright-core";
+import { launchers } from "./browsers.ts";
 
 interface Tab {
   page: Page;
-  cdp: CDPSession;
-  authenticatorId: string;
+  /** Firefox has neither. */
+  cdp?: CDPSession;
+  authenticatorId?: string;
   /** Policy violations, uncaught errors and requests to other origins. */
   faults: string[];
 }
 
-const browser = await chromium.launch({ executablePath: process.argv[2], args: process.argv.slice(3) });
+const [name, executablePath, ...args] = process.argv.slice(2);
+const { browser, equip } = await launchers[name as keyof typeof launchers]({ executablePath, args });
 const tabs = new Map<number, Tab>();
 const AsyncFunction = (async () => {}).constructor;
 
@@ -33,18 +36,7 @@ async function newTab({ origin, patienceMs }: { origin: string; patienceMs: numb
     if (dialog.type() !== "beforeunload") faults.push(`a dialog: ${dialog.message()}`);
     dialog.accept();
   });
-  const cdp = await context.newCDPSession(page);
-  await cdp.send("WebAuthn.enable");
-  const { authenticatorId } = await cdp.send("WebAuthn.addVirtualAuthenticator", {
-    options: {
-      protocol: "ctap2",
-      transport: "internal",
-      hasResidentKey: true,
-      hasUserVerification: true,
-      isUserVerified: true,
-    },
-  });
-  return { page, cdp, authenticatorId, faults };
+  return { page, faults, ...(await equip(page)) };
 }
 
 async function answer(line: string) {
