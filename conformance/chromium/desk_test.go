@@ -20,6 +20,7 @@ func TestADayAtTheTerminal(t *testing.T) {
 	f := start(t, instance.Options{})
 	f.Do(`await page.context().grantPermissions(["clipboard-read", "clipboard-write", "notifications"])`)
 	f.shell()
+	f.tellsUnnamedSessionsApart()
 	f.editsWideCharacters()
 	f.keepsTheFocus()
 	f.copiesWholeLines()
@@ -43,6 +44,16 @@ func (f fixture) strike(keys string) {
 func (f fixture) awaitTitle(pattern string) {
 	f.t.Helper()
 	f.Do(`await page.waitForFunction(pattern => new RegExp(pattern).test(document.title), args[0], {polling: 25})`, pattern)
+}
+
+func (f fixture) tellsUnnamedSessionsApart() {
+	link := chromium.Get[string](f.Tab, `return page.url()`)
+	label := "…" + link[len(link)-8:]
+	f.awaitTitle("^" + label + " · lab")
+	f.See(label + " · lab")
+	f.Press("Close")
+	f.See("Everything that "+label+" runs", "from Chrome on Linux")
+	f.Press("Cancel")
 }
 
 // Bash takes its widths from the C library. Where the console's differ, the line that shows is not the line that runs.
