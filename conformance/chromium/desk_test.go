@@ -78,9 +78,6 @@ func (f fixture) keepsTheFocus() {
 			for _, name := range buttons {
 				press(name)
 			}
-			if buttons[0] == "Copy" {
-				f.See("Copied")
-			}
 			f.Do(`await page.locator("dialog, search").waitFor({state: "detached"})`)
 			f.strike(fmt.Sprintf("echo %d%d{Enter}", i, j))
 			f.Expect(fmt.Sprintf(`^%d%d$`, i, j))
@@ -92,7 +89,10 @@ func (f fixture) keepsTheFocus() {
 func (f fixture) copiesWholeLines() {
 	f.Type(`clear; printf 'https://example.com/%06000d/end\nnext\n' 0`)
 	f.Expect(`^next$`)
-	f.strike("{Control+Shift+C}")
+	f.Do(`await page.getByRole("button", {name: "Copy", exact: true}).evaluate(button =>
+			new MutationObserver(() => { window.said ||= button.textContent === "Copied" }).observe(button, {subtree: true, characterData: true}));
+		await page.keyboard.press("Control+Shift+C");
+		await page.waitForFunction(() => window.said)`)
 	want := "https://example.com/" + strings.Repeat("0", 6000) + "/end\nnext\n"
 	testkit.Eventually(f.t, "the address to be copied as one line", func() bool {
 		return strings.HasPrefix(chromium.Get[string](f.Tab, `return page.evaluate(() => navigator.clipboard.readText())`), want)

@@ -125,7 +125,11 @@ func (tab *Tab) Shows(text string) bool {
 // Type enters a line into the terminal.
 func (tab *Tab) Type(line string) {
 	tab.t.Helper()
-	tab.Do(`await page.locator(".xterm textarea").focus(); await page.keyboard.insertText(args[0]); await page.keyboard.press("Enter")`, line)
+	how := "insertText"
+	if inFirefox { // where Playwright only imitates that
+		how = "type"
+	}
+	tab.Do(`await page.locator(".xterm textarea").focus(); await page.keyboard[args[1]](args[0]); await page.keyboard.press("Enter")`, line, how)
 }
 
 // Expect waits until the terminal's rows, without space at their ends, match a pattern. It returns the submatches.
