@@ -67,7 +67,12 @@ type Journal struct {
 	stale  []slot // to be freed once the head no longer names them
 	failed error  // since then nothing is committed
 
-	position int64 // of the file; Write's
+	// These are Write's.
+	position   int64 // of the file
+	input      *os.File
+	inputIsPTY bool
+
+	streak int // of reads that found output; Read's
 
 	mu    sync.Mutex
 	size  int64 // of the output
@@ -124,7 +129,7 @@ func (j *Journal) replace(s *slot, region int64, content []byte) {
 
 func (j *Journal) put(content []byte, at int64) {
 	if j.failed == nil {
-		_, j.failed = j.file.WriteAt(content, at)
+		j.failed = writeAt(j.file, content, at)
 	}
 }
 
@@ -157,7 +162,7 @@ func (j *Journal) Commit(marks Marks) error {
 	j.buffer, _ = binary.Append(j.buffer[:0], binary.LittleEndian, &j.head) // its size is fixed
 	if j.put(j.buffer, 0); j.failed == nil {
 		for _, s := range j.stale {
-			erase(j.file, s.At, s.Length)
+			erase(j.file, s, int(min(s.Length, maxPart)))
 		}
 	}
 	j.stale = j.stale[:0]

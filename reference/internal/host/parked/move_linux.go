@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"bothy.example/terminal/internal/direct"
 	"bothy.example/terminal/reference/internal/host/boundary/wire"
 	"bothy.example/terminal/reference/protocol/frame"
 )
@@ -27,9 +28,15 @@ const (
 
 // Read is a read of the program's output that does not wait, and returns 0 without an error if there is none.
 func (j *Journal) Read(from uintptr, p []byte) (total int, err error) {
-	if total, err = j.stage(from, len(p)); total == 0 {
+	first := len(p)
+	if j.streak < 2 { // the read that gets an echo, and the next, which finds nothing
+		first = min(first, direct.Short)
+	}
+	if total, err = j.stage(from, first, len(p)); total == 0 {
+		j.streak = 0
 		return 0, err
 	}
+	j.streak = min(j.streak+1, 2)
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.ended {
@@ -39,7 +46,7 @@ func (j *Journal) Read(from uintptr, p []byte) (total int, err error) {
 	if err := j.unstage(total); err != nil {
 		return 0, err
 	}
-	if _, err := j.file.ReadAt(p[:total], outputAt+at); err != nil {
+	if err := whole(direct.Pread, j.file, p[:total], outputAt+at); err != nil {
 		return 0, err
 	}
 	return total, err
@@ -56,7 +63,8 @@ func (j *Journal) ReadRecord(from uintptr, stream frame.Stream, record []byte) (
 	if err := j.note(stream); err != nil {
 		return 0, err
 	}
-	staged, err := j.stage(from, len(record)-frame.RecordHeader)
+	limit := len(record) - frame.RecordHeader
+	staged, err := j.stage(from, limit, limit)
 	if staged == 0 {
 		return 0, err
 	}
@@ -82,11 +90,11 @@ func (j *Journal) unstageRecord(stream frame.Stream, at int64, staged int) error
 	return j.unstage(staged)
 }
 
-// stage joins the reads of a burst, which a PTY hands out 4 KiB at a time.
-func (j *Journal) stage(from uintptr, limit int) (total int, err error) {
+// stage joins the reads of a burst, which a PTY hands out 4 KiB at a time. It begins with a read of first bytes.
+func (j *Journal) stage(from uintptr, first, limit int) (total int, err error) {
 	err = wire.Control(j.stageIn, func(stage int) error {
-		for total < limit {
-			n, err := unix.Splice(int(from), nil, stage, nil, limit-total, unix.SPLICE_F_NONBLOCK)
+		for count := first; count > 0; {
+			n, err := direct.Splice(int(from), stage, nil, count)
 			switch {
 			case errors.Is(err, unix.EINTR):
 				continue
@@ -97,9 +105,10 @@ func (j *Journal) stage(from uintptr, limit int) (total int, err error) {
 			case n == 0:
 				return io.EOF
 			}
-			if total += int(n); n < burstSize {
+			if total += n; n < min(count, burstSize) {
 				break
 			}
+			count = limit - total
 		}
 		return nil
 	})
@@ -112,9 +121,9 @@ func (j *Journal) unstage(count int) error {
 		return wire.Control(j.file, func(file int) error {
 			for end := j.size + int64(count); j.size < end; {
 				at := outputAt + j.size
-				n, err := unix.Splice(stage, nil, file, &at, int(end-j.size), unix.SPLICE_F_NONBLOCK)
+				n, err := direct.Splice(stage, file, &at, int(end-j.size))
 				if err == nil {
-					j.size += int64(n) //nolint:unconvert // narrower on 32 bits
+					j.size += int64(n)
 				} else if !errors.Is(err, unix.EINTR) {
 					return err
 				}
@@ -162,11 +171,15 @@ func (j *Journal) Write(to *os.File, from int64, count int) (err error) {
 			break
 		}
 	}
-	if info, err := to.Stat(); err != nil || info.Mode()&os.ModeCharDevice == 0 {
+	if to != j.input {
+		info, err := to.Stat()
+		j.input, j.inputIsPTY = to, err == nil && info.Mode()&os.ModeCharDevice != 0
+	}
+	if !j.inputIsPTY {
 		spent -= pipeLag
 	}
 	for _, piece := range inputPieces(max(0, spent-eraseSpan), spent) {
-		erase(j.file, piece.At, piece.Length)
+		erase(j.file, piece, count)
 	}
 	return err
 }
@@ -184,7 +197,7 @@ func (j *Journal) send(to *os.File, piece slot) error {
 	err = raw.Write(func(fd uintptr) (done bool) {
 		failure = wire.Control(j.file, func(file int) error {
 			for j.position < end {
-				switch n, err := unix.Sendfile(int(fd), file, nil, int(end-j.position)); {
+				switch n, err := direct.Sendfile(int(fd), file, int(end-j.position)); {
 				case err == nil && n == 0:
 					return ErrEnded
 				case err == nil:
@@ -203,11 +216,28 @@ func (j *Journal) send(to *os.File, piece slot) error {
 	return failure
 }
 
-// erase frees a part of the file, which then reads as zeros. If it fails, the memory goes with the session.
-func erase(f *os.File, at, length int64) {
-	if length > 0 {
-		_ = wire.Control(f, func(fd int) error {
-			return unix.Fallocate(fd, unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, at, length)
-		})
+// erase frees a part of the file that holds about count bytes, and then reads as zeros. If it fails, the memory goes with the session.
+func erase(f *os.File, s slot, count int) {
+	if s.Length > 0 {
+		_ = wire.Control(f, func(fd int) error { return direct.Punch(fd, s.At, s.Length, count) })
 	}
+}
+
+func writeAt(f *os.File, p []byte, at int64) error { return whole(direct.Pwrite, f, p, at) }
+
+// whole repeats a read or a write at an offset until all of p has moved.
+func whole(move func(fd int, p []byte, at int64) (int, error), f *os.File, p []byte, at int64) error {
+	return wire.Control(f, func(fd int) error {
+		for len(p) > 0 {
+			switch n, err := move(fd, p, at); {
+			case err == nil && n == 0:
+				return io.ErrUnexpectedEOF
+			case err == nil:
+				p, at = p[n:], at+int64(n)
+			case !errors.Is(err, unix.EINTR):
+				return err
+			}
+		}
+		return nil
+	})
 }
