@@ -117,7 +117,7 @@ var deviceClauseMutants = []mutant{
 	{"answers a challenge again when the answer is refused", "network/step-up-lost", "DEV-5",
 		"device/stepup.go", `	return c.call(ctx, Request{Method: http.MethodPost, Path: "/auth/step-up/device-key"`, "if c.call(ctx, Request{Method: http.MethodPost, Path: \"/auth/step-up/device-key\", Body: answer}, nil) == nil {\nreturn nil\n}\nreturn c.call(ctx, Request{Method: http.MethodPost, Path: \"/auth/step-up/device-key\""},
 	{"keeps a challenge for its next step-up", "step-up/attach", "DEV-5",
-		"device/stepup.go", "func (c *Client) StepUp(ctx context.Context, key crypto.Signer) error {\n\tvar challenge api.StepUpChallenge\n\tif err := c.call(ctx, Request{Method: http.MethodPost, Path: \"/auth/step-up/challenge\"}, &challenge); err != nil {\n\t\treturn err\n\t}", "var challenges = map[*Client]api.StepUpChallenge{}\nfunc (c *Client) StepUp(ctx context.Context, key crypto.Signer) error {\nchallenge, kept := challenges[c]\nif !kept {\nif err := c.call(ctx, Request{Method: http.MethodPost, Path: \"/auth/step-up/challenge\"}, &challenge); err != nil {\nreturn err\n}\nchallenges[c] = challenge\n}"},
+		"device/stepup.go", "\treturn c.answer(ctx, key, challenge)\n}", "if kept, ok := challenges[c]; ok {\nchallenge = kept\n}\nchallenges[c] = challenge\nreturn c.answer(ctx, key, challenge)\n}\nvar challenges = map[*Client]api.StepUpChallenge{}"},
 	{"steps up for as long as the server asks", "step-up/endless", "DEV-5",
 		"device/open.go", "\t\terr = ask()\n", "return c.grant(ctx, a, cek)\n"},
 	{"keeps the ephemeral key of a refused request for the next attempt", "grant/other-noise-protocol", "DEV-6",
