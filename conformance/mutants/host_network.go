@@ -81,7 +81,7 @@ var hostNetworkMutants = []mutant{
 	{"logs a token that it refuses", "secrets/refusals", "LIF-24",
 		sessions + "admit.go", "c.claims, c.workdir =", "if decision.Refusal != nil {\ns.log.Debug(\"refused\", \"token\", payload)\n}\nc.claims, c.workdir ="},
 	{"logs input", "secrets/session", "LIF-24",
-		sessions + "input.go", "_, _ = s.pty.Write(part)", "_, _ = s.pty.Write(part)\ns.log.Debug(\"wrote\", \"bytes\", part)"},
+		sessions + "input.go", "write := s.writer(part)", "write := s.writer(part)\ns.log.Debug(\"wrote\", \"bytes\", part)"},
 	{"logs its keys", "secrets/pairing", "LIF-24",
 		hostControl, `"state", m.State,`, `"state", m.State, "key", c.client.Identity.AuthKey(),`},
 }
