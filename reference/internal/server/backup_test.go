@@ -210,6 +210,8 @@ func TestFixturesOpen(t *testing.T) {
 			for path, want := range map[string]int{"/users": 2, "/groups": 1, "/passkeys": 1, "/hosts": 2, "/grants": 1, "/terminal/sessions": 1} {
 				Equal(t, dir+path, len(must.Get(device.List[any](t.Context(), ann.Client, path, nil))), want)
 			}
+			opened := Call[api.Page[api.AuditEntry]](ann, "GET /audit?names=true&results=true&action=terminal.open&result=allowed,failed", nil).Items
+			Equal(t, dir+": the stored opening has a device and a result", len(opened) == 1 && opened[0].Names[opened[0].DeviceID] != "" && opened[0].Result != "", true)
 			OK(t, ann.Send("POST /hosts", api.CreateHostRequest{Name: "another", Reason: "test"}, nil))
 			must.Get(s.Audit().Verify(t.Context()))
 		}

@@ -6,6 +6,7 @@ const screen = document.querySelector("pre") as HTMLElement;
 const input = document.querySelector("input") as HTMLInputElement;
 const say = (text: string) => document.querySelector("p")?.replaceChildren(text);
 
+// Some password managers' credentials throw in toJSON. The README shows a library that does without it.
 async function passkey(options: unknown, signal?: AbortSignal) {
   const publicKey = PublicKeyCredential.parseRequestOptionsFromJSON(options as PublicKeyCredentialRequestOptionsJSON);
   return ((await navigator.credentials.get({ publicKey, signal })) as PublicKeyCredential).toJSON();
