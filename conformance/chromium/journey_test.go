@@ -59,6 +59,10 @@ func TestFromInvitationToShellToRevocation(t *testing.T) {
 	owner.Press("Let in")
 	owner.See("member on lab")
 	owner.Inspect("host")
+	owner.Press("Let me in")
+	owner.Choose("Account", "spare")
+	owner.Press("Let in")
+	owner.See("As spare, an owner")
 
 	member.Press("Open")
 	member.AwaitPrompt()

@@ -3,9 +3,10 @@ import { get, me } from "../server.ts";
 import { useLoad } from "../state.ts";
 import type { Access, Host } from "../types.ts";
 import { HostFingerprint } from "../ui/lock.tsx";
-import { Await, Fact, Heading, Name, Note } from "../ui/parts.tsx";
+import { Await, Button, Fact, Heading, Name, Note } from "../ui/parts.tsx";
 import { explainObstacles } from "../words/obstacles.ts";
 import { ago } from "../words/time.ts";
+import { letIn } from "./access/admit.tsx";
 import { HostGrants } from "./access/grants.tsx";
 import { WhoCanOpen } from "./access/reach.tsx";
 import { SessionUsers } from "./access/session-users.tsx";
@@ -46,7 +47,7 @@ function Details({ own, ...props }: OnHost & { own?: Access }) {
       <div class="badges">
         <HostBadges {...props} />
       </div>
-      <Trouble {...{ host, own }} />
+      <Trouble {...props} own={own} />
       {pairing ? manage && <Pairing {...props} /> : <Facts {...props} />}
       {manage && !pairing && <WhoCanOpen {...props} />}
       {host.doctor.length > 0 && <Doctor {...props} />}
@@ -59,7 +60,7 @@ function Details({ own, ...props }: OnHost & { own?: Access }) {
 }
 
 /** Why the host cannot be opened, and what would help. */
-function Trouble({ host, own }: { host: Host; own?: Access }) {
+function Trouble({ host, directory, own }: OnHost & { own?: Access }) {
   if (host.disabled_reason === "duplicate_connection")
     return <Note tone="bad">Two machines used this host's keys at once. Find the copy, then pair the host again.</Note>;
   if (leftAfterFailing(host)) {
@@ -67,6 +68,16 @@ function Trouble({ host, own }: { host: Host; own?: Access }) {
       <Note tone="bad">
         The host reported a failed check, and has been offline since. A host that refuses to start does not try again.
         Its operator has to mend what Doctor lists below, and then start <code>bothy-host</code>.
+      </Note>
+    );
+  }
+  if (me().user.owner && own && `${own.obstacles}` === "no_session_user") {
+    return (
+      <Note>
+        <div class="heading">
+          To open a terminal here yourself, you need a session user.
+          <Button onClick={() => letIn(directory, own)}>Let me in</Button>
+        </div>
       </Note>
     );
   }

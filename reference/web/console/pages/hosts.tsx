@@ -48,7 +48,7 @@ export function HostsPage() {
         return (
           <>
             <Heading title="Hosts">{owner && <Button onClick={() => addHost(directory)}>Add a host</Button>}</Heading>
-            <Search by={owner ? "Host or assignee" : "Host"} views={views} among={directory.hosts.length} />
+            <Search by={owner ? "Host, person" : "Host"} views={views} among={directory.hosts.length} />
             <Rows empty={q || show ? "No host in use matches." : none}>{rows(false)}</Rows>
             {rows(true).length > 0 && (
               <Section title="Retired">
