@@ -36,6 +36,10 @@ const DefaultPath = "/usr/local/bin:/usr/bin:/bin"
 // MaxGap is how long sessions wait for the successor of a service that has gone (SUR-8).
 const MaxGap = 30 * time.Second
 
+// ParkedFormat numbers all that a service leaves to the next: the journal, the record in it, and the
+// helpers, which run on in their old version. Raise it with any change that either could misread (SUR-10).
+const ParkedFormat = 1
+
 // MaxParked is how many descriptors the service manager keeps for the service. A session has four, or six on pipes.
 // Their names must fit one environment variable, of 128 KiB.
 const MaxParked = 16000

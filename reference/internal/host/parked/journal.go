@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"bothy.example/terminal/internal/stream"
+	"bothy.example/terminal/reference/internal/host/layout"
 )
 
 // The file is sparse, and each part has a region of its own. Output comes last, so the
@@ -82,7 +83,7 @@ type Journal struct {
 func newJournal(s *Store, name string, files map[string]*os.File) *Journal {
 	j := &Journal{
 		store: s, name: name, file: files[fileRole], stageOut: files[stageOutRole], stageIn: files[stageInRole],
-		Held: maps.Clone(files), head: head{Format: Format},
+		Held: maps.Clone(files), head: head{Format: layout.ParkedFormat},
 	}
 	maps.DeleteFunc(j.Held, func(role string, _ *os.File) bool {
 		return role == fileRole || role == stageOutRole || role == stageInRole
@@ -94,8 +95,8 @@ func newJournal(s *Store, name string, files map[string]*os.File) *Journal {
 func (j *Journal) load() (err error) {
 	err = binary.Read(io.NewSectionReader(j.file, 0, noteAt), binary.LittleEndian, &j.head)
 	switch {
-	case j.head.Format != 0 && j.head.Format != Format: // SUR-10
-		err = fmt.Errorf("a session is parked in format %d, and this release reads %d", j.head.Format, Format)
+	case j.head.Format != 0 && j.head.Format != layout.ParkedFormat: // SUR-10
+		err = fmt.Errorf("a session is parked in format %d, and this release reads %d", j.head.Format, layout.ParkedFormat)
 	case err != nil || j.head.Record.Length == 0 || j.stageIn == nil || j.stageOut == nil:
 		err = errors.New("a session was only partly parked")
 	default:

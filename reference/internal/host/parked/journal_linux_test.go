@@ -19,6 +19,7 @@ import (
 	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/reference/internal/host/boundary/wire"
+	"bothy.example/terminal/reference/internal/host/layout"
 	"bothy.example/terminal/reference/protocol/frame"
 )
 
@@ -186,11 +187,11 @@ func TestAnotherFormatIsNotRead(t *testing.T) {
 	}
 }
 
-// SUR-10: if this fails, a running service's sessions would be misread. Raise Format.
+// SUR-10: if this fails, a running service's sessions would be misread. Raise the number.
 func TestTheFormatIsThatOfItsNumber(t *testing.T) {
 	const want = "{Format:1 Record:{At:0 Length:0} Screen:{At:0 Length:0} ScreenOf:0 InputFrom:0 InputEnd:0 Marks:{Stream:{Input:0 Output:0 Confirmed:0 " +
 		"Turn:0 Device:00000000-0000-0000-0000-000000000000 Awaited:false} LastInput:0 LastOutput:0 DetachedAt:0}} in 133 bytes, helpers 3"
-	if got := fmt.Sprintf("%+v in %d bytes, helpers %d", head{Format: Format}, binary.Size(head{}), wire.Version); got != want {
+	if got := fmt.Sprintf("%+v in %d bytes, helpers %d", head{Format: layout.ParkedFormat}, binary.Size(head{}), wire.Version); got != want {
 		t.Errorf("the format is %s", got)
 	}
 }

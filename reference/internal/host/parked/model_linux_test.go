@@ -14,6 +14,7 @@ import (
 	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/internal/testkit"
 	"bothy.example/terminal/internal/tlc"
+	"bothy.example/terminal/reference/internal/host/layout"
 )
 
 // seen is Seen of Survival.tla.
@@ -83,7 +84,7 @@ func (w *world) take(step string) {
 	case "Kill":
 		w.journal, w.has, w.written = nil, false, 0
 	case "Upgrade":
-		must.Get(w.files[fileRole].WriteAt(binary.LittleEndian.AppendUint64(nil, Format+1), 0))
+		must.Get(w.files[fileRole].WriteAt(binary.LittleEndian.AppendUint64(nil, layout.ParkedFormat+1), 0))
 	case "Adopt":
 		if j = newJournal(nil, "", w.files); w.files == nil || j.load() != nil {
 			return

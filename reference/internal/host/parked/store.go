@@ -12,10 +12,6 @@ import (
 	"sync/atomic"
 )
 
-// Format numbers all that a service leaves to the next: the journal, the record in it, and the
-// helpers, which run on in their old version. Raise it with any change that either could misread (SUR-10).
-const Format = 1
-
 // The names under which a journal's own descriptors are parked.
 const (
 	fileRole     = "j"

@@ -42,7 +42,7 @@ func notify(socket, notice string, f *os.File) error {
 		return err
 	}
 	send := func(rights []byte) (err error) {
-		for err = unix.EINTR; err == unix.EINTR; { //nolint:errorlint // a bare errno
+		for err = unix.EINTR; err == unix.EINTR; {
 			err = unix.Sendmsg(conn, []byte(notice), rights, &unix.SockaddrUnix{Name: socket}, 0)
 		}
 		return err

@@ -24,7 +24,7 @@ import (
 const minScreenInterval = 256 << 10
 
 // A record is what the next service must know of a session, besides the journal's marks and bytes.
-// It is part of [parked.Format]. A new member needs no new format if its zero value suits older sessions.
+// It is part of layout.ParkedFormat. A new member needs no new format if its zero value suits older sessions.
 type record struct {
 	Session     protocol.ID    `json:"session"`
 	Person      protocol.ID    `json:"person"`

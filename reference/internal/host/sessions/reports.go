@@ -3,9 +3,9 @@ package sessions
 import (
 	"slices"
 
+	"bothy.example/terminal/reference/internal/host/layout"
 	"bothy.example/terminal/reference/internal/host/lifecycle"
 	"bothy.example/terminal/reference/internal/host/local"
-	"bothy.example/terminal/reference/internal/host/parked"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/message"
 )
@@ -115,7 +115,7 @@ func (t *Table) Resend() {
 // Status lists the sessions that have a program, for the operator.
 func (t *Table) Status() (status local.Status) {
 	if t.Store != nil {
-		status.Format = parked.Format
+		status.Format = layout.ParkedFormat
 	}
 	t.each(func(s *session) {
 		if s.hasPTY() {

@@ -11,7 +11,6 @@ import (
 	"bothy.example/terminal/reference/internal/host/config"
 	"bothy.example/terminal/reference/internal/host/layout"
 	"bothy.example/terminal/reference/internal/host/local"
-	"bothy.example/terminal/reference/internal/host/parked"
 	"bothy.example/terminal/reference/internal/plan"
 )
 
@@ -24,7 +23,7 @@ func applyInstallation(ctx context.Context, p *plan.Plan, configPath string, c c
 		p.Add(restartStep(configPath), "start the host's sockets")
 	case errors.Is(err, local.ErrNotRunning):
 		p.Add(restartStep(configPath), "start the host")
-	case err != nil || status.Format != parked.Format:
+	case err != nil || status.Format != layout.ParkedFormat:
 		p.Add(restartStep(configPath), "restart the host, which ends all sessions, since the running one cannot hand them to this release%s", whose(status, nil))
 	default:
 		// The new service would exit on a configuration that fails a check, and the sessions would end. The old one refuses it, and runs on.

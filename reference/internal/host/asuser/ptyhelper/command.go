@@ -17,7 +17,7 @@ func (s *server) command(ctx context.Context, m wire.Message) (wire.Message, err
 	defer s.Login.furnish(&p)()
 	ends, tree, err := spawnOnPipes(p, s.Cgroup)
 	if err != nil {
-		return wire.Message{Op: wire.OpReply, ID: m.ID, Error: err.Error()}, nil //nolint:nilerr // the helper is sound
+		return wire.Message{Op: wire.OpReply, ID: m.ID, Error: err.Error()}, nil
 	}
 	// While the input is open here, the program cannot take the loss of the service for its end (EXE-13).
 	input := ends.File

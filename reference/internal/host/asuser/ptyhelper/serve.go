@@ -198,7 +198,7 @@ func (s *server) terminal(ctx context.Context, m wire.Message) (wire.Message, er
 	defer s.Login.furnish(&p)()
 	master, slave, tree, err := spawn(p, m.Size, s.Cgroup)
 	if err != nil {
-		return wire.Message{Op: wire.OpReply, ID: m.ID, Error: err.Error()}, nil //nolint:nilerr // the helper is sound
+		return wire.Message{Op: wire.OpReply, ID: m.ID, Error: err.Error()}, nil
 	}
 	// While the slave is open here, a program may close and reopen its terminal.
 	defer slave.Close()

@@ -21,7 +21,7 @@ import (
 	"bothy.example/terminal/reference/protocol/frame"
 )
 
-// Version must be equal at both ends, so a new one needs a new parked.Format. The rest are limits.
+// Version must be equal at both ends, so a new one needs a new layout.ParkedFormat. The rest are limits.
 const (
 	Version        = 3
 	MaxMessageSize = 4 << 20
