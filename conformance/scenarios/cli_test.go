@@ -10,6 +10,7 @@ import (
 
 	"bothy.example/terminal/conformance/instance"
 	"bothy.example/terminal/internal/testkit"
+	"bothy.example/terminal/reference/protocol/api"
 )
 
 // theCommandLine is the real bothy command on a device of the first owner.
@@ -25,14 +26,24 @@ const shellPrompt = `\$ $`
 func (w *world) bothy(args ...string) *exec.Cmd {
 	c := part[theCommandLine](w)
 	if c.dir == "" {
-		c.dir = w.T.TempDir()
-		w.check(os.WriteFile(filepath.Join(c.dir, "passphrase"), []byte("correct horse"), 0o600))
-		if out, err := w.bothy("enrol", w.instance().Invite(w.instance().Owner().ID).URL).CombinedOutput(); err != nil {
-			w.T.Fatalf("bothy enrol: %v\n%s", err, out)
-		}
+		c.dir = w.enrol(w.instance().Invite(w.instance().Owner().ID))
 	}
+	return w.bothyIn(c.dir, args...)
+}
+
+// enrol returns the folder of a new device.
+func (w *world) enrol(invitation api.Invitation) (dir string) {
+	dir = w.T.TempDir()
+	w.check(os.WriteFile(filepath.Join(dir, "passphrase"), []byte("correct horse"), 0o600))
+	if out, err := w.bothyIn(dir, "enrol", invitation.URL).CombinedOutput(); err != nil {
+		w.T.Fatalf("bothy enrol: %v\n%s", err, out)
+	}
+	return dir
+}
+
+func (w *world) bothyIn(dir string, args ...string) *exec.Cmd {
 	cmd := exec.Command(testkit.Binary(w.T, "reference/cmd/bothy"), args...)
-	cmd.Env = append(os.Environ(), "BOTHY_HOME="+c.dir, "BOTHY_PASSPHRASE_FILE="+filepath.Join(c.dir, "passphrase"))
+	cmd.Env = append(os.Environ(), "BOTHY_HOME="+dir, "BOTHY_PASSPHRASE_FILE="+filepath.Join(dir, "passphrase"))
 	return cmd
 }
 

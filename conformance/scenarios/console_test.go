@@ -10,7 +10,7 @@ import (
 )
 
 func init() {
-	register(chromiumSteps, "TM-T07", "TM-T12", "TM-T13", "TM-T14", "TM-T18", "TM-T21", "TM-T26", "TM-T29")
+	register(chromiumSteps, "TM-T07", "TM-T12", "TM-T13", "TM-T14", "TM-T18", "TM-T21", "TM-T26", "TM-T29", "LOCK")
 }
 
 // theBrowser is the real console in Chromium.

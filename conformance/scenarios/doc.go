@@ -4,7 +4,7 @@
 // world of its own. A file of steps registers them for the IDs that use them.
 // The files named isolated_ use the real bothy-host with real accounts, and need root.
 //
-// Tags: @TM-T09 names the ID, and @ADM-4 cites a requirement. @databases runs a
+// Tags: @TM-T09 or @lock names the ID, and @ADM-4 cites a requirement. @databases runs a
 // scenario on SQLite and on PostgreSQL, and @postgres on PostgreSQL alone.
 // @windows marks a case in prose, without steps, which is reported as not run.
 package scenarios

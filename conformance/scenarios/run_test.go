@@ -23,7 +23,7 @@ type feature struct {
 
 // readFeatures returns the features with the scenarios that a tag expression selects.
 func readFeatures(t *testing.T, tags string) (features []feature) {
-	paths, _ := filepath.Glob(filepath.Join(testkit.Root(t), "features", "tm-t*.feature"))
+	paths, _ := filepath.Glob(filepath.Join(testkit.Root(t), "features", "*.feature"))
 	for _, path := range paths {
 		options := godog.Options{Paths: []string{path}, Tags: tags, Strict: true, Format: "progress", Output: io.Discard}
 		parsed, err := godog.TestSuite{Options: &options}.RetrieveFeatures()
@@ -58,7 +58,7 @@ func TestFeatures(t *testing.T) {
 
 func tagged(scenario *godog.Scenario, name string) bool {
 	for _, tag := range scenario.Tags {
-		if tag.Name == name {
+		if strings.EqualFold(tag.Name, name) {
 			return true
 		}
 	}
