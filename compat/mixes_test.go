@@ -19,6 +19,8 @@ var uses = []func(*site){
 	(*site).useCutLink,
 	(*site).useLimits,
 	(*site).useCommands,
+	(*site).useLockedHost,
+	(*site).useLock,
 }
 
 func TestMixes(t *testing.T) {

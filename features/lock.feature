@@ -19,11 +19,11 @@ Feature: The lock holds against the server
     And root on lab gets "device +laptop +20\S+ \S+ +bob +BOBS_CODE" from `bothy-host doctor`
     And that also says "Warning: The signature of the device .laptop. expires on"
     When the server revokes bob's grant, with no signature
-    Then bob's shell ends with "grant_revoked", and leaves no process
+    Then bob's shell ends with "access_revoked", and leaves no process
     When the server gives bob a grant
     And bob has a shell from `bothy open lab`
     And alice runs `bothy lock revoke laptop`
-    Then that also says "This ends the sessions.*of bob on lab"
+    Then that also says "This ends those of these sessions.*of bob on lab"
     And bob's shell ends with "lock_refused", and leaves no process
 
   @LCK-6 @LCK-7 @LCK-14 @LCK-15 @LCK-16 @LCK-17
@@ -84,7 +84,6 @@ Feature: The lock holds against the server
     Then bob's shell ends with "lock_refused", and leaves no process
     When the server drops the last statement
     And root on lab runs `bothy-host restart`
-    And lab has logged in again
     Then lab refuses mallory's `bothy exec lab -- whereami`, since "check of the device"
     When alice runs `bothy lock sign-device BOBS_CODE --person bob --account bob --name laptop --for 1h`
     And mallory has a shell from `bothy open lab`

@@ -26,9 +26,9 @@ type mutant struct {
 }
 
 var roles = map[string][]mutant{
-	"device": slices.Concat(deviceMutants, deviceNetworkMutants, plantedDeviceMutants, deviceExtensionMutants, deviceScreenMutants, deviceExecMutants, deviceClauseMutants, deviceFreshMutants, deviceRouteMutants),
-	"host":   slices.Concat(hostMutants, hostNetworkMutants, hostStateMutants, plantedHostMutants, hostExtensionMutants, hostScreenMutants, hostExecMutants, hostLimitMutants, hostClauseMutants, hostFreshMutants, hostRouteMutants),
-	"server": slices.Concat(serverMutants, serverExecMutants, serverLimitMutants),
+	"device": slices.Concat(deviceMutants, deviceNetworkMutants, plantedDeviceMutants, deviceExtensionMutants, deviceScreenMutants, deviceExecMutants, deviceLockMutants, deviceClauseMutants, deviceFreshMutants, deviceRouteMutants),
+	"host":   slices.Concat(hostMutants, hostNetworkMutants, hostStateMutants, plantedHostMutants, hostExtensionMutants, hostScreenMutants, hostExecMutants, hostLockMutants, hostLimitMutants, hostClauseMutants, hostFreshMutants, hostRouteMutants),
+	"server": slices.Concat(serverMutants, serverExecMutants, serverLockMutants, serverLimitMutants),
 }
 
 func main() {

@@ -39,6 +39,7 @@ func (l *lockLab) serverSteps(sc stepper) {
 	})
 	// An honest server and bothy itself would spare a locked host the openings that it refuses (LCK-21).
 	sc.Step(`^the server never tells that a host is locked$`, func() {
+		l.hidden = true
 		l.sql(`CREATE TRIGGER hide AFTER UPDATE OF report ON hosts BEGIN UPDATE hosts SET report = json_remove(report, '$.lock'); END`)
 	})
 	sc.Step(`^the server swaps the accounts of alice and bob$`, func() {

@@ -33,6 +33,7 @@ type lockLab struct {
 	grant protocol.ID // bob's
 
 	fingerprint, falseFingerprint string // of lab, and of the server's own machine
+	locked, hidden                bool   // whether lab is locked, and whether the server keeps that to itself
 
 	homes  map[string]string
 	shells map[string]*testkit.Terminal
@@ -44,7 +45,6 @@ func (l *lockLab) steps(sc stepper) {
 	w := l.w
 	sc.Step(`^the host lab, with the accounts alice and bob$`, l.setUp)
 	sc.Step(`^lab is paired anew$`, func() { l.fingerprint = l.pair(l.host, l.newCode()) })
-	sc.Step(`^lab has logged in again$`, func() { l.awaitLogins(2) })
 	sc.Step(`^alice and root lock lab(, and admit bob)?$`, func(bob string) {
 		l.must("alice", "bothy lock init --account alice --host lab --fingerprint FINGERPRINT")
 		if l.must("root on lab", "bothy-host lock LOCK_CODE"); bob != "" {
@@ -70,7 +70,7 @@ func (l *lockLab) steps(sc stepper) {
 	})
 	sc.Step(`^(\w+) has a shell from `+command+`$`, func(who, line string) {
 		l.shells[who] = l.start(who, line)
-		l.shells[who].Expect(shellPrompt)
+		l.shells[who].Expect(`\$ `)
 		l.expectAnswer(who)
 	})
 	sc.Step(`^(\w+)'s shell still answers$`, l.expectAnswer)
@@ -123,10 +123,12 @@ func (l *lockLab) grantBob() {
 }
 
 func (l *lockLab) supervise(h *sandbox.Host) {
-	before := len(l.w.audited("host.connect", api.AuditAllowed))
+	before := l.logins()
 	h.Supervise()
 	l.awaitLogins(before + 1)
 }
+
+func (l *lockLab) logins() int { return len(l.w.audited("host.connect", api.AuditAllowed)) }
 
 func (l *lockLab) awaitLogins(n int) {
 	testkit.Eventually(l.w.T, "the host to log in", func() bool {
@@ -184,7 +186,7 @@ func (l *lockLab) start(who, line string) *testkit.Terminal {
 func (l *lockLab) run(who, line string) (exitCode int) {
 	switch words := strings.Fields(line); {
 	case who == "root on lab":
-		l.output, exitCode = l.host.Try(l.fill(line))
+		exitCode = l.runAsRoot(line)
 	case words[1] == "open" || words[1] == "attach":
 		terminal := l.start(who, line)
 		exitCode = terminal.ExitCode()
@@ -193,6 +195,23 @@ func (l *lockLab) run(who, line string) (exitCode int) {
 		cmd := l.command(who, line)
 		out, _ := cmd.CombinedOutput()
 		l.output, exitCode = string(out), cmd.ProcessState.ExitCode()
+	}
+	return exitCode
+}
+
+// runAsRoot returns when the server has heard of the change.
+func (l *lockLab) runAsRoot(line string) (exitCode int) {
+	logins, locked := l.logins(), l.locked
+	l.output, exitCode = l.host.Try(l.fill(line))
+	command := strings.Fields(line)[1]
+	if l.locked = command == "lock" || locked && command != "unlock"; l.locked != locked || command == "restart" {
+		l.awaitLogins(logins + 1)
+	}
+	if command == "lock" {
+		testkit.Eventually(l.w.T, "the host's report", func() bool {
+			reported := l.w.view(l.id).Lock
+			return l.hidden || reported.Seq > 0 && reported.Console == strings.HasSuffix(line, "--allow-console")
+		})
 	}
 	return exitCode
 }

@@ -69,6 +69,15 @@ func tokenCases() []suite.Case {
 			equal(r, "the key, fingerprint and generation", shown([]any{h.pairing.NoisePublicKey, h.fingerprint(), h.view().KeyGeneration}),
 				shown([]any{grant.NoisePublicKey, grant.KeyFingerprint, grant.KeyGeneration}))
 		}),
+		live("token/both-host-keys", "CHN-16", "the host, the list of hosts and the session grant have the host's second key too", func(r *run) {
+			h := r.newHost()
+			want := h.pairing.AuthPublicJWK.X
+			equal(r, "auth_public_key of the host", want, h.view().AuthPublicKey)
+			equal(r, "auth_public_key of the session grant", want, body[api.SessionGrant](r.owner.open(h)).AuthPublicKey)
+			for _, listed := range body[api.Page[api.Host]](r.owner.call("GET /hosts", nil)).Items {
+				equal(r, "auth_public_key wherever the list has noise_public_key", listed.NoisePublicKey == protocol.Bytes32{}, listed.AuthPublicKey == protocol.Bytes32{})
+			}
+		}),
 		live("token/lifetime", "TOK-3", "each session grant has a new jti, also for the same request, and exp is iat plus the lifetime", func(r *run) {
 			h, q, asked := r.newHost(), attaching(), time.Now()
 			id := h.opened(r.owner)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -34,10 +35,9 @@ func (a *app) lock() *cobra.Command {
 			}
 			if console { // LCK-15
 				fmt.Fprintln(os.Stderr, consoleWarning)
-			} else if c.Lock == "" {
-				if err := agreeToEnd(cmd.Context(), c.StateDir, nil, yes); err != nil {
-					return err
-				}
+			}
+			if err := agreeToLock(cmd.Context(), c, code, console, yes); err != nil {
+				return err
 			}
 			if err := install.SetLock(a.configPath, code, console); err != nil {
 				return err
@@ -55,6 +55,19 @@ func (a *app) lock() *cobra.Command {
 	yesFlag(cmd, &yes)
 	cmd.Flags().BoolVar(&console, "allow-console", false, "let the browser console open too, which gives up the safety against the server")
 	return cmd
+}
+
+// agreeToLock says which sessions the new setting ends (LCK-17).
+func agreeToLock(ctx context.Context, c config.Config, code lock.Code, console, yes bool) error {
+	trust, _ := state.LockLog(c.StateDir) // what cannot be read holds no code
+	switch losesTrust := c.Lock != "" && !trust.Holds(code); {
+	case losesTrust, c.Lock == "" && !console:
+	case c.LockAllowsConsole && !console:
+		fmt.Fprintln(os.Stderr, "Sessions that a signed device has opened stay. The service cannot list them apart from the console's.")
+	default:
+		return nil
+	}
+	return agreeToEnd(ctx, c.StateDir, nil, yes)
 }
 
 func (a *app) unlock() *cobra.Command {

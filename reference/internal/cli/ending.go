@@ -72,8 +72,12 @@ func (a *app) agree(ctx context.Context) error {
 }
 
 func (a *app) sayEnds(ctx context.Context, p api.Preview) {
-	label := a.sessionNames(ctx, p.Sessions)
 	a.terminal.Say("This ends %s, with all %s processes:", either(p.Count == 1, "1 session", fmt.Sprint(p.Count, " sessions")), either(p.Count == 1, "its", "their"))
+	a.listEnds(ctx, p)
+}
+
+func (a *app) listEnds(ctx context.Context, p api.Preview) {
+	label := a.sessionNames(ctx, p.Sessions)
 	for _, s := range p.Sessions {
 		end := "at once"
 		if d := s.Deadline; d != nil && d.InMS > 0 {

@@ -84,7 +84,7 @@ func (a *app) leaveCommand() *cobra.Command {
 		}
 		a.terminal.Say("Locked hosts will refuse this device, and the server could pose as any host to it. A lock key on it will be lost.")
 		if !yes && !a.terminal.Confirm(ctx, "Leave the lock?") {
-			return errors.New("nothing was changed; --yes agrees beforehand")
+			return errNotAgreed
 		}
 		if err := dir.Leave(); err != nil {
 			return err

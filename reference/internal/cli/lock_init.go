@@ -31,6 +31,9 @@ func (a *app) initCommand() *cobra.Command {
 func (a *app) initLock(ctx context.Context, host string, f *signFlags) error {
 	held, heldErr := a.client.Lock()
 	log, err := call[api.LockLog](ctx, a, http.MethodGet, api.LockPath, nil)
+	if p, ok := errors.AsType[*api.Problem](err); ok && p.Status == http.StatusNotFound {
+		err = errors.New("the server is too old for the lock")
+	}
 	if err := cmp.Or(heldErr, err); err != nil {
 		return err
 	}

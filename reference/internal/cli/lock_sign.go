@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -151,9 +152,13 @@ func (a *app) signDeviceCommand() *cobra.Command {
 			if err != nil {
 				return lock.Act{}, "", err
 			}
-			return lock.Act{SignDevice: entry}, signedUntil(lockview.OfDevice(*entry)), nil
+			if held, found := l.Device(code); found && f.replace && (held.Sub != entry.Sub || !reflect.DeepEqual(held.Accounts, entry.Accounts)) {
+				err = a.agreeToEndOn(ctx, held)
+			}
+			return lock.Act{SignDevice: entry}, signedUntil(lockview.OfDevice(*entry)), err
 		})
 	})
+	c.Flags().BoolVarP(&a.yes, "yes", "y", false, "do not ask before ending sessions")
 	f.addTerm(c)
 	f.addDevice(c)
 	a.nameFlag(c, &typedPerson, "person", "whose device it is", people.complete)
@@ -204,43 +209,4 @@ func (a *app) renewCommand() *cobra.Command {
 	})
 	f.addTerm(c)
 	return c
-}
-
-func (a *app) revokeEntryCommand() *cobra.Command {
-	var yes bool
-	c := a.change("revoke NAME|CODE", "Remove a device, a host or a lock key from the lock", func(ctx context.Context, args []string) error {
-		return a.sign(ctx, false, func(l *device.Lock) (act lock.Act, _ string, _ error) {
-			line, err := findEntry(l.Trust, args[0])
-			switch line.Kind {
-			case "device":
-				act.RevokeDevice = &line.Code
-			case "host":
-				act.RevokeHost = &line.Name
-			case "key":
-				act.RemoveKey, err = &line.Code, a.agreeToLose(ctx, l.Trust, line.Code, yes)
-			}
-			return act, fmt.Sprintf("Revoked the %s %q.", line.Kind, line.Name), err
-		})
-	})
-	c.Flags().BoolVarP(&yes, "yes", "y", false, "remove a lock key without asking, though what it has signed goes with it")
-	return c
-}
-
-func (a *app) agreeToLose(ctx context.Context, trust lock.Trust, key lock.Code, agreed bool) error {
-	if len(trust.Keys) == 1 {
-		return lock.ErrKeys
-	}
-	lost := lockview.All(lock.Trust{
-		Devices: slices.DeleteFunc(slices.Clone(trust.Devices), func(d lock.Device) bool { return d.Signer != key }),
-		Hosts:   slices.DeleteFunc(slices.Clone(trust.Hosts), func(h lock.Host) bool { return h.Signer != key }),
-	})
-	if len(lost) == 0 {
-		return nil
-	}
-	a.terminal.Say("These go with the key that signed them, unless another key renews them first: %s.",
-		join(lost, func(l lockview.Line) string { return fmt.Sprintf("%s %q", l.Kind, l.Name) }))
-	if !agreed && !a.terminal.Confirm(ctx, "Remove the key?") {
-		return errors.New("nothing was changed; --yes agrees beforehand")
-	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"crypto/ed25519"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	. "bothy.example/terminal/reference/internal/server/servertest"
 	"bothy.example/terminal/reference/protocol"
 	"bothy.example/terminal/reference/protocol/api"
+	"bothy.example/terminal/reference/protocol/lock"
 	"bothy.example/terminal/spec/openapi"
 )
 
@@ -26,6 +28,7 @@ func TestEveryOperationOfOpenAPI(t *testing.T) {
 		tourPeople(t, owner)
 		tourBrowser(t, s, owner)
 		tourTerminal(t, s, owner)
+		tourLock(t, owner)
 		Call[api.Page[api.AuditEntry]](owner, "GET /audit?limit=1000", nil)
 		OK(t, owner.Refresh(t.Context()))
 		OK(t, owner.Logout(t.Context()))
@@ -35,6 +38,14 @@ func TestEveryOperationOfOpenAPI(t *testing.T) {
 			}
 		}
 	})
+}
+
+func tourLock(t *testing.T, owner *Device) {
+	_, key, _ := ed25519.GenerateKey(nil)
+	first := lock.Act{AddKey: &lock.Key{Code: must.Get(lock.KeyCode.OfKey(key)), Name: "ann"}}
+	log := must.Get(lock.Trust{}.Sign(key, first, time.Now())).Log
+	OK(t, owner.Send("POST "+api.LockPath, api.LockAppendRequest{Statements: log, Reason: "tour"}, nil))
+	OK(t, owner.Send("GET "+api.LockPath+"?after=0", nil, nil))
 }
 
 func tourPeople(t *testing.T, owner *Device) {
