@@ -8,6 +8,7 @@ import (
 	"bothy.example/terminal/conformance/internal/suite"
 	"bothy.example/terminal/conformance/nk"
 	"bothy.example/terminal/conformance/peer"
+	"bothy.example/terminal/reference/protocol"
 )
 
 var agreeing = adapter.Members{"accept_new_key": true}
@@ -50,6 +51,20 @@ func pinCases() []suite.Case {
 			old := r.pin()
 			r.Update(func() { r.host.Key = peer.NewKey() })
 			r.open().expectDeclined(old)
+		}).TwinOf(same),
+		live("pin/computed-fingerprint", "CHN-15", "a warning shows the fingerprints of the keys, whatever the server says that they are", func(r *run) {
+			computed := func() string { return protocol.Fingerprint(protocol.Bytes32(r.host.Key.Public), r.host.AuthKey) }
+			r.Update(func() { r.host.AuthKey = protocol.Random32() })
+			r.pin()
+			pinned := computed()
+			r.Update(func() { r.host.Key, r.host.Fingerprint = peer.NewKey(), pinned })
+			a := r.open()
+			for a.dialled() {
+				a.expectNoMessage1()
+			}
+			if a.end(); !peer.Read(r.Script, func() bool { return a.warnedOf(pinned, computed()) }) {
+				r.Fail(r.Rule, "a key_changed event with pinned "+pinned+" and offered "+computed(), "none")
+			}
 		}).TwinOf(same),
 		live("pin/changed-in-grant-only", "DEV-23", "the grant's key is compared, whatever GET /hosts/{id} has shown", func(r *run) {
 			old := r.pin()
