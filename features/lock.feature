@@ -177,10 +177,12 @@ Feature: The lock holds against the server
   Scenario: The console says why a locked host refuses it, and opens where root allows it
     Given the host lab, with the accounts alice and bob
     And alice and root lock lab
-    And alice uses the console in Chromium
-    When the person presses "Open"
+    When bob uses the console in Chromium
     Then the page says "It refuses the console, whose code comes from the server. Use the bothy command"
-    And that took no use of the passkey
     When root on lab runs `bothy-host lock LOCK_CODE --allow-console`
-    And the person presses "Try again"
+    And the console is loaded again
+    Then the page says "Locked, but allows the console"
+    When the person presses "Open"
+    And the person chooses "shell" as "Profile"
+    And the person presses "Open"
     Then the browser shows a prompt

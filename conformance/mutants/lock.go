@@ -98,7 +98,7 @@ var serverLockMutants = []mutant{
 	{"sends statements to a host on another branch", "lock/host/other-branch", "LCK-19",
 		serverControl + "lock.go", "sha256.Sum256([]byte(page[0])) != at.Head", never},
 	{"leaves a device that has not joined to the host", "lock/host/not-offered", "LCK-21",
-		serverSessions + "lock.go", "locked == nil", always},
+		serverSessions + "lock.go", "lock != nil", never},
 	{"ends a session when the lock refuses an attach", "lock/host/attach-refused", "LCK-21",
 		serverSessions + "life.go", "e.Detail == protocol.DetailLockRefused", never},
 }

@@ -10,7 +10,7 @@ import (
 
 func init() {
 	register(commandLinePinningSteps, "TM-T18")
-	register(browserPinningSteps, "TM-T18")
+	register(browserPinningSteps, "TM-T18", "LOCK")
 }
 
 func commandLinePinningSteps(sc stepper, w *world) {

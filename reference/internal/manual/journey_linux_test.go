@@ -26,6 +26,7 @@ var notFollowed = map[string]string{
 	"rsync -a -e":               "the tests of cli have them",
 	"go test":                   "these are for developers",
 	"bothy demo --proxy":        "conformance/packages has it",
+	"bothy lock init":           "features/lock.feature has them",
 	"bothy hosts limits lab":    "the tests of cli have them",
 }
 
