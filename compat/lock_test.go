@@ -5,7 +5,9 @@ package compat
 import (
 	"os/exec"
 	"strings"
+	"testing"
 
+	"bothy.example/terminal/conformance/sandbox"
 	"bothy.example/terminal/reference/protocol/lock"
 )
 
@@ -36,6 +38,22 @@ func (s *site) useLock() {
 	s.awaitHost(func() { m.Sh(`bothy-host lock "$1"`, status.Code) })
 	s.useShell()
 	s.useCutLink()
+}
+
+// A release that knows no lock must not run on without it.
+func TestNoDowngradeUndoesTheLock(t *testing.T) {
+	eachRelease(t, func(t *testing.T, old build) {
+		sandbox.Need(t)
+		s := newSite(t, mix{today, today, today}, "")
+		s.useLock()
+		s.cli = old
+		s.expectRefusal(s.command("open", "lab"), "format")
+		m := s.machine.(*isolatedMachine)
+		m.Put(old.binary(t, host), sandbox.Installer)
+		if said, code := m.Try(sandbox.Installer + " doctor"); code == 0 || !strings.Contains(said, "lock") {
+			t.Errorf("the released host ended with %d, and printed %q", code, said)
+		}
+	})
 }
 
 // useLockedHost has root lock the host though bothy or the server is a released one. It then opens for nobody.

@@ -22,7 +22,9 @@ Feature: The lock holds against the server
     Then bob's shell ends with "access_revoked", and leaves no process
     When the server gives bob a grant
     And bob has a shell from `bothy open lab`
-    And alice runs `bothy lock revoke laptop`
+    And root upgrades lab, and the shell comes back
+    Then bob's shell still answers
+    When alice runs `bothy lock revoke laptop`
     Then that also says "This ends those of these sessions.*of bob on lab"
     And bob's shell ends with "lock_refused", and leaves no process
 
@@ -44,7 +46,7 @@ Feature: The lock holds against the server
     And lab refuses mallory's `bothy attach play`, since "check of the device"
     When mallory runs `bothy lock init --replace --account alice --host lab --fingerprint FINGERPRINT`
     Then lab refuses mallory's `bothy exec lab -- whereami`, since "check of the log"
-    And alice's shell still answers
+    And alice has a shell from `bothy attach play`
     And alice gets "the server has another log" from `bothy lock status`
     When root on lab runs `bothy-host lock LOCK_CODE --allow-console`
     Then that also says "whoever controls the server can open any shell"
@@ -119,7 +121,7 @@ Feature: The lock holds against the server
     And alice is refused `bothy lock sign-host lab --fingerprint 0000-0000` with "at least the first 6 groups"
     When mallory runs `bothy lock init --replace --account alice --host lab --fingerprint FALSE_FINGERPRINT`
     And the server logs bob out, and he enrols again
-    Then bob is refused `bothy exec lab --accept-key FALSE_FINGERPRINT -- whereami` with "another key for this host than an owner signed"
+    Then bob is refused `bothy exec --accept-key FALSE_FINGERPRINT lab -- whereami` with "another key for this host than an owner signed"
 
   @CHN-15 @CHN-16 @DEV-23
   Scenario: The server sends its own key with the true fingerprint, to a device without the lock
@@ -128,10 +130,10 @@ Feature: The lock holds against the server
     When lab is paired anew
     And the server pairs its own machine in place of lab
     And the server claims the true fingerprint for it
-    Then alice is refused `bothy exec lab --accept-key FINGERPRINT -- whereami` with "Offered by the server: +FALSE_FINGERPRINT"
+    Then alice is refused `bothy exec --accept-key FINGERPRINT lab -- whereami` with "Offered by the server: +FALSE_FINGERPRINT"
     And alice gets "FALSE_FINGERPRINT" from `bothy hosts show lab`
     When the server also hides the host's second key
-    Then alice is refused `bothy exec lab --accept-key FINGERPRINT -- whereami` with "Offered by the server: +FINGERPRINT.*only the server's word"
+    Then alice is refused `bothy exec --accept-key FINGERPRINT lab -- whereami` with "Offered by the server: +FINGERPRINT.*only the server's word"
     And alice gets "server's word" from `bothy hosts show lab`
     And alice is refused `bothy lock init --account alice --host lab --fingerprint FINGERPRINT` with "does not give both of the host's keys"
 

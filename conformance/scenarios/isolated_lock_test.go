@@ -45,6 +45,11 @@ func (l *lockLab) steps(sc stepper) {
 	w := l.w
 	sc.Step(`^the host lab, with the accounts alice and bob$`, l.setUp)
 	sc.Step(`^lab is paired anew$`, func() { l.fingerprint = l.pair(l.host, l.newCode()) })
+	sc.Step(`^root upgrades lab, and the shell comes back$`, func() {
+		l.host.Sh(`cp "$(command -v bothy-host)" "$1"; echo >>"$1"; "$1" install --yes`, sandbox.Installer)
+		testkit.Eventually(w.T, "an attach", func() bool { return len(w.audited("terminal.attach", api.AuditAllowed)) > 0 })
+		w.awaitSession(w.audited("terminal.attach", api.AuditAllowed)[0].SessionID, api.SessionActive)
+	})
 	sc.Step(`^alice and root lock lab(, and admit bob)?$`, func(bob string) {
 		l.must("alice", "bothy lock init --account alice --host lab --fingerprint FINGERPRINT")
 		if l.must("root on lab", "bothy-host lock LOCK_CODE"); bob != "" {
