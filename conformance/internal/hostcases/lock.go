@@ -136,7 +136,12 @@ func (l *lockRun) agreeLock(a *peer.Attempt) (*peer.Attachment, *peer.Flow) {
 // opens fails unless the attempt gets a PTY.
 func (l *lockRun) opens(a *peer.Attempt, changes ...lockFault) *session {
 	t, flow := l.agreeLock(a)
-	return l.begin(t, flow, l.opening(t, changes...))
+	flow.Send(l.opening(t, changes...), peer.Start(132, 50))
+	l.Wait(l.Rule, "a PTY for a right opening", func() bool { return flow.Over || len(l.programs) > 0 })
+	if peer.Read(l.Script, func() bool { return flow.Over }) {
+		l.Fail(l.Rule, "a PTY for a right opening", "close %s", flow.AwaitClose(l.Rule, "a close"))
+	}
+	return &session{l.started(t), flow, a.Claims["dev"]}
 }
 
 // attaches fails unless an attach to s works.
