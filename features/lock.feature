@@ -72,7 +72,7 @@ Feature: The lock holds against the server
     When the server takes the lock out of each opening
     Then lab refuses bob's `bothy open lab`, since "the device has not joined"
 
-  @LCK-3 @LCK-7 @LCK-16 @LCK-17
+  @LCK-3 @LCK-7 @LCK-16 @LCK-17 @LCK-23
   Scenario: The server takes a revocation back, or withholds it
     Given the host lab, with the accounts alice and bob
     And the server never tells that a host is locked
@@ -98,7 +98,7 @@ Feature: The lock holds against the server
     And alice runs `bothy lock sync`
     Then mallory's shell ends with "lock_refused", and leaves no process
 
-  @LCK-16 @LCK-17
+  @LCK-16 @LCK-17 @soak
   Scenario: An expiry ends a session, with no word from the server
     Given the host lab, with the accounts alice and bob
     And the server never tells that a host is locked
@@ -137,7 +137,7 @@ Feature: The lock holds against the server
     And alice gets "server's word" from `bothy hosts show lab`
     And alice is refused `bothy lock init --account alice --host lab --fingerprint FINGERPRINT` with "does not give both of the host's keys"
 
-  @LCK-12 @LCK-13
+  @LCK-12 @LCK-13 @soak
   Scenario: The server leads to another signed host
     Given the host lab, with the accounts alice and bob
     And the server has enrolled a device of its own as alice, called mallory
@@ -152,7 +152,7 @@ Feature: The lock holds against the server
     Then mallory gets "alice on the server's machine" from `bothy exec lab -- whereami`
     But alice is refused `bothy exec lab -- whereami` with "another host than the one that was asked for"
 
-  @LCK-4 @LCK-5 @LCK-7 @LCK-8 @LCK-22
+  @LCK-4 @LCK-5 @LCK-7 @LCK-8 @LCK-22 @soak
   Scenario: Lock keys are added and removed, and root mends the loss of the last
     Given the host lab, with the accounts alice and bob
     And alice and root lock lab, and admit bob

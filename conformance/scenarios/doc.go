@@ -6,5 +6,6 @@
 //
 // Tags: @TM-T09 or @lock names the ID, and @ADM-4 cites a requirement. @databases runs a
 // scenario on SQLite and on PostgreSQL, and @postgres on PostgreSQL alone.
+// @soak keeps a long one out of make test: make features and make soak run it.
 // @windows marks a case in prose, without steps, which is reported as not run.
 package scenarios

@@ -40,9 +40,13 @@ func readFeatures(t *testing.T, tags string) (features []feature) {
 	return features
 }
 
-// TestFeatures runs the scenarios that the tag expression in TAGS selects, or all.
+// TestFeatures runs the scenarios that the tag expression in TAGS selects, or all if it is empty.
 func TestFeatures(t *testing.T) {
-	for _, f := range readFeatures(t, os.Getenv("TAGS")) {
+	tags, set := os.LookupEnv("TAGS")
+	if !set {
+		tags = "~@soak"
+	}
+	for _, f := range readFeatures(t, tags) {
 		for _, scenario := range f.scenarios {
 			for _, database := range databasesOf(scenario) {
 				t.Run(strings.TrimSuffix(f.id+"/"+scenario.Name+"/"+database, "/"), func(t *testing.T) {
