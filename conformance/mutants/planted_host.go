@@ -129,7 +129,7 @@ var hostClauseMutants = []mutant{
 	{"ends a detached session when an attach sends no start", "start/timeout-on-attach", "ADM-19",
 		"internal/host/sessions/serve.go", "s.step(openFailed(protocol.DetailOpenTimeout))", "s.step(stop(protocol.ReasonOpenFailed, protocol.DetailOpenTimeout))"},
 	{"forgets a session that has ended", "start/open-after-end", "ADM-20",
-		"internal/host/sessions/table.go", "len(t.ended) > maxRemembered", "len(t.ended) > 0"},
+		"internal/host/sessions/table.go", "len(*ended) > maxRemembered", "len(*ended) > 0"},
 	{"always starts in the first working directory", "open/workdir", "ADM-10",
 		"internal/host/sessions/admit.go", "Workdirs[*claims.Wdi].Path", "Workdirs[0].Path"},
 	{"only detaches when a frame is refused after start", "channel/tampered-tag", "ADM-22",

@@ -117,7 +117,7 @@ func (s *session) step(e lifecycle.Event) (effects lifecycle.Effects) {
 	}
 	s.report(effects)
 	if settled := func(s lifecycle.State) bool { return s.Phase == lifecycle.Ended && !s.Unreported }; settled(s.state) && !settled(before) {
-		t.remember(s.id)
+		t.remember(s.id, s.pass.Nonce != nil)
 	}
 	if s.state.Phase != before.Phase {
 		s.logPhase(before.Phase)

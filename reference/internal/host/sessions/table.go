@@ -76,6 +76,7 @@ type Table struct {
 	mu          sync.Mutex
 	sessions    map[protocol.ID]*session
 	ended       []protocol.ID // oldest first
+	endedSigned []protocol.ID // the same, of those that a device has signed for
 	outbox      []message.Message
 	unacked     []message.SessionEnded // sent, and not acknowledged (END-2)
 	lastConn    lifecycle.Conn
@@ -208,12 +209,17 @@ func (t *Table) latestTerms() link.Terms {
 	return t.terms
 }
 
-// remember keeps an ended session whose end the server knows, in place of the oldest.
-func (t *Table) remember(id protocol.ID) {
+// remember keeps an ended session whose end the server knows, in place of the oldest. Signed ones are counted
+// apart, or the server could push one out with sessions of its own, and have its device start the program again (LCK-10).
+func (t *Table) remember(id protocol.ID, signed bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.ended = append(t.ended, id); len(t.ended) > maxRemembered {
-		delete(t.sessions, t.ended[0])
-		t.ended = t.ended[1:]
+	ended := &t.ended
+	if signed {
+		ended = &t.endedSigned
+	}
+	if *ended = append(*ended, id); len(*ended) > maxRemembered {
+		delete(t.sessions, (*ended)[0])
+		*ended = (*ended)[1:]
 	}
 }
