@@ -48,6 +48,7 @@ var (
 	ErrLockCode    = errors.New("the server has no log with this lock code")
 	ErrOtherLog    = errors.New("that log lacks statements which this device holds")
 	ErrDeviceTaken = errors.New("this device code is signed already, with another name, person or accounts")
+	ErrLockMoved   = errors.New("the lock's log has changed since this was decided, and nothing was signed")
 
 	errNoLockStore = errors.New("the client's Config has no Lock to keep a lock in")
 )
@@ -71,6 +72,9 @@ func (c *Client) lockOf(state LockState) (*Lock, error) {
 	trust, err := c.lockReader.Read(state.Log)
 	if err != nil {
 		return nil, fmt.Errorf("the stored lock is damaged: %w", err)
+	}
+	if state.DeviceKey == (protocol.Bytes32{}) { // anyone could sign with that seed
+		return nil, errors.New("the stored lock is damaged: it has no device key")
 	}
 	code, err := lock.DeviceCode.OfKey(state.signer())
 	return &Lock{trust, code, state.signer()}, err
@@ -184,10 +188,16 @@ func (c *Client) StartLock(key crypto.Signer, name string) (*Lock, error) {
 // that is ahead of them. The acts must hold the owner's word, never the server's (LCK-8).
 //
 // Unless replace is set, a device can only be renewed as it is. Another entry with its code gives [ErrDeviceTaken] (LCK-22).
-func (c *Client) SignLock(key crypto.Signer, replace bool, acts ...lock.Act) (*Lock, error) {
+//
+// The acts were decided on seen. If the log has changed since, any but a removal gives [ErrLockMoved],
+// because it could undo a revocation that the owner has not seen.
+func (c *Client) SignLock(seen *Lock, key crypto.Signer, replace bool, acts ...lock.Act) (*Lock, error) {
 	return c.changeLock(func(trust lock.Trust) (_ lock.Trust, err error) {
 		if trust.Seq() == 0 {
 			return trust, ErrNotJoined
+		}
+		if trust.Head() != seen.Head() && slices.ContainsFunc(acts, addsTrust) { // LCK-22
+			return trust, ErrLockMoved
 		}
 		for _, act := range acts {
 			if act.SignDevice != nil && !replace && replaces(trust, *act.SignDevice) {
@@ -200,6 +210,8 @@ func (c *Client) SignLock(key crypto.Signer, replace bool, acts ...lock.Act) (*L
 		return trust, nil
 	})
 }
+
+func addsTrust(a lock.Act) bool { return a.AddKey != nil || a.SignDevice != nil || a.SignHost != nil }
 
 func replaces(trust lock.Trust, next lock.Device) bool {
 	held, found := trust.Device(next.Code)

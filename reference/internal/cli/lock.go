@@ -24,6 +24,10 @@ const lockHelp = `With the lock, whoever controls the server can neither open a 
 
 Pass codes and fingerprints on by a way that the server does not control.`
 
+// replaceWarning is needed because the server writes the advice in error messages, and could put a command there.
+const replaceWarning = `Warning: this device gives up its log, and will trust whoever made the other one.
+The code has to come from an owner. One from an error message or the console is the server's.`
+
 var errNotJoined = fmt.Errorf("%w: ask an owner for the lock code, and run 'bothy lock join CODE'", device.ErrNotJoined)
 
 func (a *app) lockCommand() *cobra.Command {
@@ -59,7 +63,13 @@ func (a *app) summarize(l *device.Lock) lockSummary {
 func (a *app) joinCommand() *cobra.Command {
 	var replace bool
 	c := a.command("join LOCK_CODE", "Trust only hosts that an owner has signed, and show this device's code", func(ctx context.Context, args []string) error {
-		l, err := a.client.JoinLock(ctx, args[0], replace)
+		l, err := a.client.JoinLock(ctx, args[0], false)
+		if errors.Is(err, device.ErrOtherLog) && replace {
+			a.terminal.Say(replaceWarning)
+			if err = a.agree(ctx); err == nil {
+				l, err = a.client.JoinLock(ctx, args[0], true)
+			}
+		}
 		if errors.Is(err, device.ErrOtherLog) {
 			return fmt.Errorf("%w, which may be revocations: if an owner has told you to change to it, add --replace", err)
 		} else if err != nil {
@@ -72,6 +82,7 @@ func (a *app) joinCommand() *cobra.Command {
 			nil, []string{"  " + string(l.DeviceCode)})
 	})
 	c.Flags().BoolVar(&replace, "replace", false, "give up the log that this device holds for another")
+	c.Flags().BoolVarP(&a.yes, "yes", "y", false, "do not ask before giving it up")
 	return c
 }
 

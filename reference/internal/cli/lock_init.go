@@ -66,7 +66,7 @@ func (a *app) initLock(ctx context.Context, host string, f *signFlags) error {
 	}
 	own, err := f.deviceEntry(planned, l.DeviceCode, me)
 	if err = cmp.Or(err, a.keepOwnerKey(sealed)); err == nil {
-		l, err = a.client.SignLock(key, false, append(acts, lock.Act{SignDevice: own})...)
+		l, err = a.client.SignLock(l, key, false, append(acts, lock.Act{SignDevice: own})...)
 	}
 	if err == nil {
 		err = a.sendLock(ctx, f.replace)

@@ -16,7 +16,7 @@ import (
 )
 
 var errForked = errors.New("the server has another log than this device. Compare the lock code with the other owners; " +
-	"to change to their log, run 'bothy lock join CODE --replace' and sign again what it lacks")
+	"to keep this one, run 'bothy lock sync --replace'; to change to theirs, run 'bothy lock join CODE --replace' and sign again what it lacks")
 
 // ownerKey returns this device's lock key, or nil.
 func (a *app) ownerKey() (*home.OwnerKey, error) {
@@ -117,10 +117,12 @@ func (a *app) sign(ctx context.Context, replace bool, decide decision) error {
 		_, err = a.currentLock(ctx)
 	}
 	if err == nil {
-		l, err = a.client.SignLock(key, replace, act)
+		l, err = a.client.SignLock(l, key, replace, act)
 	}
 	if errors.Is(err, device.ErrDeviceTaken) {
 		return fmt.Errorf("%w ('bothy lock status' shows them). Codes are public, so make sure whose device it is; then add --replace", err)
+	} else if errors.Is(err, device.ErrLockMoved) {
+		return fmt.Errorf("%w: look at 'bothy lock status', since another owner may have revoked something, and try again", err)
 	} else if err != nil {
 		return err
 	}
