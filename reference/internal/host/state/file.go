@@ -62,7 +62,7 @@ func damaged(path, how string) error {
 	case declarationFile:
 		remedy = "move it away"
 	case lockFile:
-		remedy = "move it away and give an owner's latest code to bothy-host lock"
+		remedy = "move it away; either way, give an owner's latest code to bothy-host lock, since the server could hide later revocations"
 	case bindingsFile:
 		remedy += ", which forgets whose account each session user is"
 	}

@@ -11,7 +11,8 @@ import (
 const lockFile = "lock.json"
 
 // LockLog reads the statements that the host at path has accepted. Whether it is locked is for
-// root's configuration to say, so losing this file admits nobody.
+// root's configuration to say, so losing this file does not unlock it. But the revocations
+// after root's code then count only once the server has sent them again.
 func LockLog(path string) (lock.Trust, error) {
 	var log []string
 	if err := load(path, lockFile, &log); err != nil && !errors.Is(err, fs.ErrNotExist) {
