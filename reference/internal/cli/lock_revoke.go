@@ -67,6 +67,9 @@ func (a *app) agreeToLose(ctx context.Context, trust lock.Trust, key lock.Code) 
 	if len(trust.Keys) == 1 {
 		return lock.ErrKeys
 	}
+	staying := slices.DeleteFunc(slices.Clone(trust.Keys), func(k lock.Key) bool { return k.Code == key })
+	a.terminal.Say("These lock keys stay, even if that one has added them, so make sure whose they are: %s.",
+		join(staying, func(k lock.Key) string { return fmt.Sprintf("%q (%s)", k.Name, k.Code) }))
 	lost := lock.Trust{
 		Devices: slices.DeleteFunc(slices.Clone(trust.Devices), func(d lock.Device) bool { return d.Signer != key }),
 		Hosts:   slices.DeleteFunc(slices.Clone(trust.Hosts), func(h lock.Host) bool { return h.Signer != key }),

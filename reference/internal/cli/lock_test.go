@@ -34,6 +34,10 @@ func TestTheLockBetweenTwoOwners(t *testing.T) {
 		t.Errorf("the revoked device is back:\n%s", status)
 	}
 
+	if said := second.run("lock", "revoke", "key:demo"); !strings.Contains(said, `whose they are: "second"`) {
+		t.Errorf("the removal of a key does not say which stay:\n%s", said)
+	}
+
 	// LCK-7: the server's text can advise this very command.
 	otherCode := anyCode.FindString(second.run("lock", "init", "--replace", "--account", "demo"))
 	term = testkit.StartInTerminal(t, first.command("lock", "join", otherCode, "--replace"), 200, 50)
