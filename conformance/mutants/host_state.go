@@ -17,7 +17,7 @@ var hostStateMutants = []mutant{
 	{"believes the profile in session.open", "control/profile-of-the-token", "ADM-20",
 		sessions + "serve.go", "for err = s.handshake(c); err == nil; {", "for err = s.handshake(c); err == nil; {\nc.claims.Prf = m.Profile"},
 	{"asks for no confirmation of an attach", "confirm/attach", "HST-16",
-		sessions + "serve.go", "if s.table.Config.RequireLocalConfirm {", `if s.table.Config.RequireLocalConfirm && c.claims.Att == "open" {`},
+		sessions + "serve.go", "if s.table.Config().RequireLocalConfirm {", `if s.table.Config().RequireLocalConfirm && c.claims.Att == "open" {`},
 	{"is silent while it waits for a confirmation", "resume/flow/signs-while-confirming", "RES-18",
 		sessions + "resume.go", "r.signAt = now.Add(stream.NextSign)", "r.signAt = now.Add(time.Hour)"},
 	{"gives up a silent device with 1000, after which it does not return", "resume/timer/silent-device", "RES-21",

@@ -215,7 +215,7 @@ var deviceClauseMutants = []mutant{
 	{"compares no key when it attaches again by itself", "resume/outage/key-changed", "RES-20",
 		"device/open.go", "change != nil && !a.agrees(change) {", "change != nil && !a.agrees(change) && a.Timeout == 0 {"},
 	{"shows the new fingerprint twice", "pin/changed-and-accepted", "DEV-23",
-		"device/pins.go", "&KeyChange{host, pinned, offered}", "&KeyChange{host, offered, offered}"},
+		"device/pins.go", "&KeyChange{host, pinned, offered, computed}", "&KeyChange{host, offered, offered, computed}"},
 	{"asks about a new key only once, whatever the answer", "pin/changed-and-declined", "DEV-23",
 		"device/pins.go", "func (c *Client) confirm(ctx context.Context, change *KeyChange) error {", "var asked sync.Map\nfunc (c *Client) confirm(ctx context.Context, change *KeyChange) error {\nif _, before := asked.LoadOrStore(*change, true); before {\nreturn nil\n}"},
 	{"sends no pin_changed with an attach", "pin/accepted-on-attach", "DEV-24",

@@ -39,7 +39,7 @@ var hostFreshMutants = []mutant{
 	{"loses the floor at a restart", "once/clock-steps-back", "ADM-17",
 		"internal/host/state/state.go", "\treturn d, nil\n", "\td.ledger.Floor = 0\nreturn d, nil\n"},
 	{"asks no confirmation when the session's last device attaches again", "confirm/attach-same-device", "HST-16",
-		"internal/host/sessions/serve.go", "if s.table.Config.RequireLocalConfirm {", "s.mu.Lock()\nknown := s.input.device == c.claims.Dev\ns.mu.Unlock()\nif s.table.Config.RequireLocalConfirm && !known {"},
+		"internal/host/sessions/serve.go", "if s.table.Config().RequireLocalConfirm {", "s.mu.Lock()\nknown := s.input.device == c.claims.Dev\ns.mu.Unlock()\nif s.table.Config().RequireLocalConfirm && !known {"},
 	{"takes its only key for a token without kid", "admission/no-kid", "TOK-8",
 		"protocol/token/session.go", "\tif !found { // TOK-8", "\tif object.Header.Kid == \"\" && len(keys.Keys) == 1 {\nkey, found = keys.Find(keys.Keys[0].Kid)\n}\nif !found {"},
 	{"ignores an empty key set in heartbeat_ack", "control/no-keys-in-ack", "WSC-18",

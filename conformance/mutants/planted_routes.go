@@ -23,7 +23,7 @@ var deviceRouteMutants = []mutant{
 // hostRouteMutants were written by a model that had read neither the cases nor the other mutants. Most break a rule on one route only.
 var hostRouteMutants = []mutant{
 	{"asks nobody about an attach that resumes", "resume/refuse/attach-not-confirmed", "HST-16",
-		"internal/host/sessions/serve.go", "if s.table.Config.RequireLocalConfirm {", `if s.table.Config.RequireLocalConfirm && (c.resume == nil || c.claims.Att != "attach") {`},
+		"internal/host/sessions/serve.go", "if s.table.Config().RequireLocalConfirm {", `if s.table.Config().RequireLocalConfirm && (c.resume == nil || c.claims.Att != "attach") {`},
 	{"lists an unreported end only if the program exited", "end/detach-expired-offline", "WSC-25",
 		"internal/host/lifecycle/lifecycle.go", "s.Started && s.Unreported }", "s.Started && s.Unreported && s.End.Reason == protocol.ReasonProcessExited }"},
 	{"keeps its PTYs after a 4111 that comes in place of hello", "revoked/before-hello-4111", "WSC-30",

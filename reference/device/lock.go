@@ -140,7 +140,7 @@ func (c *Client) fetchLog(ctx context.Context, trust lock.Trust) (lock.Trust, er
 		var refusal error
 		trust, refusal = trust.Extend(page.Statements[:min(len(page.Statements), lock.MaxPage)]...)
 		if refusal != nil || len(page.Statements) == 0 || trust.Seq() >= page.Seq {
-			return trust, nil
+			return trust, nil //nolint:nilerr // the trust from before a refused statement stays in force (LCK-5)
 		}
 	}
 }
