@@ -163,11 +163,9 @@ func (s *session) mark() {
 }
 
 func (s *session) marks() parked.Marks {
-	m := parked.Marks{Stream: s.stream.Numbers(), LastInput: parked.At(s.state.LastInput), LastOutput: parked.At(s.printedAt)}
-	if s.state.Phase == lifecycle.Detached { // the state keeps the time of an earlier detach, which no longer counts
-		m.DetachedAt = parked.At(s.state.DetachedAt)
+	return parked.Marks{
+		Stream: s.stream.Numbers(), LastInput: parked.At(s.state.LastInput), LastOutput: parked.At(s.printedAt), DetachedAt: parked.At(s.state.DetachedAt),
 	}
-	return m
 }
 
 // failToKeep ends the session, whose input can reach the program through the journal alone.
