@@ -21,7 +21,7 @@ type operator struct {
 	followed map[block]bool
 }
 
-var question = regexp.MustCompile(`\[y/N\] |\(not shown\): |Enter password for new role: |Enter it again: |(https\S+#approve=\S+)\s+(and type|if)[^\n]* (\w{4}-\w{4})`)
+var question = regexp.MustCompile(`\[y/N\] |\(yes/no\) |\(not shown\): |Enter password for new role: |Enter it again: |(https\S+#approve=\S+)\s+(and type|if)[^\n]* (\w{4}-\w{4})`)
 
 // follow types the block of a page that holds these words, on m until a comment
 // names another machine. It returns all output.
@@ -70,6 +70,8 @@ func (o *operator) enter(m *sandbox.Machine, line string) string {
 				o.approve(asked[1], asked[3], asked[2] != "if")
 			case asked[0] == "[y/N] ":
 				terminal.Type("y\r")
+			case asked[0] == "(yes/no) ":
+				terminal.Type("yes\r")
 			default:
 				terminal.Type(o.secret + "\r")
 			}
