@@ -5,7 +5,7 @@
 // block need not tell the runtime. But the monitor is also what preempts a goroutine, so a reader
 // that has not had to wait for some time makes ordinary calls again.
 //
-// The race detector learns from ordinary calls that a write comes before its read, so a build with it uses those on sockets and terminals.
+// The race detector learns from ordinary calls that a write comes before its read, so a build with it makes only those.
 package direct
 
 import (

@@ -68,12 +68,7 @@ type Journal struct {
 	stale  []slot // to be freed once the head no longer names them
 	failed error  // since then nothing is committed
 
-	// These are Write's.
-	position   int64 // of the file
-	input      *os.File
-	inputIsPTY bool
-
-	streak int // of reads that found output; Read's
+	position int64 // of the file; Write's
 
 	mu    sync.Mutex
 	size  int64 // of the output
@@ -130,7 +125,7 @@ func (j *Journal) replace(s *slot, region int64, content []byte) {
 
 func (j *Journal) put(content []byte, at int64) {
 	if j.failed == nil {
-		j.failed = writeAt(j.file, content, at)
+		_, j.failed = j.file.WriteAt(content, at)
 	}
 }
 
@@ -163,7 +158,7 @@ func (j *Journal) Commit(marks Marks) error {
 	j.buffer, _ = binary.Append(j.buffer[:0], binary.LittleEndian, &j.head) // its size is fixed
 	if j.put(j.buffer, 0); j.failed == nil {
 		for _, s := range j.stale {
-			erase(j.file, s, int(min(s.Length, maxPart)))
+			erase(j.file, s.At, s.Length)
 		}
 	}
 	j.stale = j.stale[:0]

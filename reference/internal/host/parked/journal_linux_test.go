@@ -78,7 +78,7 @@ func (s *session) holds(text string) bool {
 func TestOutputSurvivesAKillBetweenAnyTwoCalls(t *testing.T) {
 	s := park(t)
 	must.Get(s.Read(s.print("read, "), make([]byte, 100)))
-	must.Get(s.stage(s.print("staged"), 100, 100))
+	must.Get(s.stage(s.print("staged"), 100))
 	for range 2 {
 		must.Get(s.kill())
 		if got := must.Get(s.Output(0)); string(got) != "read, staged" {
@@ -95,7 +95,7 @@ func TestARecordSurvivesAKillBetweenAnyTwoCalls(t *testing.T) {
 			must.Get(s.ReadRecord(s.print("out"), frame.Stdout, make([]byte, 100)))
 			at, fd := s.size, s.print("error")
 			check(t, s.note(frame.Stderr))
-			must.Get(s.stage(fd, 100, 100))
+			must.Get(s.stage(fd, 100))
 			if calls > 0 { // a header, which is cut short at first
 				must.Get(s.file.WriteAt([]byte{2, 0, 5}[:min(calls+1, 3)], outputAt+at))
 			}

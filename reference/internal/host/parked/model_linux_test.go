@@ -64,7 +64,7 @@ func (w *world) take(step string) {
 		w.printed++
 		must.Get(w.stdout[1].Write([]byte{w.printed}))
 	case "Read":
-		must.Get(j.stage(w.stdout[0].Fd(), 100, 100))
+		must.Get(j.stage(w.stdout[0].Fd(), 100))
 	case "Keep":
 		check(w.t, j.unstage(w.staged()))
 	case "Receive":

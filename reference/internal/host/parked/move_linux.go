@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"bothy.example/terminal/internal/direct"
 	"bothy.example/terminal/reference/internal/host/boundary/wire"
 	"bothy.example/terminal/reference/protocol/frame"
 )
@@ -16,37 +15,35 @@ import (
 // A kill can fall between any two calls. So bytes never pass through this process on their way to or
 // from the program: each call that moves some also changes a count that the kernel keeps (SUR-5).
 // Output goes to a pipe, the stage, and from there to the end of the file. Input goes from the file's position.
+//
+// The account can make any call on a program's descriptor wait: a splice holds a pipe's lock while it waits for its other
+// end, and a helper shares the mode of a PTY. So those calls hold no lock here, and are never made by package direct.
 
 const (
 	// A read of burstSize suggests that more is coming. Anything less, such as an echo, is handed on at once.
 	burstSize = 1 << 10
-	// A pipe holds the file's own pages, not copies. It takes at most 1 MiB, so input this far back has been read.
-	pipeLag = 2 << 20
+	// A pipe holds the file's own pages, not copies, and the program may splice them onward. A page that is erased whole
+	// keeps its bytes for them, and one that is erased in part does not. So such input goes in steps of a huge page.
+	pipeStep = 2 << 20
 	// eraseSpan is more than can have been discarded since the last write.
 	eraseSpan = 64 << 20
 )
 
 // Read is a read of the program's output that does not wait, and returns 0 without an error if there is none.
 func (j *Journal) Read(from uintptr, p []byte) (total int, err error) {
-	first := len(p)
-	if j.streak < 2 { // the read that gets an echo, and the next, which finds nothing
-		first = min(first, direct.Short)
-	}
-	if total, err = j.stage(from, first, len(p)); total == 0 {
-		j.streak = 0
-		return 0, err
-	}
-	j.streak = min(j.streak+1, 2)
+	total, err = j.stage(from, len(p))
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.ended {
 		return 0, ErrEnded
+	} else if total == 0 {
+		return 0, err
 	}
 	at := j.size
 	if err := j.unstage(total); err != nil {
 		return 0, err
 	}
-	if err := whole(direct.Pread, j.file, p[:total], outputAt+at); err != nil {
+	if _, err := j.file.ReadAt(p[:total], outputAt+at); err != nil {
 		return 0, err
 	}
 	return total, err
@@ -54,18 +51,16 @@ func (j *Journal) Read(from uintptr, p []byte) (total int, err error) {
 
 // ReadRecord is [Journal.Read] for one stream of a program on pipes. It gives a whole record (EXE-9), and runs beside no other read.
 func (j *Journal) ReadRecord(from uintptr, stream frame.Stream, record []byte) (int, error) {
+	at, staged := j.size, 0
+	err := j.note(stream)
+	if err == nil {
+		staged, err = j.stage(from, len(record)-frame.RecordHeader)
+	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.ended {
 		return 0, ErrEnded
-	}
-	at := j.size
-	if err := j.note(stream); err != nil {
-		return 0, err
-	}
-	limit := len(record) - frame.RecordHeader
-	staged, err := j.stage(from, limit, limit)
-	if staged == 0 {
+	} else if staged == 0 {
 		return 0, err
 	}
 	if err := j.unstageRecord(stream, at, staged); err != nil {
@@ -90,11 +85,11 @@ func (j *Journal) unstageRecord(stream frame.Stream, at int64, staged int) error
 	return j.unstage(staged)
 }
 
-// stage joins the reads of a burst, which a PTY hands out 4 KiB at a time. It begins with a read of first bytes.
-func (j *Journal) stage(from uintptr, first, limit int) (total int, err error) {
+// stage joins the reads of a burst, which a PTY hands out 4 KiB at a time.
+func (j *Journal) stage(from uintptr, limit int) (total int, err error) {
 	err = wire.Control(j.stageIn, func(stage int) error {
-		for count := first; count > 0; {
-			n, err := direct.Splice(int(from), stage, nil, count)
+		for total < limit {
+			n, err := unix.Splice(int(from), nil, stage, nil, limit-total, unix.SPLICE_F_NONBLOCK)
 			switch {
 			case errors.Is(err, unix.EINTR):
 				continue
@@ -105,10 +100,9 @@ func (j *Journal) stage(from uintptr, first, limit int) (total int, err error) {
 			case n == 0:
 				return io.EOF
 			}
-			if total += n; n < min(count, burstSize) {
+			if total += int(n); n < burstSize {
 				break
 			}
-			count = limit - total
 		}
 		return nil
 	})
@@ -121,9 +115,9 @@ func (j *Journal) unstage(count int) error {
 		return wire.Control(j.file, func(file int) error {
 			for end := j.size + int64(count); j.size < end; {
 				at := outputAt + j.size
-				n, err := direct.Splice(stage, file, &at, int(end-j.size))
+				n, err := unix.Splice(stage, nil, file, &at, int(end-j.size), unix.SPLICE_F_NONBLOCK)
 				if err == nil {
-					j.size += int64(n)
+					j.size += int64(n) //nolint:unconvert // narrower on 32 bits
 				} else if !errors.Is(err, unix.EINTR) {
 					return err
 				}
@@ -171,15 +165,11 @@ func (j *Journal) Write(to *os.File, from int64, count int) (err error) {
 			break
 		}
 	}
-	if to != j.input {
-		info, err := to.Stat()
-		j.input, j.inputIsPTY = to, err == nil && info.Mode()&os.ModeCharDevice != 0
-	}
-	if !j.inputIsPTY {
-		spent -= pipeLag
+	if info, err := to.Stat(); err != nil || info.Mode()&os.ModeCharDevice == 0 {
+		spent -= spent % pipeStep
 	}
 	for _, piece := range inputPieces(max(0, spent-eraseSpan), spent) {
-		erase(j.file, piece, count)
+		erase(j.file, piece.At, piece.Length)
 	}
 	return err
 }
@@ -197,7 +187,7 @@ func (j *Journal) send(to *os.File, piece slot) error {
 	err = raw.Write(func(fd uintptr) (done bool) {
 		failure = wire.Control(j.file, func(file int) error {
 			for j.position < end {
-				switch n, err := direct.Sendfile(int(fd), file, int(end-j.position)); {
+				switch n, err := unix.Sendfile(int(fd), file, nil, int(end-j.position)); {
 				case err == nil && n == 0:
 					return ErrEnded
 				case err == nil:
@@ -216,28 +206,11 @@ func (j *Journal) send(to *os.File, piece slot) error {
 	return failure
 }
 
-// erase frees a part of the file that holds about count bytes, and then reads as zeros. If it fails, the memory goes with the session.
-func erase(f *os.File, s slot, count int) {
-	if s.Length > 0 {
-		_ = wire.Control(f, func(fd int) error { return direct.Punch(fd, s.At, s.Length, count) })
+// erase frees a part of the file, which then reads as zeros. If it fails, the memory goes with the session.
+func erase(f *os.File, at, length int64) {
+	if length > 0 {
+		_ = wire.Control(f, func(fd int) error {
+			return unix.Fallocate(fd, unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, at, length)
+		})
 	}
-}
-
-func writeAt(f *os.File, p []byte, at int64) error { return whole(direct.Pwrite, f, p, at) }
-
-// whole repeats a read or a write at an offset until all of p has moved.
-func whole(move func(fd int, p []byte, at int64) (int, error), f *os.File, p []byte, at int64) error {
-	return wire.Control(f, func(fd int) error {
-		for len(p) > 0 {
-			switch n, err := move(fd, p, at); {
-			case err == nil && n == 0:
-				return io.ErrUnexpectedEOF
-			case err == nil:
-				p, at = p[n:], at+int64(n)
-			case !errors.Is(err, unix.EINTR):
-				return err
-			}
-		}
-		return nil
-	})
 }

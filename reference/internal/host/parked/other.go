@@ -21,8 +21,7 @@ func (j *Journal) ReadRecord(uintptr, frame.Stream, []byte) (int, error) {
 func (j *Journal) Write(*os.File, int64, int) error { return errors.ErrUnsupported }
 
 func (j *Journal) recover() error            { return errors.ErrUnsupported }
-func erase(*os.File, slot, int)              {}
-func writeAt(*os.File, []byte, int64) error  { return errors.ErrUnsupported }
+func erase(*os.File, int64, int64)           {}
 func newFiles() (map[string]*os.File, error) { return nil, errors.ErrUnsupported }
 func inherit(int, string) *os.File           { return nil }
 func notify(string, string, *os.File) error  { return errors.ErrUnsupported }
