@@ -16,6 +16,8 @@ const (
 	burstSize = 1 << 10
 	// maxLeftover is well above what a PTY can hold. Only a process that escaped its session writes more.
 	maxLeftover = 256 << 10
+	// closeTimeout bounds the wait for a call on a descriptor, which the account can hold up for as long as its processes live.
+	closeTimeout = time.Second
 )
 
 // Idle PTYs hold no buffer.
@@ -130,14 +132,30 @@ func (p *PTY) Close() {
 	p.closing.Do(func() {
 		defer p.release()
 		if p.pipes == nil {
-			p.master.Close()
+			closeSoon(p.master)
 		} else { // the program must not take input that was cut short for whole
 			_ = p.master.SetDeadline(time.Now())
-			defer p.master.Close()
-			p.pipes.close()
+			defer closeSoon(p.master)
+			closeSoon(p.pipes.outputs[:]...)
 		}
 		p.kill(wire.OpKill) // also after the end, whose exit code the helper keeps until then
 	})
+}
+
+// closeSoon lets no further call on the files begin, and waits a while for those that are under way.
+func closeSoon(files ...*os.File) {
+	closed := make(chan error, len(files))
+	for _, f := range files {
+		go func() { closed <- f.Close() }()
+	}
+	timeout := time.After(closeTimeout)
+	for range files {
+		select {
+		case <-closed:
+		case <-timeout:
+			return
+		}
+	}
 }
 
 func (p *PTY) kill(op string) {

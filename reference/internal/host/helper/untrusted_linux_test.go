@@ -111,3 +111,21 @@ func TestWrongAnswersBreakTheChannel(t *testing.T) {
 		}
 	}
 }
+
+// HST-8: a program can make a call on its pipes wait, and a helper one on a PTY.
+func TestACallThatWaitsHoldsUpNoKill(t *testing.T) {
+	t.Parallel()
+	pool := newPool(t, newManager(t))
+	for _, pipes := range []bool{false, true} {
+		pty, err := pool.Start(t.Context(), "someone", machine.Command{Path: "/bin/sleep", Args: []string{"999"}, Pipes: pipes}, Size{Cols: 80, Rows: 24})
+		check(t, err)
+		for _, f := range pty.Files() {
+			inCall := make(chan struct{})
+			go wire.Control(f, func(int) error { close(inCall); <-t.Context().Done(); return nil }) //nolint:errcheck // it only waits
+			<-inCall
+		}
+		var closed atomic.Bool
+		go func() { pty.Close(); closed.Store(true) }()
+		testkit.Eventually(t, "the end of the processes", closed.Load)
+	}
+}
