@@ -81,7 +81,7 @@ func (p *Pool) Succeed() {
 }
 
 // Adopt tells user's helper that these PTYs go on, and that any other must end. It comes before any other use of
-// that account. The helper says nothing in return but the ends of these programs. After an error, all under it has been ended.
+// that account. The helper says nothing in return but the ends of these programs. After an error, all under it is being ended.
 func (p *Pool) Adopt(ctx context.Context, user string, ptys []*PTY) error {
 	s := p.slot(user)
 	s.dialing <- struct{}{}
@@ -90,7 +90,8 @@ func (p *Pool) Adopt(ctx context.Context, user string, ptys []*PTY) error {
 	c, err := p.dial(ctx, user, s)
 	if err != nil {
 		p.noteImpostor(s, err)
-		s.dirty = p.manager.Reset(ctx, user) != nil
+		s.dirty = true
+		p.running.Go(func() { p.clear(user, s) }) // it can take long, and the other accounts' sessions would end meanwhile (SUR-8)
 		return err
 	}
 	if slices.ContainsFunc(ptys, func(pty *PTY) bool { return pty.claim.Helper != c.helper }) {
@@ -110,4 +111,13 @@ func (p *Pool) Adopt(ctx context.Context, user string, ptys []*PTY) error {
 	p.count(s, len(ptys))
 	c.send(m)
 	return nil
+}
+
+// clear ends what is left under user's helper, unless a dial has done so.
+func (p *Pool) clear(user string, s *slot) {
+	s.dialing <- struct{}{}
+	defer func() { <-s.dialing }()
+	ctx, cancel := context.WithTimeout(context.Background(), resetTimeout)
+	defer cancel()
+	s.dirty = s.dirty && p.manager.Reset(ctx, user) != nil
 }

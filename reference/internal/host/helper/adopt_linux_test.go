@@ -74,3 +74,37 @@ func TestAnotherHelperIsGivenNoSession(t *testing.T) {
 		t.Error("a new helper has taken over a PTY")
 	}
 }
+
+// An unreachable manager has no helper that answers, and takes until cleared is closed to end it.
+type unreachable struct {
+	scripted
+	asked, cleared chan struct{}
+}
+
+func (unreachable) Dial(context.Context, string) (*net.UnixConn, error) { return nil, errSilent }
+
+func (m unreachable) Reset(ctx context.Context, _ string) error {
+	close(m.asked)
+	select {
+	case <-m.cleared:
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}
+
+// SUR-7, SUR-8
+func TestProcessesThatAreSlowToEndHoldUpNoTakeover(t *testing.T) {
+	t.Parallel()
+	m := unreachable{asked: make(chan struct{}), cleared: make(chan struct{})}
+	defer close(m.cleared)
+	ctx, cancel := context.WithTimeout(t.Context(), testkit.Patience)
+	defer cancel()
+	if err := newPool(t, m).Adopt(ctx, "someone", nil); err == nil || ctx.Err() != nil {
+		t.Errorf("got %v, and %v", err, ctx.Err())
+	}
+	select {
+	case <-m.asked:
+	case <-ctx.Done():
+		t.Error("the manager was not asked to end the helper")
+	}
+}
