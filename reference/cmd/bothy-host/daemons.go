@@ -73,10 +73,10 @@ func (a *app) serve(ctx context.Context) error {
 		checks := a.newDoctor(c, program, pool)
 		return host.Setup{Config: c, Checks: checks, Launcher: launch.Launcher{Config: c, Checks: checks, Helpers: pool}}
 	}
-	first := setup(c)
+	first, started := setup(c), make(chan struct{})
 	return host.Run(ctx, host.Options{
 		Config: c, Checks: first.Checks, Launcher: first.Launcher, Helpers: pool, Log: a.log, Store: store,
-		Started: func() { a.notify(daemon.SdNotifyReady) }, InCharge: func() { leave = manager.Client{}.Attend() },
+		Started: func() { close(started); a.notify(daemon.SdNotifyReady) }, InCharge: func() { leave = manager.Client{}.Attend(started) },
 		Reload: func() (host.Setup, error) {
 			c, err := config.Load(a.configPath)
 			return setup(c), err

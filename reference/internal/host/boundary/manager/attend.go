@@ -17,8 +17,11 @@ const (
 	Absent  Presence = "absent"
 )
 
-// Farewell is the last line of a service that has ended all its sessions.
-const Farewell = "farewell"
+// What a service says while it attends.
+const (
+	Started  = "started"  // it has logged in, or found the server out of reach
+	Farewell = "farewell" // it has ended all its sessions
+)
 
 // Presence asks whether a service is in charge of the sessions. A manager that does not say has none.
 func (Client) Presence(ctx context.Context) Presence {
@@ -29,14 +32,14 @@ func (Client) Presence(ctx context.Context) Presence {
 }
 
 // Attend shows the service manager that this process is in charge of the sessions,
-// by holding a connection open (SUR-8). After leave it expects no successor.
-func (Client) Attend() (leave func()) {
+// by holding a connection open (SUR-8). It passes on that started is closed. After leave the manager expects no successor.
+func (Client) Attend(started <-chan struct{}) (leave func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		for ctx.Err() == nil {
-			attend(ctx)
+			attend(ctx, started)
 			select { // the manager may have been replaced
 			case <-ctx.Done():
 			case <-time.After(time.Second):
@@ -46,12 +49,21 @@ func (Client) Attend() (leave func()) {
 	return func() { cancel(); <-done }
 }
 
-func attend(ctx context.Context) {
+func attend(ctx context.Context, started <-chan struct{}) {
 	conn, err := request(ctx, OpAttend, "")
 	if err != nil {
 		return
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { fmt.Fprintln(conn, Farewell); conn.Close() })()
+	over := make(chan struct{})
+	defer close(over)
+	go func() {
+		select {
+		case <-started:
+			fmt.Fprintln(conn, Started)
+		case <-over:
+		}
+	}()
 	_, _ = io.Copy(io.Discard, conn)
 }
