@@ -108,7 +108,7 @@ var plantedHostMutants = []mutant{
 		"\t\tif s.Conn == e.Conn {",
 		"if s.Phase == Detached {\ns.DetachedAt = e.Now\n}\nif s.Conn == e.Conn {"},
 	{"only hangs up at the end of a session", "end/children-on-close", "LIF-20", "internal/host/helper/pty.go",
-		"\t\tp.channel.send(wire.Message{Op: wire.OpKill, ID: p.id})",
+		"\t\tp.kill(wire.OpKill)",
 		"if p.id > 0 {\np.release = func() {}\nreturn\n}"},
 	{"hands its own environment to a program", "open/environment", "HST-15", "internal/host/asuser/ptyhelper/account.go",
 		"\tfor _, entry := range extra {",
