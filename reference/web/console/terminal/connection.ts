@@ -85,7 +85,7 @@ export class Connection {
 
   /** Finds out, without a passkey, what has become of a session to which the page has not attached. */
   async lookUp(): Promise<void> {
-    const looking: Status = { phase: "stopped" };
+    const looking: Status = { phase: "stopped", text: "Asking the server about this session." };
     this.status.set(looking);
     try {
       await this.#read();

@@ -49,7 +49,8 @@ export function TerminalPage({ sessionId }: { sessionId?: string }) {
   const keepFocus = (event: MouseEvent) => buttonOf(event) && event.preventDefault();
   const returnFocus = (event: MouseEvent) => {
     const forTerminal = buttonOf(event)?.matches(":not(search *, [popovertarget])");
-    if (forTerminal && (event as PointerEvent).pointerType !== "touch") parts?.screen.xterm.focus();
+    const byFinger = event.detail > 0 && matchMedia("(pointer: coarse)").matches;
+    if (forTerminal && !byFinger) parts?.screen.xterm.focus();
   };
 
   return (
