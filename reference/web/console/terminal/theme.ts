@@ -32,6 +32,5 @@ export const light = theme(
 export const matches = {
   matchBackground: "#f5dc92",
   matchOverviewRuler: "#f5dc92",
-  activeMatchBackground: "#ff9632",
   activeMatchColorOverviewRuler: "#ff9632",
 };
