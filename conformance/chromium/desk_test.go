@@ -168,7 +168,7 @@ func (f fixture) callsFromTheBackground() {
 	look(true)
 	f.awaitTitle(`^build`)
 	look(false)
-	emit(`\033]9;<i>secret</i> done\007\007\033]9;overtaken\007\033]777;notify;Tests;2 failed; 1 secret\007`)
+	emit(`\033]9;<i>secret</i> done\007\007\033]9;overtaken\007\033]777;notify;Tests;2 failed; 1 secret\007\007`)
 	want := []string{"build · lab|The program rang the bell.", "build · lab|<i>secret</i> done", "build · lab|Tests: 2 failed; 1 secret"}
 	f.Do(`await page.waitForFunction(() => shown.some(text => text.includes("Tests")))`)
 	if shown := chromium.Get[[]string](f.Tab, `return page.evaluate(() => shown)`); !slices.Equal(shown, want) {
