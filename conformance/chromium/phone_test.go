@@ -65,7 +65,7 @@ func TestOnAPhone(t *testing.T) {
 
 	// A full-screen program gets arrows, or the wheel if it has asked for the mouse.
 	f.Type(`stty raw -echo; printf '\033[?1049h\033[Hfull\r\n'; head -c 14 | cat -v; ` +
-		`printf '\033[?1000;1006h\r\nmouse\r\n'; head -c 6 | cat -v; printf '\033[?1000l\r\nkeys\r\n'; cat -vT`)
+		`printf '\033[?1000;1006h\r\nmouse\r\n'; head -c 6 | cat -v; printf '\r\nkeys\r\n'; cat -vT`)
 	f.Expect(`^full$`)
 	f.swipe(2*rowHeight + rowHeight/2)
 	f.tap("Page up", "Page down")
