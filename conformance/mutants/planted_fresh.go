@@ -21,7 +21,7 @@ var deviceFreshMutants = []mutant{
 	{"bounds the wait for the upgrade and hello, but not for message 2", "timeout/message-2", "DEV-35",
 		"device/handshake.go", "\tstop := context.AfterFunc(ctx, func() { _ = s.conn.Close() })\n\terr = a.begin(url, grant.SessionToken, asked)\n", "\tstop := context.AfterFunc(ctx, func() { _ = s.conn.Close() })\nif err = a.identify(url); err == nil && stop() {\nstop = func() bool { return true }\nif err = a.shakeHands(grant.SessionToken, asked.offer); err == nil {\nerr = c.pin(a.Session.HostID, a.Key)\n}\nif err == nil && asked.offer == \"\" {\n_ = a.send(frame.Frame{Type: frame.Start, Cols: asked.Cols, Rows: asked.Rows})\n}\n}\n"},
 	{"attaches again by itself without the wait that a 4008 names", "resume/attempts/retry-after", "DEV-20",
-		"device/reattach.go", "next := time.NewTimer(max(p.next(err), ", "next := time.NewTimer(max(p.next(nil), "},
+		"device/reattach.go", "pause, look := p.next(err), ", "pause, look := p.next(nil), "},
 	{"passes over an empty binary message", "channel/empty", "CHN-10",
 		"device/attachment.go", "\tsealed, err := a.readBinary()\n", "\tsealed, err := a.readBinary()\nfor err == nil && len(sealed) == 0 {\nsealed, err = a.readBinary()\n}\n"},
 	{"has no doubt about acknowledged input when a channel without resume follows", "resume/held/host-without-send", "RES-17",
