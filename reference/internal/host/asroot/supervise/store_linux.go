@@ -30,7 +30,7 @@ func (s *store) take(notice map[string]string, fds []int) {
 	name := notice["FDNAME"]
 	if notice["FDSTOREREMOVE"] == "1" {
 		for i := slices.Index(s.names, name); i >= 0; i = slices.Index(s.names, name) {
-			unix.Close(s.fds[i])
+			drop(s.fds[i])
 			s.names, s.fds = slices.Delete(s.names, i, i+1), slices.Delete(s.fds, i, i+1)
 		}
 	}
@@ -39,7 +39,7 @@ func (s *store) take(notice map[string]string, fds []int) {
 		if notice["FDSTORE"] == "1" && valid && len(s.fds) < layout.MaxParked {
 			s.names, s.fds = append(s.names, name), append(s.fds, fd)
 		} else {
-			unix.Close(fd)
+			drop(fd)
 		}
 	}
 }
@@ -65,7 +65,10 @@ func (s *store) empty() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, fd := range s.fds {
-		unix.Close(fd)
+		drop(fd)
 	}
 	s.names, s.fds = nil, nil
 }
+
+// drop does not wait, since the last close of a pipe takes a lock that a session's program can hold.
+func drop(fd int) { go unix.Close(fd) }

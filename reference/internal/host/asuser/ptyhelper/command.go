@@ -24,7 +24,7 @@ func (s *server) command(ctx context.Context, m wire.Message) (wire.Message, err
 	defer input.Close()
 	s.terminals.listen(m.ID, func(m wire.Message) {
 		if m.Op == wire.OpEndInput {
-			input.Close()
+			go input.Close() // it waits while the program is in a splice from its input
 			return
 		}
 		select {
