@@ -1,8 +1,11 @@
 package manage
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"net"
+	"os"
 	"sync"
 	"time"
 
@@ -45,26 +48,38 @@ func (v *vigil) expire(ctx context.Context) {
 	}
 }
 
-// attend returns when the service on conn has gone.
+// attend returns when the service on conn has gone, or has been silent for too long.
 func (v *vigil) attend(conn net.Conn) {
 	v.mu.Lock()
 	v.present++
 	v.mu.Unlock()
-	_ = conn.SetReadDeadline(time.Time{})
-	word, _, _ := manager.ReadLine(conn)
-	started := word == manager.Started
-	if started {
-		word, _, _ = manager.ReadLine(conn)
-	}
+	last, silence := v.listen(conn)
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.present--
-	if started {
-		v.due = time.Now().Add(v.patience)
+	if last == manager.Started {
+		v.due = time.Now().Add(v.patience - silence)
 	}
-	if v.awaited = word != manager.Farewell; v.awaited {
+	if v.awaited = last != manager.Farewell; v.awaited {
 		v.timer.Reset(time.Until(v.due))
 	}
+}
+
+// listen counts missed pulses, not time, so that a pause of the whole machine is not held against the service.
+func (v *vigil) listen(conn net.Conn) (last string, silence time.Duration) {
+	const wait = manager.Pulse * 3 / 2
+	for silence < v.patience {
+		_ = conn.SetReadDeadline(time.Now().Add(wait))
+		switch word, _, err := manager.ReadLine(conn); {
+		case errors.Is(err, os.ErrDeadlineExceeded):
+			silence += wait
+		case err != nil, word == manager.Farewell:
+			return cmp.Or(word, last), silence
+		default:
+			last, silence = word, 0
+		}
+	}
+	return last, silence
 }
 
 func (v *vigil) presence() manager.Presence {

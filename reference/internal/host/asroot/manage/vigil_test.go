@@ -14,19 +14,17 @@ import (
 
 // SUR-8
 func TestOnlyAServiceThatHasStartedEndsTheGap(t *testing.T) {
-	type life struct {
-		seconds time.Duration
-		starts  bool
-	}
+	type life struct{ starting, started, silent int } // in seconds
 	for name, c := range map[string]struct {
 		lives []life // with a second after each
-		end   time.Duration
+		end   int64
 	}{
-		"one crash":            {[]life{{100, true}}, 130},
-		"a crash loop":         {[]life{{100, true}, {9, false}, {9, false}, {5, false}}, 130},
-		"crashes after logins": {[]life{{100, true}, {9, true}, {9, true}}, 150},
-		"slow checks":          {[]life{{100, true}, {99, true}}, 230},
-		"a crash within them":  {[]life{{100, true}, {99, false}}, 200},
+		"one crash":               {[]life{{1, 99, 0}}, 130},
+		"a crash loop":            {[]life{{1, 99, 0}, {9, 0, 0}, {9, 0, 0}, {5, 0, 0}}, 130},
+		"crashes after logins":    {[]life{{1, 99, 0}, {1, 8, 0}, {1, 8, 0}}, 150},
+		"slow checks":             {[]life{{1, 99, 0}, {98, 1, 0}}, 230},
+		"a crash within them":     {[]life{{1, 99, 0}, {99, 0, 0}}, 200},
+		"a kill that has to wait": {[]life{{1, 99, 999}}, 130},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			var ended atomic.Int64
@@ -38,13 +36,19 @@ func TestOnlyAServiceThatHasStartedEndsTheGap(t *testing.T) {
 			for _, life := range c.lives {
 				service, conn := net.Pipe()
 				go v.attend(conn)
-				if time.Sleep(life.seconds * time.Second); life.starts {
-					fmt.Fprintln(service, manager.Started)
+				say := func(word string, seconds int) {
+					for range seconds {
+						time.Sleep(time.Second)
+						fmt.Fprintln(service, word)
+					}
 				}
+				say(manager.Starting, life.starting)
+				say(manager.Started, life.started)
+				time.Sleep(time.Duration(life.silent) * time.Second)
 				service.Close()
 				time.Sleep(time.Second)
 			}
-			if time.Sleep(time.Hour); ended.Load() != int64(c.end) {
+			if time.Sleep(time.Hour); ended.Load() != c.end {
 				t.Errorf("%s: the sessions ended after %d s, want %d", name, ended.Load(), c.end)
 			}
 		})

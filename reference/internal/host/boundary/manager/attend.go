@@ -17,8 +17,13 @@ const (
 	Absent  Presence = "absent"
 )
 
-// What a service says while it attends.
+// Pulse is how often a service speaks while it attends. An open connection would not show that it lives:
+// a killed process keeps its descriptors while a thread waits for a pipe's lock, which a session can hold.
+const Pulse = 2 * time.Second
+
+// What it says.
 const (
+	Starting = "starting"
 	Started  = "started"  // it has logged in, or found the server out of reach
 	Farewell = "farewell" // it has ended all its sessions
 )
@@ -32,7 +37,7 @@ func (Client) Presence(ctx context.Context) Presence {
 }
 
 // Attend shows the service manager that this process is in charge of the sessions,
-// by holding a connection open (SUR-8). It passes on that started is closed. After leave the manager expects no successor.
+// by speaking on a connection (SUR-8). It passes on that started is closed. After leave the manager expects no successor.
 func (Client) Attend(started <-chan struct{}) (leave func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan struct{})
@@ -59,10 +64,14 @@ func attend(ctx context.Context, started <-chan struct{}) {
 	over := make(chan struct{})
 	defer close(over)
 	go func() {
-		select {
-		case <-started:
-			fmt.Fprintln(conn, Started)
-		case <-over:
+		for word := Starting; ; fmt.Fprintln(conn, word) {
+			select {
+			case <-started:
+				word, started = Started, nil
+			case <-time.After(Pulse):
+			case <-over:
+				return
+			}
 		}
 	}()
 	_, _ = io.Copy(io.Discard, conn)
