@@ -56,7 +56,7 @@ var deviceExtensionMutants = []mutant{
 
 var hostExtensionMutants = []mutant{
 	{"answers with names that it does not know", "resume/offer/unknown-name", "EXT-3",
-		sessions + "admit.go", "Answer(s.table.spoken())", "Answer(protocol.Extensions(c.claims.Ext))"},
+		sessions + "admit.go", "Answer(s.spoken() +", "Answer(protocol.Extensions(c.claims.Ext) +"},
 	{"takes input past the limit", "resume/flow/past-the-limit", "RES-3",
 		stream + "window.go", "r.received+uint64(n) > r.limit", "false"},
 	{"takes an ack of what it has not sent", "resume/refuse/ack-of-unsent", "RES-4",
