@@ -50,7 +50,7 @@ var hostExecMutants = []mutant{
 	{"signals the leader alone", "exec/signal/each", "EXE-14",
 		ptyHelper + "command_linux.go", "unix.Kill(-group,", "unix.Kill(group,"},
 	{"does not shut a pipe", "exec/shut", "EXE-15",
-		sessions + "exec.go", "s.pty.Shut(f.Stream)", unless},
+		sessions + "exec.go", "s.shut(f.Stream)", unless},
 	{"waits for a process that is silent", "exec/left-behind", "EXE-16",
 		"internal/host/helper/pipes.go", "p.emits.Load() == before", never},
 	{"takes a download for idle", "exec/idle", "EXE-18",
