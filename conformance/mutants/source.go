@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -77,6 +78,7 @@ func withFaults(root string, mutants ...*mutant) (sources, error) {
 // That works for a fault inside functions. It gives those trials their switch, and leaves the others for builds of their own.
 func withSwitches(root string, trials []*trial) (sources, error) {
 	s, insertions := sources{}, map[string]map[int]string{}
+	var stale error
 	for n, t := range trials {
 		path := t.path(root)
 		original, err := s.read(path)
@@ -85,7 +87,8 @@ func withSwitches(root string, trials []*trial) (sources, error) {
 		}
 		patched, err := t.patch(original)
 		if err != nil {
-			return nil, err
+			stale = errors.Join(stale, err)
+			continue
 		}
 		before, errBefore := declarations(original)
 		after, errAfter := declarations(patched)
@@ -109,7 +112,7 @@ func withSwitches(root string, trials []*trial) (sources, error) {
 			s[path] = s[path][:at] + texts[at] + s[path][at:]
 		}
 	}
-	return s, nil
+	return s, stale
 }
 
 // A declaration is the text of a function in its parts, or of anything else as a head alone.

@@ -122,7 +122,7 @@ func (d *deviceAdapter) drop() {
 		d.resuming = nil
 	}
 	if d.process != nil {
-		go d.process.Close(context.Background()) //nolint:errcheck // its case is over
+		go d.process.Close(context.Background()) // its case is over
 		d.process = nil
 	}
 }
