@@ -48,6 +48,10 @@ func TestOnAPhone(t *testing.T) {
 	if len(small) > 0 {
 		t.Errorf("the keys %q are too small for a finger", small)
 	}
+	if !chromium.Get[bool](f.Tab, `return page.locator("h1").evaluate(names =>
+		names.lastElementChild.getBoundingClientRect().right <= names.getBoundingClientRect().right)`) {
+		t.Error("the session's ID pushes the host's name out of the bar")
+	}
 
 	f.Type("seq 300")
 	f.Expect(`^300\n.*\$$`)
@@ -88,7 +92,9 @@ func TestOnAPhone(t *testing.T) {
 	f.compose("b")
 	f.Expect(`Mec\^Ils\^Aword\^\[b$`)
 
-	f.tap("More", "Close", "Cancel")
+	f.tap("More")
+	f.See("min if it stays idle")
+	f.tap("Close", "Cancel")
 	f.Do(`await page.keyboard.type("!")`)
 	f.Expect(`\^\[b!$`)
 }

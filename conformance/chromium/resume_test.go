@@ -77,7 +77,7 @@ func TestCommandTypedAcrossACut(t *testing.T) {
 	r.See("Reconnecting")
 	before := r.waiting() // the echo may have come sooner than the ack
 	r.keys("cache/old")
-	r.See(fmt.Sprintf("Waiting to be sent: %d bytes", before+9))
+	r.See(fmt.Sprintf("Waiting to be sent: %d bytes", before+9), "Detach")
 	r.lacks("cache/old")
 	r.Inspect("waiting")
 	mend()

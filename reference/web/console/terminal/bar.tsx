@@ -56,6 +56,7 @@ export function Bar(parts: Parts) {
   const load = async () => (sessionId ? get<Session>(`/terminal/sessions/${sessionId}?with=limits`) : undefined);
   const session = useLoad(load, `${sessionId} ${phase === "attached"}`, 60_000).data;
   const label = sessionId && labelOf(session ?? { id: sessionId });
+  const end = deadline && `Ends ${ends(deadline.inMs, deadline.reason)}`;
   const [programTitle, called] = [useShared(attention.title), useShared(attention.called)];
   // A tab in the background shows nothing else of a warning, an end or a call.
   const news = phase === "ended" ? "Ended" : deadline?.warn && "Ending";
@@ -93,12 +94,13 @@ export function Bar(parts: Parts) {
         <h1>
           {label && (
             <>
-              <Name>{label}</Name> ·{" "}
+              <Name>{label}</Name>
+              <span class="wide"> · </span>
             </>
           )}
           <Name>{host?.name ?? "Terminal"}</Name>
         </h1>
-        {deadline && <p class="about">Ends {ends(deadline.inMs, deadline.reason)}</p>}
+        {end && <p class="about wide">{end}</p>}
       </div>
       <span class="about wide">{profile}</span>
       <span class={phase === "attached" ? "wide" : ""}>{phases[phase]}</span>
@@ -110,10 +112,11 @@ export function Bar(parts: Parts) {
           More
         </button>
         <div id="more" popover="auto" onClickCapture={(event) => event.currentTarget.hidePopover()}>
+          {end && <p class="about end">{end}</p>}
           <Button onClick={() => finding.set(true)}>Find</Button>
           {phase === "attached" && <AllowNotifications {...parts} />}
           {phase === "attached" && session && <Button onClick={() => rename(session)}>Rename</Button>}
-          {phase === "attached" && <Button onClick={() => go("/sessions")}>Detach</Button>}
+          {(phase === "attached" || phase === "waiting") && <Button onClick={() => go("/sessions")}>Detach</Button>}
           {host && sessionId && phase !== "closing" && phase !== "ended" && (
             <Button kind="danger" onClick={close}>
               Close
