@@ -6,11 +6,14 @@ package console
 
 import (
 	"bytes"
+	"compress/gzip"
 	"crypto/sha256"
 	"embed"
 	"io/fs"
 	"net/http"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"bothy.example/terminal/reference/internal/server/config"
@@ -40,6 +43,31 @@ type file struct {
 	etag    string
 }
 
+func newFile(content []byte) file {
+	return file{content, `"` + protocol.Bytes32(sha256.Sum256(content)).String() + `"`}
+}
+
+// An asset is a file in both encodings. Compressed, the script takes a third of the time on a slow link.
+type asset struct {
+	plain   file
+	gzipped func() file
+}
+
+func newAsset(content []byte) asset {
+	return asset{newFile(content), sync.OnceValue(func() file {
+		var out bytes.Buffer
+		w := gzip.NewWriter(&out)
+		_, _ = w.Write(content) // a buffer takes everything
+		_ = w.Close()
+		return newFile(out.Bytes())
+	})}
+}
+
+// acceptsGzip counts only gzip without a weight, which is how browsers ask.
+func acceptsGzip(r *http.Request) bool {
+	return slices.Contains(strings.Split(strings.ReplaceAll(r.Header.Get("Accept-Encoding"), " ", ""), ","), "gzip")
+}
+
 func serve(cfg config.Config, files fs.FS) http.Handler {
 	site := read(files)
 	// Older browsers do not count a WebSocket to the page's own host as 'self'.
@@ -59,24 +87,30 @@ func serve(cfg config.Config, files fs.FS) http.Handler {
 		if name == "" {
 			name = "index.html"
 		}
-		f, found := site[name]
+		a, found := site[name]
 		switch {
 		case !found && name == "index.html":
 			http.Error(w, notBuilt, http.StatusNotFound)
 		case !found || r.Method != http.MethodGet && r.Method != http.MethodHead:
 			http.NotFound(w, r)
 		default:
+			f := a.plain
+			if acceptsGzip(r) {
+				f = a.gzipped()
+				h.Set("Content-Encoding", "gzip")
+			}
+			h.Add("Vary", "Accept-Encoding")
 			h.Set("ETag", f.etag)
 			http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(f.content))
 		}
 	})
 }
 
-func read(files fs.FS) map[string]file {
-	site := map[string]file{}
+func read(files fs.FS) map[string]asset {
+	site := map[string]asset{}
 	_ = fs.WalkDir(files, ".", func(name string, _ fs.DirEntry, _ error) error { // embedded files always read
 		if content, err := fs.ReadFile(files, name); err == nil && !strings.HasPrefix(name, ".") {
-			site[name] = file{content, `"` + protocol.Bytes32(sha256.Sum256(content)).String() + `"`}
+			site[name] = newAsset(content)
 		}
 		return nil
 	})

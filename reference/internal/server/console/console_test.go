@@ -1,11 +1,14 @@
 package console
 
 import (
+	"compress/gzip"
+	"io"
 	"net/http/httptest"
 	"strings"
 	"testing"
 	"testing/fstest"
 
+	"bothy.example/terminal/internal/must"
 	"bothy.example/terminal/reference/internal/server/config"
 )
 
@@ -24,6 +27,26 @@ func TestServe(t *testing.T) {
 	}
 	if w := get("/", get("/", "").Header().Get("ETag")); w.Code != 304 {
 		t.Errorf("an unchanged page gave %d", w.Code)
+	}
+}
+
+func TestOnlyThoseWhoAskGetGzip(t *testing.T) {
+	site := serve(config.Default(), fstest.MapFS{"index.html": {Data: []byte("<p>page")}})
+	for accepted, want := range map[string]string{"": "", "br, gzip ;q=0": "", "deflate, gzip, br": "gzip"} {
+		r, w := httptest.NewRequest("GET", "/", nil), httptest.NewRecorder()
+		r.Header.Set("Accept-Encoding", accepted)
+		site.ServeHTTP(w, r)
+		h := w.Header()
+		if h.Get("Content-Encoding") != want || h.Get("Vary") != "Accept-Encoding" || !strings.HasPrefix(h.Get("Content-Type"), "text/html") {
+			t.Fatalf("%q: got %v", accepted, h)
+		}
+		var body io.Reader = w.Body
+		if want == "gzip" {
+			body = must.Get(gzip.NewReader(body))
+		}
+		if page := string(must.Get(io.ReadAll(body))); page != "<p>page" {
+			t.Errorf("%q: got %q", accepted, page)
+		}
 	}
 }
 
