@@ -40,6 +40,13 @@ func TestChangingAHostWhileThingsGoWrong(t *testing.T) {
 	await("The server at", 20)
 	f.Do(`await page.unrouteAll()`)
 	await("Assigned to alice", 100)
+
+	// Then the link loses requests without a word. Each section asks within 5 s, and waits 5 s more.
+	f.Do(`await page.route("**/api/**", route => page.mended && route.continue()); await page.clock.runFor(10_000)`)
+	await("The server has not answered for a while.", 100)
+	f.Do(`page.mended = true`)
+	f.Press("Ask again")
+	f.Do(`await page.clock.runFor(200); await page.getByText("has not answered").waitFor({state: "detached"}); await page.unrouteAll()`)
 	f.Do(`await page.clock.resume()`)
 	f.See("No effect: the person is disabled")
 

@@ -14,10 +14,10 @@ import { PeoplePage } from "./pages/people.tsx";
 import { PersonPage } from "./pages/person.tsx";
 import { SessionsPage } from "./pages/sessions.tsx";
 import { get, login, me } from "./server.ts";
-import { place, useLoad, useShared } from "./state.ts";
+import { overdue, place, refresh, useLoad, useShared } from "./state.ts";
 import { TerminalPage } from "./terminal/page.tsx";
 import type { Me } from "./types.ts";
-import { Await, Heading, Name } from "./ui/parts.tsx";
+import { Await, Button, Heading, Name, Note } from "./ui/parts.tsx";
 
 const isId = (text?: string): text is string => /^[0-9a-f-]{36}$/.test(text ?? "");
 
@@ -49,7 +49,10 @@ function App() {
   if (section === "terminal") return <TerminalPage sessionId={isId(id) ? id : undefined} />;
   return (
     <Frame section={here ? section : "hosts"}>
-      <main key={here}>{page(here ? section : "hosts", isId(id) ? id : undefined)}</main>
+      <main key={here}>
+        <Overdue />
+        {page(here ? section : "hosts", isId(id) ? id : undefined)}
+      </main>
     </Frame>
   );
 }
@@ -63,6 +66,16 @@ function page(section: string, id?: string): Children {
   if (section === "audit" && user.owner) return <AuditPage />;
   return <Heading title="There is no such page" />;
 }
+
+const Overdue = () =>
+  useShared(overdue) ? (
+    <Note tone="warn">
+      <div class="heading">
+        The server has not answered for a while.
+        <Button onClick={refresh}>Ask again</Button>
+      </div>
+    </Note>
+  ) : null;
 
 function Frame({ section, children }: { section: string; children: Children }) {
   const { user } = me();

@@ -38,6 +38,10 @@ export interface Loaded<T> {
 }
 
 const OUTAGE_RETRY_MS = 2000;
+const OVERDUE_MS = 5000;
+
+/** A load has waited for long, and none has ended since. A link that drops packets gives no other sign for 30 s. */
+export const overdue = new Shared(false);
 
 /** When to load again after an error. Zero means never. */
 function delayAfter(error: unknown, everyMs: number): number {
@@ -56,6 +60,7 @@ export function useLoad<T>(load: () => Promise<T>, key = "", everyMs = 5000): Lo
     let nextMs = everyMs;
     const run = async (due: boolean) => {
       if (due) {
+        const watch = setTimeout(() => live && overdue.set(true), OVERDUE_MS);
         try {
           const data = await load();
           nextMs = everyMs;
@@ -64,6 +69,8 @@ export function useLoad<T>(load: () => Promise<T>, key = "", everyMs = 5000): Lo
           nextMs = delayAfter(error, everyMs);
           if (live) setState(({ data }) => ({ data, error }));
         }
+        clearTimeout(watch);
+        if (live && overdue.value) overdue.set(false);
       }
       if (live && nextMs) timer = window.setTimeout(() => run(!document.hidden), nextMs);
     };
