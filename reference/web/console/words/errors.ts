@@ -50,8 +50,10 @@ function explainProblem({ problem, reason, retryAfter, body, message }: Failure)
     const next = left ? `Tries left: ${left}.` : "The host's keys were discarded, so pair it again.";
     return `That is not how the host's fingerprint begins. ${next}`;
   }
-  const invalid = field && `the ${field.pointer.slice(1).replace(/[_/]/g, " ")} is not valid (${field.code})`;
-  return refusal(reason) ?? refusal(field?.code) ?? refusal(problem) ?? asSentence(detail ?? invalid ?? message);
+  const subject = `the ${field?.pointer.slice(1).replace(/[_/]/g, " ")}`;
+  // The server's "it" is the field, of which a form may have several.
+  const invalid = field && (detail?.replace(/^it\b/, subject) ?? `${subject} is not valid (${field.code})`);
+  return refusal(reason) ?? refusal(field?.code) ?? refusal(problem) ?? asSentence(invalid ?? detail ?? message);
 }
 
 /** Says what went wrong, in a sentence or two. */

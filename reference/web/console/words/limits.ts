@@ -15,10 +15,10 @@ export function formatDuration(ms: number): string {
   return text;
 }
 
-/** Reads what {@link formatDuration} writes, in either case and with spaces. Anything else gives undefined. */
+/** Reads what {@link formatDuration} writes, in either case and with spaces, and "min" as the pages have it. Anything else gives undefined. */
 export function parseDuration(typed: string): number | undefined {
   const part = (unit: string) => String.raw`(?:(\d+(?:\.\d+)?) *${unit} *)?`;
-  const counts = new RegExp(`^${Object.keys(UNITS).map(part).join("")}$`, "i").exec(typed.trim());
+  const counts = new RegExp(`^${Object.keys(UNITS).map(part).join("")}$`, "i").exec(typed.trim().replace(/min/i, "m"));
   const ms = Object.values(UNITS).reduce((sum, size, i) => sum + size * Number(counts?.[i + 1] ?? 0), 0);
   return Math.round(ms) || undefined;
 }

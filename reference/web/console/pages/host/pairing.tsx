@@ -134,7 +134,7 @@ function Confirm({ host, directory, accounts, ceilings }: OnHost & { accounts: s
       <Text
         label={`First ${me().limits.fingerprint_confirm_chars} characters of the fingerprint`}
         name="fingerprint"
-        hint="Read them on the host itself. They show that this machine used the code, and no other."
+        hint="Read them on the host itself, with bothy-host fingerprint. They show that this machine used the code, and no other."
         code
       />
       <LLMFields {...{ host, directory }} />
