@@ -3,11 +3,14 @@
 package chromium_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"bothy.example/terminal/conformance/chromium"
 	"bothy.example/terminal/conformance/instance"
+	"bothy.example/terminal/internal/testkit"
+	"bothy.example/terminal/reference/device"
 )
 
 // LIM-10, LIM-12, LIM-13
@@ -40,7 +43,16 @@ func TestNamesDeadlinesAndLimits(t *testing.T) {
 	f.See("A session may last 1d12h without input, 15m detached, 5m in all.")
 	f.Inspect("host-limits")
 
+	host := f.server.AddHost(instance.HostOptions{Name: "batch", LoginShell: true})
+	command, err := f.server.Owner().Exec(t.Context(), host.ID, device.ExecOptions{Options: device.Options{Profile: "login"}, Command: "cat"})
+	testkit.Check(t, err)
 	f.Press("Sessions")
+	f.See("Command")
+	buttons := chromium.Get[[]string](f.Tab, `return page.getByRole("listitem").filter({hasText: "Command"}).getByRole("button").allInnerTexts()`)
+	if !slices.Equal(buttons, []string{"Rename", "Close"}) {
+		t.Errorf("commands, which take no terminal, have the buttons %q", buttons)
+	}
+	testkit.Check(t, command.Close(t.Context()))
 	f.See(name+" · lab", instance.OwnerName+" from Chrome on Linux", "Ends in 4 min, at its longest duration.")
 	f.Inspect("named-sessions")
 	f.Press("Attach")
@@ -53,4 +65,8 @@ func TestNamesDeadlinesAndLimits(t *testing.T) {
 	f.See("Everything that "+name+" runs on lab is stopped.", "from Chrome on Linux.")
 	f.Press("Close the session")
 	f.See("You closed the session.")
+
+	// It was opened before the command, and has ended after it.
+	f.Go(f.server.URL + "/#/sessions")
+	f.Do(`await page.getByRole("region", {name: "Recently ended"}).getByRole("listitem").first().getByText(args[0]).waitFor()`, name)
 }

@@ -22,6 +22,8 @@ type HostOptions struct {
 	SessionUsers []string
 	// Commands are further profiles, by name.
 	Commands map[string][]string
+	// LoginShell adds the profile "login", which is of the kind that runs commands.
+	LoginShell bool
 	// Claude, if set, is the program of the profile "claude". Each session user then has one working directory.
 	Claude       string
 	IsServerHost bool
@@ -69,6 +71,9 @@ func (h *Host) settings() map[string]any {
 	profiles := []any{map[string]any{"name": "shell", "kind": "command", "command": []string{"/usr/bin/env", "PS1=$ ", "/bin/sh"}}}
 	for name, command := range h.Options.Commands {
 		profiles = append(profiles, map[string]any{"name": name, "kind": "command", "command": command})
+	}
+	if h.Options.LoginShell {
+		profiles = append(profiles, map[string]any{"name": "login", "kind": "shell"})
 	}
 	var users, workdirs []any
 	if h.Options.Claude != "" {

@@ -24,7 +24,7 @@ async function load() {
   return {
     directory,
     devices: [...devices, ...(await loadDevicesOf(ended.items))],
-    ended: ended.items,
+    ended: ended.items.sort((a, b) => Date.parse(b.closed_at ?? "") - Date.parse(a.closed_at ?? "")),
     live: [...unique.values()].sort((a, b) => b.id.localeCompare(a.id)),
   };
 }
