@@ -46,7 +46,9 @@ func TestChangingAHostWhileThingsGoWrong(t *testing.T) {
 	await("The server has not answered for a while.", 100)
 	f.Do(`page.mended = true`)
 	f.Press("Ask again")
-	f.Do(`await page.clock.runFor(200); await page.getByText("has not answered").waitFor({state: "detached"}); await page.unrouteAll()`)
+	f.Do(`await page.clock.runFor(200)`)
+	testkit.Eventually(t, "the answers", func() bool { return !f.Shows("has not answered") })
+	f.Do(`await page.unrouteAll()`)
 	f.Do(`await page.clock.resume()`)
 	f.See("No effect: the person is disabled")
 
