@@ -61,7 +61,7 @@ func TestTheNpmPackage(t *testing.T) {
 func expectLibraryAlone(t *testing.T, installed string, m manifest) {
 	t.Helper()
 	expectLicence(t, installed)
-	shipped := regexp.MustCompile(`^(LICENSE|README\.md|package\.json|example/[^/]+|dist/lib/[^/]+\.(js|d\.ts))$`)
+	shipped := regexp.MustCompile(`^(LICENSE|README\.md|package\.json|example/[^/]+|dist/lib/(lock/)?[^/]+\.(js|d\.ts))$`)
 	imports := regexp.MustCompile(`(?m)^import .* from "((?:@[^/]+/)?[^./"]+)`)
 	used := map[string]bool{}
 	testkit.Check(t, fs.WalkDir(os.DirFS(installed), ".", func(name string, entry fs.DirEntry, err error) error {
