@@ -39,10 +39,11 @@ func measure() usage {
 func TestRevokedSessionsLeaveNothingBehind(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // a finalizer would hide a file that was never closed
 	i := start(t, "echo $$.; exec sleep 999", demo.Options{Server: func(c *config.Config) {
-		c.Terminal.MaxSessionsPerPerson, c.Terminal.MaxSessionsPerHost = 100, 100
+		c.Terminal.MaxSessionsPerPerson, c.Terminal.MaxSessionsPerHost = 101, 101
 	}})
+	terminals := []*terminal{i.open()} // the first session sets up what all share
+	terminals[0].until(".")
 	before := measure()
-	var terminals []*terminal
 	var programs []string
 	for range 100 {
 		term := i.open()
