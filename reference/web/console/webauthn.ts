@@ -14,7 +14,7 @@ export async function signWithPasskey(options: unknown, signal?: AbortSignal): P
     return await webauthn.startAuthentication({ optionsJSON });
   } catch (error) {
     signal?.throwIfAborted();
-    throw error;
+    throw error instanceof webauthn.WebAuthnError ? error.cause : error; // the page has words for the browser's own errors
   } finally {
     signal?.removeEventListener("abort", cancel);
   }
