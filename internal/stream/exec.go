@@ -15,8 +15,9 @@ type wishes struct {
 const CommandWindow = 4 << 20
 
 // ForCommand says that the input is a command's data, which is never held (EXE-12).
-func (d *Device) ForCommand() {
-	d.input.isData, d.input.bound, d.output.window = true, max(d.input.bound, CommandWindow), CommandWindow
+// The output gets window bytes of room, and at least as much input is kept.
+func (d *Device) ForCommand(window int) {
+	d.input.isData, d.input.bound, d.output.window = true, max(d.input.bound, window), window
 }
 
 // EndInput has eof follow all that was written (EXE-13). Nothing may be written after it.

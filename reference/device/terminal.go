@@ -105,7 +105,7 @@ func (c *Client) terminal(ctx context.Context, action api.Action, target protoco
 	t.wish = newWish(action, o.Options)
 	t.changed.L, t.stream = &t.mu, stream.NewDevice(t.opened, stream.Window, max(o.MaxWaiting, stream.InputBound))
 	if o.piped {
-		t.stream.ForCommand()
+		t.stream.ForCommand(stream.CommandWindow)
 	}
 	a, err := t.connectFirst(ctx, attempt{Options: o.Options, action: action, target: target, offer: t.offer()})
 	if err != nil && (t.Session.ID.IsZero() || !mendable(err) || ctx.Err() != nil) {

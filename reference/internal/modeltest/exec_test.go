@@ -43,7 +43,7 @@ type execWorld struct {
 func newExecWorld(window int) *execWorld {
 	w := &execWorld{streamWorld: newStreamWorld(window, window)}
 	w.host.KeepAll()
-	w.devices[0].ForCommand()
+	w.devices[0].ForCommand(window)
 	return w
 }
 
