@@ -41,14 +41,19 @@ func readFeatures(t *testing.T, tags string) (features []feature) {
 }
 
 // TestFeatures runs the scenarios that the tag expression in TAGS selects, or all if it is empty.
+// Without TAGS it saves time: it leaves out those for the soak, and gives each of the others one database.
 func TestFeatures(t *testing.T) {
 	tags, set := os.LookupEnv("TAGS")
 	if !set {
 		tags = "~@soak"
 	}
 	for _, f := range readFeatures(t, tags) {
-		for _, scenario := range f.scenarios {
-			for _, database := range databasesOf(scenario) {
+		for i, scenario := range f.scenarios {
+			databases := databasesOf(scenario)
+			if !set {
+				databases = databases[i%len(databases):][:1]
+			}
+			for _, database := range databases {
 				t.Run(strings.TrimSuffix(f.id+"/"+scenario.Name+"/"+database, "/"), func(t *testing.T) {
 					t.Parallel()
 					w := newWorld(t, f.id, database)

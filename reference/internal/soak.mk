@@ -9,7 +9,8 @@ soak: console ## load, faults, old data and bad input at full size, on Linux; ON
 	if grep -qE '$(ONLY)' <<<Mutants; then $(MAKE) mutants; fi
 	if grep -qE '$(ONLY)' <<<Firefox; then STRICT=1 $(MAKE) firefox; fi
 	STRICT=1 go test -count=1 -timeout 30m -v ./internal/screen -run '$(ONLY)' -streams 10000 $(if $(SEED),-seed $(SEED))
-	if grep -qE '$(ONLY)' <<<Features; then STRICT=1 $(MAKE) --no-print-directory features TAGS=@soak; fi
+	if grep -qE '$(ONLY)' <<<Features; then STRICT=1 $(MAKE) --no-print-directory features; fi
+	if grep -qE '$(ONLY)' <<<Conformance; then $(MAKE) conformance-reference conformance-server; fi
 	if grep -qE '$(ONLY)' <<<TestConsoleSoak; then \
 		STRICT=1 go test -count=1 -timeout 40m -v ./conformance/chromium -run TestConsoleSoak -full $(if $(SEED),-seed $(SEED)); fi
 

@@ -17,17 +17,18 @@ func leftToAServer(t *testing.T, id string) bool {
 
 func TestTheReferenceServerConforms(t *testing.T) {
 	t.Parallel()
-	for _, database := range []string{"sqlite", "postgres"} {
+	// Each case runs on one of them. make conformance-server runs all on both.
+	for database, cases := range map[string]string{"sqlite": "^[a-l]", "postgres": "^([^a-l]|credential/proof-once|deadline/different-nodes)"} {
 		t.Run(database, func(t *testing.T) {
 			t.Parallel()
-			args := []string{"server", "--level", "hardened", "--jobs", "2", "--", testkit.Binary(t, "reference/cmd/bothy-server-adapter")}
+			args := []string{"server", "--level", "hardened", "--run", cases, "--jobs", "2", "--", testkit.Binary(t, "reference/cmd/bothy-server-adapter")}
 			if database == "postgres" {
 				args = append(args, "-postgres", testkit.Postgres(t))
 			} else {
 				args = append(args, "-tls")
 			}
-			out := expect(t, 0, append(args, testkit.Binary(t, "reference/cmd/bothy-server")), "CONFORMING at the base and hardened levels")
-			if strings.Contains(out, "not run") || database == "postgres" && strings.Contains(out, "not checked") {
+			out := expect(t, 0, append(args, testkit.Binary(t, "reference/cmd/bothy-server")))
+			if strings.Contains(out, "FAIL") || database == "postgres" && strings.Contains(out, "not checked") {
 				t.Error(out)
 			}
 		})
