@@ -43,7 +43,7 @@ var deviceExtensionMutants = []mutant{
 	{"counts the silence before a key", "resume/timer/silence-after-key", "RES-19",
 		stream + "device.go", "c.askedAt.Add(d.patience)", "c.heardAt.Add(d.patience)"},
 	{"attaches again without a pause", "resume/attempts/rate-of-successes", "RES-20",
-		"device/reattach.go", "max(pause, time.Until(p.attached.Add(shortestPause)))", "0"},
+		"device/reattach.go", "max(pause, time.Until(p.attached.Add(shortestPause)))", "min(pause, 0)"},
 	{"sends data of 12 bytes", "resume/flow/twelve-bytes", "RES-22",
 		stream + "device.go", "n == ackBody", "false"},
 	{"leaves without detach", "resume/end/detach", "RES-23",

@@ -31,7 +31,7 @@ var plantedHostMutants = []mutant{
 		""},
 	{"empties its scrollback with a replay", "attach/own-scrollback", "FRM-10", "internal/host/sessions/start.go",
 		"\t\ts.replay(c)\n",
-		"s.replay(c)\ns.scrollback = scrollback.New(s.table.Config.ScrollbackBytes, 80, 24, s.wake)\n"},
+		"s.replay(c)\ns.scrollback = scrollback.New(s.table.Config().ScrollbackBytes, 80, 24, s.wake)\n"},
 	{"replays a full scrollback in the order of its ring", "attach/most-recent", "FRM-10", "internal/host/scrollback/scrollback.go",
 		"restore(), older, newer}",
 		"restore(), newer, older}"},
