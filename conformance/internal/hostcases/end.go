@@ -132,7 +132,11 @@ func (r *run) expectNoEarlier(what string, since time.Time, wait time.Duration) 
 
 // idle holds the host to the last input that the program is known to have read.
 func idle(r *run, typing bool) {
-	r.server.Settings.IdleTimeoutMS = shortLimit.Milliseconds()
+	limit := shortLimit
+	if typing {
+		limit *= 5 // or a slow start would leave no time for a key
+	}
+	r.server.Settings.IdleTimeoutMS = limit.Milliseconds()
 	r.boot()
 	a := r.admit(r.newOpen())
 	since := time.Now()
@@ -142,7 +146,7 @@ func idle(r *run, typing bool) {
 	if peer.Read(r.Script, func() bool { return len(r.programs) > 0 }) {
 		p := r.nextProgram(r.Rule)
 		p.tell(order{Chatter: true})
-		for keys, began := 1, since; typing && time.Since(began) < shortLimit/2; keys++ {
+		for keys, began := 1, since; typing && time.Since(began) < limit/2; keys++ {
 			sent := time.Now()
 			a.SendFrames(peer.Data("k"))
 			r.Wait(r.Rule, "the program reads a key", func() bool { return len(p.input) >= keys || p.ended })
@@ -153,6 +157,6 @@ func idle(r *run, typing bool) {
 		}
 	}
 	r.server.Control.ExpectEnded(r.Rule, a.Attempt.Session, protocol.ReasonIdleTimeout, "")
-	r.expectNoEarlier("the end", since, shortLimit)
+	r.expectNoEarlier("the end", since, limit)
 	r.late = true
 }
