@@ -22,6 +22,8 @@ var deviceNetworkMutants = []mutant{
 		"device/attachment.go", "a.end = a.client.forgetIfRevoked(err)", "a.end = err"},
 	{"leaves revoked tokens in its store", "login/revoked-over-restart", "DEV-40",
 		"device/login.go", "c.config.SaveTokens == nil", `tokens.AccessToken == ""`},
+	{"takes a lock that it cannot read for none", "lock/log/store-unreadable", "LCK-7",
+		"device/lock.go", `return nil, fmt.Errorf("reading the lock: %w", err)`, "return nil, nil"},
 	{"takes pins that it cannot read for none", "pin/store-unreadable", "DEV-44",
 		"device/pins.go", `return nil, fmt.Errorf("reading the host's pin: %w", err)`, "return nil, nil"},
 	{"logs out for being offline", "network/no-answer", "DEV-4",

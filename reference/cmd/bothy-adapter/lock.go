@@ -10,7 +10,7 @@ import (
 func (s *store) LoadLock() (device.LockState, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.damaged && len(s.lock.Log) > 0 { // or this error would hide what the device does about its pins
+	if s.lockDamaged {
 		return device.LockState{}, errors.New("the lock cannot be read")
 	}
 	return s.lock, nil

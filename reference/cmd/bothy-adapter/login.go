@@ -18,17 +18,18 @@ import (
 
 // A store keeps what the library saves, so that it outlasts a restart.
 type store struct {
-	mu      sync.Mutex
-	tokens  api.Tokens
-	pins    map[protocol.ID]device.Pin
-	lock    device.LockState
-	damaged bool
+	mu     sync.Mutex
+	tokens api.Tokens
+	pins   map[protocol.ID]device.Pin
+	lock   device.LockState
+
+	pinsDamaged, lockDamaged bool // never both, since one error would hide what the device does about the other
 }
 
 func (s *store) Pin(host protocol.ID) (device.Pin, bool, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.damaged {
+	if s.pinsDamaged {
 		return device.Pin{}, false, errors.New("the pins cannot be read")
 	}
 	pin, found := s.pins[host]
@@ -83,7 +84,8 @@ func (d *deviceAdapter) login(_ int64, m struct {
 func (d *deviceAdapter) damagePins(request) (any, error) {
 	if d.store != nil {
 		d.store.mu.Lock()
-		d.store.damaged = true
+		joined := len(d.store.lock.Log) > 0
+		d.store.pinsDamaged, d.store.lockDamaged = !joined, joined
 		d.store.mu.Unlock()
 	}
 	return nil, d.restart()
