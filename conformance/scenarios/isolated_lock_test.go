@@ -194,8 +194,7 @@ func (l *lockLab) run(who, line string) (exitCode int) {
 		exitCode = l.runAsRoot(line)
 	case words[1] == "open" || words[1] == "attach":
 		terminal := l.start(who, line)
-		exitCode = terminal.ExitCode()
-		l.output = terminal.Screen.String()
+		l.output, exitCode = terminal.Transcript(), terminal.ExitCode()
 	default:
 		cmd := l.command(who, line)
 		out, _ := cmd.CombinedOutput()

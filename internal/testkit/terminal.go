@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -57,6 +58,18 @@ func (term *Terminal) Type(keys string) {
 func (term *Terminal) Expect(pattern string) []string {
 	term.t.Helper()
 	return term.Screen.Expect(term.t, pattern)
+}
+
+// Transcript waits for the command to end, and returns all that it printed. Screen may still lag behind at the end.
+func (term *Terminal) Transcript() string {
+	term.t.Helper()
+	const mark = "<the command has ended>"
+	term.ExitCode()
+	_, err := term.slave.WriteString(mark)
+	Check(term.t, err)
+	term.Expect(mark)
+	printed, _, _ := strings.Cut(term.Screen.String(), mark)
+	return printed
 }
 
 // Resize sets the window's size.

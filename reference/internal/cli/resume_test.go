@@ -227,7 +227,7 @@ func TestACloseSaysWhetherItIsConfirmed(t *testing.T) {
 	net.down(term)
 	term.Type("unsent\r~.")
 	term.Expect(`(?s)some input was not sent.*not confirmed.*may still be running`)
-	if term.ExitCode() != 255 || strings.Contains(term.Screen.String(), "is closed") {
+	if term.ExitCode() != 255 || strings.Contains(term.Transcript(), "is closed") {
 		t.Error("the close counts as done")
 	}
 }
