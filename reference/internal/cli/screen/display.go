@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"slices"
@@ -32,6 +33,7 @@ type Display struct {
 	filter  *Filter
 	row     row
 	partial []byte // the beginning of a character, which a status line must not interrupt
+	inUTF8  bool   // the latest character beyond ASCII was UTF-8; in another encoding no rest would come
 	used    bool   // output of the session is on the screen
 
 	status   []string // wordings, the longest first
@@ -58,12 +60,19 @@ func (d *Display) pass(p []byte) (int, error) {
 	if len(d.partial) > 0 {
 		p, d.partial = append(d.partial, p...), nil
 	}
-	if len(p) >= manyBytes {
-		for at := len(p) - 1; at > len(p)-utf8.UTFMax && d.partial == nil; at-- {
-			if !utf8.FullRune(p[at:]) {
-				p, d.partial = p[:at], slices.Clone(p[at:])
-			}
+	whole := len(p)
+	for at := max(0, len(p)-utf8.UTFMax+1); at < whole; at++ {
+		if !utf8.FullRune(p[at:]) {
+			whole = at
 		}
+	}
+	tail := p[max(0, whole-manyBytes):whole]
+	if at := bytes.LastIndexFunc(tail, func(r rune) bool { return r >= utf8.RuneSelf }); at >= 0 {
+		_, size := utf8.DecodeRune(tail[at:])
+		d.inUTF8 = size > 1
+	}
+	if whole < len(p) && (d.inUTF8 || len(p) >= manyBytes) {
+		p, d.partial = p[:whole], slices.Clone(p[whole:])
 	}
 	d.row.add(p)
 	return d.out.Write(p)
