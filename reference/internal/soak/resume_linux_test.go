@@ -205,13 +205,18 @@ func (s *site) quit() {
 		seat.checkEnd()
 	}
 	s.Owner().Close() // its connection was cut too
-	testkit.Eventually(s.t, "the server to have both exit codes", func() bool {
+	reported := func() bool {
 		sessions, err := device.List[api.Session](s.t.Context(), s.Owner().Client, "/terminal/sessions", nil)
 		check(s.t, err)
 		return len(sessions) == len(s.seats) && !slices.ContainsFunc(sessions, func(session api.Session) bool {
 			return session.CloseReason != protocol.ReasonProcessExited || session.ExitCode == nil || *session.ExitCode != countingExit
 		})
-	})
+	}
+	// The last fault may have left the control connection dead in one direction, which only missed heartbeats show (WSC-17).
+	for missed := time.Now().Add(time.Minute); !reported() && time.Now().Before(missed); {
+		time.Sleep(time.Second)
+	}
+	testkit.Eventually(s.t, "the server to have both exit codes", reported)
 }
 
 // A tally gathers the figures of all sites.
