@@ -38,11 +38,17 @@ func TestChangingAHostWhileThingsGoWrong(t *testing.T) {
 		})
 	}
 	await("The server at", 20)
-	f.Do(`await page.unrouteAll()`)
+	f.Do(`page.onTheWay = new Set(); page.on("request", request => page.onTheWay.add(request));
+		for (const end of ["requestfinished", "requestfailed"]) page.on(end, request => page.onTheWay.delete(request));
+		await page.unrouteAll()`)
 	await("Assigned to alice", 100)
 
 	// Then the link loses requests without a word. Each section asks within 5 s, and waits 5 s more.
-	f.Do(`await page.route("**/api/**", route => page.mended && route.continue()); await page.clock.runFor(10_000)`)
+	f.Do(`await page.route("**/api/**", route => page.mended ? route.continue() : page.onTheWay.delete(route.request()))`)
+	testkit.Eventually(t, "earlier answers, which would withdraw the note", func() bool {
+		return chromium.Get[bool](f.Tab, `return page.onTheWay.size === 0`)
+	})
+	f.Do(`await page.clock.runFor(10_000)`)
 	await("The server has not answered for a while.", 100)
 	f.Do(`page.mended = true`)
 	f.Press("Ask again")
